@@ -1,0 +1,77 @@
+/*
+ * error.h
+ *	  Errors as values.
+ *
+ * A function that fails fills a LoadError and returns false; it neither prints
+ * nor exits.  The main thread reports the error once.  A LoadError owns no
+ * memory, so it can be copied and dropped freely.
+ */
+#ifndef BULKFILL_ERROR_H
+#define BULKFILL_ERROR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ERROR_TEXT_BYTES 1024
+#define ERROR_NAME_BYTES 256
+
+/* Text from the input, made fit to show in a message. */
+typedef struct Excerpt
+{
+	char text[ERROR_NAME_BYTES];
+} Excerpt;
+
+/* The values are the program's exit statuses. */
+typedef enum Outcome
+{
+	OUTCOME_COMMITTED = 0,
+	OUTCOME_FAILED = 1,
+	OUTCOME_USAGE = 2,
+	OUTCOME_UNKNOWN = 3
+} Outcome;
+
+typedef struct LoadError
+{
+	Outcome outcome;
+	char sqlstate[6]; /* empty unless the server raised it */
+	char message[ERROR_TEXT_BYTES];
+	char detail[ERROR_TEXT_BYTES];
+	char hint[ERROR_TEXT_BYTES];
+
+	/* Where in the input, if anywhere. */
+	const char *file; /* NULL, or a name that lives as long as the process */
+	uint64_t line;	  /* from 1; 0 if the error concerns the whole file */
+	bool line_is_row; /* binary input has rows, not lines */
+	char column[ERROR_NAME_BYTES];
+	bool has_value;
+	Excerpt value;
+} LoadError;
+
+#define ERROR_FORMAT __attribute__((format(printf, 2, 3)))
+
+/* Start a new error, with OUTCOME_FAILED.  Returns false, for convenience. */
+extern bool error_set(LoadError *err, const char *format, ...) ERROR_FORMAT;
+
+/* The same, with ": " and the text for errno added to the message. */
+extern bool error_set_errno(LoadError *err, const char *format,
+							...) ERROR_FORMAT;
+
+/* These add to the error that error_set started. */
+extern void error_detail(LoadError *err, const char *format, ...) ERROR_FORMAT;
+extern void error_hint(LoadError *err, const char *format, ...) ERROR_FORMAT;
+extern void error_column(LoadError *err, const char *name);
+extern void error_value(LoadError *err, const char *bytes, size_t len);
+
+/*
+ * Copy len bytes into out as a string that is safe on a terminal: control
+ * characters and bytes that are not UTF-8 become escapes, and what does not
+ * fit in out_bytes is cut off and marked with "...".
+ */
+extern void error_escape(char *out, size_t out_bytes, const char *bytes,
+						 size_t len);
+
+/* error_escape to a short length: error_excerpt(bytes, len).text */
+extern Excerpt error_excerpt(const char *bytes, size_t len);
+
+#endif

@@ -1,0 +1,64 @@
+/*
+ * memory.h
+ *	  Allocation and growable byte buffers for the client.
+ *
+ * Running out of memory ends the process with status 1.  That is safe in any
+ * thread: the server rolls back the transaction of a client that has gone.
+ */
+#ifndef BULKFILL_MEMORY_H
+#define BULKFILL_MEMORY_H
+
+#include <stddef.h>
+#include <string.h>
+
+#define RETURNS_MEMORY __attribute__((returns_nonnull, warn_unused_result))
+
+/* A zeroed array of count elements; release it with free(). */
+extern void *memory_alloc(size_t count, size_t size) RETURNS_MEMORY;
+
+/* Resize an array (or NULL).  New elements are not zeroed. */
+extern void *memory_resize(void *array, size_t count,
+						   size_t size) RETURNS_MEMORY;
+
+extern char *memory_strdup(const char *string) RETURNS_MEMORY;
+
+/*
+ * This many bytes past a buffer's capacity are allocated too, so that vector
+ * code may read and write whole words at the end of its contents.
+ */
+#define BUFFER_SLACK 128
+
+/* A zeroed Buffer is empty and ready for use. */
+typedef struct Buffer
+{
+	char *data;
+	size_t len;
+	size_t capacity;
+} Buffer;
+
+extern void buffer_grow(Buffer *buffer, size_t more_bytes);
+extern void buffer_free(Buffer *buffer);
+
+/* Append formatted text.  A NUL follows it, which len does not count. */
+extern void buffer_printf(Buffer *buffer, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Make room for more_bytes, and return where they go.  len is unchanged. */
+static inline char *
+buffer_reserve(Buffer *buffer, size_t more_bytes)
+{
+	if (buffer->data == NULL || more_bytes > buffer->capacity - buffer->len)
+		buffer_grow(buffer, more_bytes);
+	return buffer->data + buffer->len;
+}
+
+static inline void
+buffer_append(Buffer *buffer, const void *bytes, size_t len)
+{
+	if (len == 0)
+		return;
+	memcpy(buffer_reserve(buffer, len), bytes, len);
+	buffer->len += len;
+}
+
+#endif

@@ -1,0 +1,72 @@
+/*
+ * connection.h
+ *	  Connections to the server, safe to share between threads.
+ *
+ * Every connection of a load has the same session settings: the user's, with
+ * --datestyle and --timezone, and without statement, idle or transaction
+ * time-outs.  client_encoding and search_path stay the user's, so our own SQL
+ * qualifies every name and operator, and data travels as bytea.
+ */
+#ifndef BULKFILL_CONNECTION_H
+#define BULKFILL_CONNECTION_H
+
+#include <libpq-fe.h>
+
+#include "common/error.h"
+#include "loader/options.h"
+
+typedef struct Connection Connection;
+
+/* A statement's parameter: text, or with len >= 0 binary.  NULL data is NULL.
+ */
+typedef struct Param
+{
+	const char *data;
+	int len;
+} Param;
+
+#define TEXT_PARAM(string) ((Param){(string), -1})
+#define BOOL_PARAM(flag) TEXT_PARAM((flag) ? "t" : "f")
+#define BINARY_PARAM(bytes, len) ((Param){(const char *) (bytes), (int) (len)})
+
+/* The first connection; main thread only.  May ask for a password. */
+extern Connection *connection_open(const Options *options, LoadError *err);
+
+/* Another one to the same server as first, from any thread. */
+extern Connection *connection_clone(const Connection *first, LoadError *err);
+
+extern void connection_close(Connection *connection);
+
+/* Run one statement; the caller must PQclear the result.  NULL on failure. */
+extern PGresult *connection_query(Connection *connection, const char *sql,
+								  int nparams, const Param *params,
+								  LoadError *err);
+
+/* The same, with the result's values in binary. */
+extern PGresult *connection_query_binary(Connection *connection,
+										 const char *sql, int nparams,
+										 const Param *params, LoadError *err);
+
+/* Run statements that have no parameters, and drop their results. */
+extern bool connection_execute(Connection *connection, const char *sql,
+							   LoadError *err);
+
+/*
+ * Send a statement without waiting for it.  Its failure is reported by a later
+ * call on this connection; connection_drain waits for all that were sent.
+ */
+extern bool connection_send(Connection *connection, const char *sql,
+							int nparams, const Param *params, LoadError *err);
+extern bool connection_drain(Connection *connection, LoadError *err);
+
+/* For COPY and for libpq's accessors.  The caller keeps other threads off. */
+extern PGconn *connection_handle(const Connection *connection);
+
+/* Fill err from a failed result, which may be NULL.  Returns false. */
+extern bool connection_error(const Connection *connection,
+							 const PGresult *result, LoadError *err);
+
+/* Ask the server to cancel whatever each open connection is running. */
+extern void connection_cancel_all(void);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * table.h
+ *	  The target table and its columns, from the catalog.
+ *
+ * This is read before any lock is taken and needs no extension.  Each method
+ * checks, once it holds its lock, that what it relies on is still so.
+ */
+#ifndef BULKFILL_TABLE_H
+#define BULKFILL_TABLE_H
+
+#include "input/reader.h"
+#include "loader/connection.h"
+
+typedef struct Column
+{
+	char *name;		   /* in the client encoding */
+	char *quoted_name; /* for SQL */
+	char *type_name;   /* for SQL, with its modifier */
+	Oid type;
+	int32_t typmod;
+	bool dropped;
+	bool generated;
+} Column;
+
+typedef enum ExtensionState
+{
+	EXTENSION_USABLE,
+	EXTENSION_FORBIDDEN, /* created, but this role may not call it */
+	EXTENSION_NOT_CREATED
+} ExtensionState;
+
+typedef struct Table
+{
+	Oid oid;
+	char *name; /* schema-qualified and quoted, for SQL and for messages */
+	char kind;	/* relkind */
+	ExtensionState extension;
+
+	/* Both by attnum - 1, dropped columns included. */
+	int ncolumns;
+	Column *columns;
+	InputColumn *input_columns;
+
+	/* --columns, as ReaderOptions takes it. */
+	int nlisted;
+	int *listed;
+} Table;
+
+/* Find options->table, and resolve the options that name its columns. */
+extern Table *table_create(Connection *connection, const Options *options,
+						   LoadError *err);
+extern void table_free(Table *table);
+
+/* Say why the extension cannot be used (message) and what to do (hint). */
+extern void table_explain_extension(const Table *table, Connection *connection,
+									LoadError *why);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * row.h
+ *	  Turn a scanned row into a heap tuple.
+ */
+#ifndef BULKFILL_ROW_H
+#define BULKFILL_ROW_H
+
+#include "input/field.h"
+#include "pagebuild/encode.h"
+#include "pagebuild/tuple.h"
+
+/* The datums of one column that come from the server. */
+typedef struct Supply
+{
+	/* The default, for a column without a field or with FIELD_DEFAULT. */
+	Value constant_default;
+	const Value *row_defaults; /* by row number; overrides it unless NULL */
+
+	/*
+	 * By row number, for the fields that the encoder declines; its other
+	 * entries are never read.  NULL until the server has been asked.
+	 */
+	const Value *converted;
+} Supply;
+
+typedef enum RowResult
+{
+	ROW_BUILT,
+	ROW_NEEDS_SERVER, /* fill the column's Supply.converted, and try again */
+	ROW_BAD_VALUE,	  /* the column's converted Value is VALUE_ERROR */
+	ROW_BAD_DEFAULT,  /* the column's default is VALUE_ERROR */
+	ROW_TOO_LONG	  /* the tuple would pass MAX_VALUE_BYTES */
+} RowResult;
+
+/* The plan for one order of fields, and working memory, for one thread. */
+typedef struct RowBuilder RowBuilder;
+
+/*
+ * The arrays have an entry for each attribute, and are borrowed; supplies may
+ * change between rows.  An encoder may be NULL, and a field -1.
+ */
+extern RowBuilder *row_builder_create(const Layout *layout,
+									  const ColumnType *types,
+									  const Encoder *const *encoders,
+									  const int *field_of_column,
+									  const Supply *supplies);
+extern void row_builder_free(RowBuilder *builder);
+
+/*
+ * Build row number "row" from its fields, whose offsets count from data.  The
+ * tuple is valid until the next call.  NOT NULL is left to the caller.  Any
+ * other result than ROW_BUILT and ROW_TOO_LONG sets *column.
+ */
+extern RowResult row_build(RowBuilder *builder, const char *data,
+						   const Field *fields, uint32_t row, Tuple *tuple,
+						   int *column);
+
+#endif

@@ -1,0 +1,49 @@
+"""Fixtures: one shared server, a fresh database per test, and private servers."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Server  # noqa: E402
+
+# libpq would let these send a connection to some other server.
+for name in list(os.environ):
+    if name.startswith("PG") and not name.startswith("PG_"):
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def server():
+    """Shared by all tests, so not to be stopped or reconfigured."""
+    shared = Server()
+    try:
+        yield shared.start()
+    finally:
+        shared.destroy()
+
+
+@pytest.fixture
+def db(server):
+    """An empty database on the shared server, which must not crash."""
+    log_start = len(server.log())
+    with server.create_database() as database:
+        yield database
+    log = server.log()[log_start:]
+    assert "terminated by signal" not in log and "PANIC" not in log, log
+    server.sql(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+
+@pytest.fixture
+def new_server():
+    """Starts servers for this test alone; takes Server's arguments."""
+    servers = []
+
+    def start(*args, **options):
+        servers.append(Server(*args, **options))
+        return servers[-1].start()
+
+    yield start
+    for private in servers:
+        private.destroy()

@@ -1,0 +1,96 @@
+"""Comparing a load with server-side COPY, which defines the right result."""
+
+import json
+import re
+
+import psycopg2
+
+
+def _copy_outcome(db, schema, statement, path, snapshot):
+    """The snapshot after COPY, or its error.  Leaves no trace, in sequences either."""
+    db.sql("BEGIN")
+    try:
+        if schema:
+            db.sql(schema)
+        try:
+            db.sql(statement, [str(path)])
+            db.sql("SET CONSTRAINTS ALL IMMEDIATE")
+        except psycopg2.DatabaseError as error:
+            return error
+        return snapshot()
+    finally:
+        db.sql("ROLLBACK")
+
+
+def assert_same_as_copy(
+    db,
+    schema,
+    data,
+    flags=("--format=csv",),
+    copy_options="FORMAT csv",
+    *,
+    table="t",
+    columns=None,
+    reference=None,
+    name="input.csv",
+    stdin=False,
+    query=None,
+    method=None,
+    refused=None,
+    env=None,
+):
+    """pg_bulkfill and COPY give the same rows, or both refuse and change nothing.
+
+    schema     SQL that creates the table; it runs twice, once rolled back
+    data       the input, as text or bytes; COPY reads `reference` instead, if given
+    columns    a column list for COPY and for --columns
+    query      what to compare, instead of all the table's rows
+    method     the method that --json must report
+    refused    True or False, if the test knows which COPY will do
+
+    Returns pg_bulkfill's CompletedProcess; on success its `report` is --json's.
+    """
+
+    def snapshot():
+        return db.sql(query) if query else db.rows(table)
+
+    path = db.file(data, name)
+    target = f"{table} ({columns})" if columns else table
+    options = f"({copy_options})" if copy_options else ""
+    statement = "COPY {} FROM %s {}".format(
+        target.replace("%", "%%"), options.replace("%", "%%")
+    )
+    source = path if reference is None else db.file(reference)
+    expected = _copy_outcome(db, schema, statement, source, snapshot)
+    copy_refused = isinstance(expected, Exception)
+    assert refused in (None, copy_refused), f"COPY gave {expected}"
+
+    if schema:
+        db.sql(schema)
+    before = snapshot()
+    args = ["--json", *flags, *(["--columns", columns] if columns else []), table]
+    if stdin:
+        result = db.run(*args, input=data, env=env)
+    else:
+        result = db.run(*args, path, env=env)
+
+    if copy_refused:
+        assert result.returncode in (1, 2), f"COPY refused: {expected}"
+        assert snapshot() == before
+    else:
+        assert result.returncode == 0, result.stderr
+        assert snapshot() == expected
+        result.report = json.loads(result.stdout)
+        assert method in (None, result.report["method"]), result.stderr
+    db.assert_intact()
+    return result
+
+
+def assert_refused(db, pattern, *args, table="t", status=1, **options):
+    """db.run(*args) fails, with a message that matches, and the table is unchanged."""
+    before = db.rows(table)
+    result = db.run(*args, **options)
+    assert result.returncode == status, result.stderr
+    assert re.search(pattern, result.stderr, re.DOTALL), result.stderr
+    assert db.rows(table) == before
+    return result

@@ -12,5 +12,6 @@ DATA = $(notdir $(wildcard $(TOP)/src/helper/*.sql))
 # Not every server is built with zstd.
 SHLIB_LINK = -lzstd
 
-include $(shell $(PG_CONFIG) --pgxs)
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
 -include $(OBJS:.o=.d)

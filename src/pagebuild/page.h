@@ -14,14 +14,66 @@
 #define PAGE_MAX_TUPLE_BYTES 8160
 #define TOAST_THRESHOLD_BYTES 2032
 
+/* The server's PageHeaderData.  It sets the fields before lower itself. */
+typedef struct PageHeader
+{
+	uint32_t lsn[2];
+	uint16_t checksum;
+	uint16_t flags;
+	uint16_t lower; /* the free space lies between lower and upper */
+	uint16_t upper;
+	uint16_t special;
+	uint16_t size_and_version;
+	uint32_t prune_xid;
+} PageHeader;
+
+/* Bit fields, so that the compiler lays them out as it does the server's. */
+typedef struct LinePointer
+{
+	unsigned offset : 15, state : 2, len : 15;
+} LinePointer;
+
+#define LINE_POINTER_NORMAL 1
+
+#define PAGE_MAX_TUPLES 291
+
+/* No fillfactor makes the server ask for more free space than this. */
+#define PAGE_NEARLY_EMPTY_BYTES \
+	(PAGE_MAX_TUPLE_BYTES - PAGE_MAX_TUPLES / 8 * sizeof(LinePointer))
+
 /* Start an empty page.  Its state is all in its header, so it may be moved. */
 extern void page_init(char *page);
 
 /*
  * Add a tuple if it fits where COPY would put it, leaving reserve bytes free
- * for the table's fillfactor.  An empty page takes any tuple.
+ * for the table's fillfactor.  An empty page takes any tuple of up to
+ * PAGE_MAX_TUPLE_BYTES.
  */
-extern bool page_add(char *page, Tuple tuple, size_t reserve);
+static inline bool
+page_add(char *page, Tuple tuple, size_t reserve)
+{
+	PageHeader *header = (PageHeader *) page;
+	size_t lower = header->lower;
+	size_t upper = header->upper;
+	size_t len = ALIGN_UP(tuple.len, MAX_ALIGN);
+	size_t room = upper - lower;
+	LinePointer pointer;
+
+	if (room < sizeof(pointer) + len + reserve &&
+		(room < sizeof(pointer) + len ||
+		 room < sizeof(pointer) + PAGE_NEARLY_EMPTY_BYTES))
+		return false;
+
+	upper -= len;
+	pointer = (LinePointer){.offset = (unsigned) upper,
+							.state = LINE_POINTER_NORMAL,
+							.len = (unsigned) tuple.len};
+	header->lower = (uint16_t) (lower + sizeof(pointer));
+	header->upper = (uint16_t) upper;
+	memcpy(page + lower, &pointer, sizeof(pointer));
+	memcpy(page + upper, tuple.data, len);
+	return true;
+}
 
 /* Zero the free space, before the page is sent. */
 extern void page_seal(char *page);

@@ -37,6 +37,35 @@ typedef struct Tuple
 	size_t len;
 } Tuple;
 
+/* The server's limit on a table's columns, dropped ones included. */
+#define TUPLE_MAX_ATTS 1600
+
+/* Where the data of a tuple start: its hoff. */
+static inline size_t
+tuple_header_size(int natts, bool has_null)
+{
+	size_t bitmap_bytes = has_null ? ((size_t) natts + 7) / 8 : 0;
+
+	return ALIGN_UP(TUPLE_HEADER_BYTES + bitmap_bytes, MAX_ALIGN);
+}
+
+/*
+ * The next four functions deal in Values as a tuple stores them: a varlena may
+ * have any form of header.
+ */
+
+/* One column's value.  The columns after it are not looked at. */
+extern Value tuple_get_value(const Layout *layout, Tuple tuple, int column);
+
+/* Fill values, one for each attribute, with pointers into the tuple. */
+extern void tuple_deform(const Layout *layout, Tuple tuple, Value *values);
+
+/* The bytes that tuple_form would put after the header. */
+extern size_t tuple_data_size(const Layout *layout, const Value *values);
+
+/* Make a tuple, with one-byte headers where it may, in place of out's bytes. */
+extern Tuple tuple_form(const Layout *layout, const Value *values, Buffer *out);
+
 /* The first NOT NULL column that is null in the tuple, or -1. */
 extern int tuple_find_forbidden_null(const Layout *layout, Tuple tuple);
 

@@ -2,7 +2,12 @@
 
 .PHONY: check check-unit check-integration
 
-check: check-unit check-integration
+# The integration tests spend part of their time waiting, hence one more job.
+check:
+	@$(call need_packages,build server test)
+	+@$(PARALLEL_MAKE) FAULTS=1 all check-unit
+	+@$(MAKE) --no-print-directory check-integration \
+		PYTEST_ARGS="-n $$(($(JOBS) + 1)) $$PYTEST_ARGS"
 
 # Each tests/unit/test_NAME.c is a program.  It takes what it needs from an
 # archive of the core modules and of the other files in tests/unit.

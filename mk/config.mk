@@ -44,6 +44,14 @@ say = @echo '  $(1) $(2)';
 SUBMAKE_FLAGS := -s
 endif
 
+# The targets that start from a bare machine install what they lack, and then
+# run make again, since this one may have found no pg_config.
+need_packages = CC='$(CC)' PG_CONFIG='$(PG_CONFIG)' PYTHON='$(PYTHON)' \
+	scripts/need-packages $(1)
+JOBS ?= $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
+PARALLEL_MAKE = $(MAKE) --no-print-directory --output-sync=target \
+	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
 # For scripts: make -s print-CLIENT_DIR
 print-%:
 	@echo '$($*)'

@@ -1,0 +1,18 @@
+# The generator of sample rows, and the demo and benchmarks that use it.
+
+.PHONY: generator demo
+
+GENERATOR := build/generate
+GENERATOR_SOURCES := $(wildcard data/*.c) src/common/memory.c
+
+generator: $(GENERATOR)
+
+$(GENERATOR): $(GENERATOR_SOURCES) $(wildcard data/*.h) tests/unit/random.h
+	@mkdir -p $(@D)
+	$(call say,CC,$@) $(CC) $(BASE_FLAGS) -Itests/unit $(CPPFLAGS) $(CFLAGS) \
+		$(LDFLAGS) -o $@ $(GENERATOR_SOURCES)
+
+demo:
+	@$(call need_packages,build server)
+	+@$(PARALLEL_MAKE) all generator
+	@PG_CONFIG='$(PG_CONFIG)' scripts/demo $(SIZE)

@@ -13,6 +13,9 @@
 
 #define RETURNS_MEMORY __attribute__((returns_nonnull, warn_unused_result))
 
+/* For when a library's allocation has failed. */
+extern _Noreturn void memory_exhausted(void);
+
 /* A zeroed array of count elements; release it with free(). */
 extern void *memory_alloc(size_t count, size_t size) RETURNS_MEMORY;
 

@@ -66,7 +66,22 @@ extern PGconn *connection_handle(const Connection *connection);
 extern bool connection_error(const Connection *connection,
 							 const PGresult *result, LoadError *err);
 
+/* BEGIN, with the load's settings in force even behind a pooler. */
+extern bool connection_begin(Connection *connection, LoadError *err);
+
+/*
+ * Is a pooler in between?  Then only a transaction keeps its backend, and a
+ * further connection may have to wait for this one's.
+ */
+extern bool connection_is_pooled(const Connection *connection);
+
+/* The time that callers have spent in statements so far. */
+extern double connection_seconds(Connection *connection);
+
 /* Ask the server to cancel whatever each open connection is running. */
 extern void connection_cancel_all(void);
+
+/* Exempt a connection from that, so that it can clean up. */
+extern void connection_shield(Connection *connection);
 
 #endif

@@ -22,6 +22,12 @@ extern bool transaction_conclude(Load *load, LoadError *err);
  */
 extern bool transaction_commit(Connection *connection, LoadError *err);
 
+/*
+ * The same, for a transaction whose id is known to be in flushed WAL.  Only
+ * then can the server still vouch for it after a crash.
+ */
+extern bool transaction_commit_logged(Connection *connection, LoadError *err);
+
 /* ROLLBACK, as far as the connection still allows. */
 extern void transaction_rollback(Connection *connection);
 

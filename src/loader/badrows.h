@@ -1,0 +1,32 @@
+/*
+ * badrows.h
+ *	  Hold one batch's bad rows until they can be settled in input order.
+ */
+#ifndef BULKFILL_BADROWS_H
+#define BULKFILL_BADROWS_H
+
+#include "common/error.h"
+#include "common/memory.h"
+
+/* A zeroed BadRows is empty. */
+typedef struct BadRows
+{
+	uint32_t count;
+	Buffer entries;
+	Buffer texts;
+	Buffer numbers;
+} BadRows;
+
+extern void badrows_add(BadRows *bad, uint32_t row, bool excusable,
+						const LoadError *err);
+
+/* Sort by row, keep each row's first error, and return the row numbers. */
+extern const uint32_t *badrows_sort(BadRows *bad);
+
+/* Fill err with the error at index.  Returns whether it is excusable. */
+extern bool badrows_get(const BadRows *bad, uint32_t index, LoadError *err);
+
+extern void badrows_clear(BadRows *bad);
+extern void badrows_free(BadRows *bad);
+
+#endif

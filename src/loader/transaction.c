@@ -1,0 +1,224 @@
+/*
+ * transaction.c
+ *	  Begin and end the load's transaction.
+ */
+#include "loader/transaction.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "loader/interrupt.h"
+#include "loader/progress.h"
+#include "loader/rejects.h"
+#include "loader/sequences.h"
+#include "loader/verify.h"
+
+/* How long to keep asking after a lost COMMIT: enough for a quick restart. */
+#define INQUIRY_SECONDS 20
+#define INQUIRY_INTERVAL_US 200000
+
+#define INVALID_PARAMETER_VALUE "22023"
+
+/* Crash recovery resets the statistics, so this changes with each crash. */
+#define CRASH_MARK \
+	"pg_catalog.timestamptz_send(" \
+	"pg_catalog.pg_stat_get_bgwriter_stat_reset_time())"
+
+/* What it takes to ask for a transaction's fate on another connection. */
+typedef struct Receipt
+{
+	char xid[24]; /* empty if the transaction has written nothing */
+	char crash_mark[48];
+	bool xid_logged;
+} Receipt;
+
+typedef enum Fate
+{
+	FATE_COMMITTED,
+	FATE_ABORTED,
+	FATE_PENDING, /* ask again */
+	FATE_UNKNOWABLE
+} Fate;
+
+bool
+transaction_begin(Load *load, LoadError *err)
+{
+	int timeout_ms = load->options->lock_timeout_ms;
+	char sql[64];
+
+	if (!connection_begin(load->leader, err))
+		return false;
+	if (timeout_ms < 0)
+		return true;
+
+	/* To the server, zero means no limit. */
+	snprintf(sql, sizeof(sql), "SET LOCAL lock_timeout = %d",
+			 timeout_ms > 0 ? timeout_ms : 1);
+	return connection_execute(load->leader, sql, err);
+}
+
+bool
+transaction_conclude(Load *load, LoadError *err)
+{
+	if (load->verifier != NULL)
+	{
+		progress_set_phase(PHASE_VERIFY);
+		if (!verifier_compare(load->verifier, load, err))
+			return false;
+	}
+	if (!rejects_flush(load->rejects, err))
+		return false;
+
+	/* Last, because a rollback would not undo it. */
+	return !load->options->advance_sequences || load->options->dry_run ||
+		   sequences_advance(load->leader, load->table, err);
+}
+
+static bool
+take_receipt(Connection *connection, Receipt *receipt, LoadError *err)
+{
+	PGresult *result = connection_query(
+		connection,
+		"SELECT pg_catalog.pg_current_xact_id_if_assigned(), " CRASH_MARK, 0,
+		NULL, err);
+
+	if (result == NULL)
+		return false;
+	snprintf(receipt->xid, sizeof(receipt->xid), "%s", PQgetvalue(result, 0, 0));
+	snprintf(receipt->crash_mark, sizeof(receipt->crash_mark), "%s",
+			 PQgetvalue(result, 0, 1));
+	PQclear(result);
+	return true;
+}
+
+static Fate
+read_fate(const PGresult *result, const Receipt *receipt)
+{
+	const char *status = PQgetvalue(result, 0, 0);
+	bool crashed = strcmp(PQgetvalue(result, 0, 1), receipt->crash_mark) != 0;
+
+	if (strcmp(status, "aborted") == 0)
+		return FATE_ABORTED;
+	if (strcmp(status, "committed") != 0)
+		return FATE_PENDING;
+
+	/* A crash can forget an id, which then goes to another transaction. */
+	return crashed && !receipt->xid_logged ? FATE_UNKNOWABLE : FATE_COMMITTED;
+}
+
+static Fate
+ask_fate(const Connection *lost, const Receipt *receipt)
+{
+	Param xid = TEXT_PARAM(receipt->xid);
+	LoadError err;
+	Connection *connection = connection_clone(lost, &err);
+	PGresult *result;
+	Fate fate = FATE_PENDING;
+
+	if (connection == NULL)
+		return FATE_PENDING;
+
+	/* A standby that has taken over the address may not have heard yet. */
+	result = connection_query(connection,
+							  "SELECT pg_catalog.pg_xact_status($1), " CRASH_MARK
+							  " WHERE NOT pg_catalog.pg_is_in_recovery()",
+							  1, &xid, &err);
+	if (result != NULL && PQntuples(result) == 1)
+		fate = read_fate(result, receipt);
+	else if (result == NULL && strcmp(err.sqlstate, INVALID_PARAMETER_VALUE) == 0)
+		fate = FATE_ABORTED; /* "in the future": it left no trace in the WAL */
+	PQclear(result);
+	connection_close(connection);
+	return fate;
+}
+
+static Fate
+await_fate(const Connection *lost, const Receipt *receipt)
+{
+	double deadline = progress_now() + INQUIRY_SECONDS;
+	LoadError ignored;
+	Fate fate;
+
+	if (receipt->xid[0] == '\0')
+		return FATE_UNKNOWABLE; /* a foreign table's rows need no id */
+
+	while ((fate = ask_fate(lost, receipt)) == FATE_PENDING &&
+		   progress_now() < deadline && interrupt_check(&ignored))
+		usleep(INQUIRY_INTERVAL_US);
+	return fate;
+}
+
+/* The connection was lost during COMMIT, with the error in *err. */
+static bool
+settle_lost_commit(const Connection *lost, const Receipt *receipt,
+				   LoadError *err)
+{
+	Fate fate = await_fate(lost, receipt);
+
+	if (fate == FATE_COMMITTED)
+	{
+		progress_notice(true, "the connection was lost during COMMIT, but the "
+							  "server confirms that the load was committed");
+		return true;
+	}
+	error_set(err, "the connection was lost during COMMIT: %s", err->message);
+	if (fate == FATE_ABORTED)
+	{
+		error_detail(err, "The server confirms that the load was rolled back.");
+		return false;
+	}
+	err->outcome = OUTCOME_UNKNOWN;
+	error_detail(err, "Whether the load was committed is unknown.");
+	if (fate == FATE_PENDING)
+		error_hint(err,
+				   "When the server is back, run SELECT pg_xact_status('%s'), "
+				   "and look for the rows in the table.",
+				   receipt->xid);
+	else
+		error_hint(err,
+				   "Look for the rows in the table before you load them again.");
+	return false;
+}
+
+static bool
+commit(Connection *connection, bool xid_logged, LoadError *err)
+{
+	Receipt receipt = {.xid_logged = xid_logged};
+	bool committed;
+
+	progress_set_phase(PHASE_COMMIT);
+
+	/* This also fails if the transaction has, where COMMIT would not. */
+	if (!take_receipt(connection, &receipt, err) || !interrupt_check(err))
+		return false;
+
+	interrupt_set_outcome(OUTCOME_UNKNOWN);
+	committed = connection_execute(connection, "COMMIT", err);
+	if (!committed && PQstatus(connection_handle(connection)) == CONNECTION_BAD)
+		committed = settle_lost_commit(connection, &receipt, err);
+	return committed;
+}
+
+bool
+transaction_commit(Connection *connection, LoadError *err)
+{
+	return commit(connection, false, err);
+}
+
+bool
+transaction_commit_logged(Connection *connection, LoadError *err)
+{
+	return commit(connection, true, err);
+}
+
+void
+transaction_rollback(Connection *connection)
+{
+	PGTransactionStatusType status;
+	LoadError ignored;
+
+	(void) connection_drain(connection, &ignored);
+	status = PQtransactionStatus(connection_handle(connection));
+	if (status != PQTRANS_IDLE && status != PQTRANS_UNKNOWN)
+		(void) connection_execute(connection, "ROLLBACK", &ignored);
+}

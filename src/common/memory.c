@@ -8,14 +8,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+void
+memory_exhausted(void)
+{
+	(void) fputs("pg_bulkfill: error: out of memory\n", stderr);
+	_Exit(EXIT_FAILURE);
+}
+
 static void *
 allocated(void *memory)
 {
 	if (memory == NULL)
-	{
-		(void) fputs("pg_bulkfill: error: out of memory\n", stderr);
-		_Exit(EXIT_FAILURE);
-	}
+		memory_exhausted();
 	return memory;
 }
 
@@ -31,7 +35,7 @@ memory_resize(void *array, size_t count, size_t size)
 	size_t bytes;
 
 	if (__builtin_mul_overflow(count, size, &bytes))
-		return allocated(NULL);
+		memory_exhausted();
 	return allocated(realloc(array, bytes > 0 ? bytes : 1));
 }
 

@@ -24,4 +24,24 @@
  */
 #define PHASE_SQLSTATE "BF001"
 
+/*
+ * The other functions exchange byteas made of words and strings.  A word is a
+ * 32-bit integer in the byte order that both sides share.  A string is a word
+ * with its length, and then its bytes, without padding.
+ *
+ * In a list of values, each is a string, or one of these words.  An error is
+ * followed by a string that holds its SQLSTATE, message, detail and hint, each
+ * ending in a NUL.
+ */
+#define WIRE_NULL (-1)
+#define WIRE_ERROR (-2)
+
+/* When a column's default is evaluated; part of bulkfill.describe's answer. */
+typedef enum DefaultKind
+{
+	DEFAULT_NONE,
+	DEFAULT_ONCE,
+	DEFAULT_EACH_ROW
+} DefaultKind;
+
 #endif

@@ -13,11 +13,13 @@
 #endif
 
 #include "catalog/index.h"
+#include "catalog/pg_constraint.h"
 #include "commands/vacuum.h"
 #include "executor/executor.h"
+#include "parser/parse_relation.h"
 #include "storage/smgr.h"
 #include "storage/sync.h"
-#include "utils/inval.h"
+#include "utils/backend_status.h"
 #include "utils/regproc.h"
 #include "utils/rel.h"
 
@@ -33,11 +35,10 @@ typedef RelFileNode RelFileLocator;
 #define RelationSetNewRelfilenumber RelationSetNewRelfilenode
 #define compat_relation_locator(rel) ((rel)->rd_node)
 #define compat_file_tag_locator(tag) ((tag).rnode)
-#define compat_invalidate_smgr(smgr) CacheInvalidateSmgr((smgr)->smgr_rnode)
+#define pgstat_get_local_beentry_by_index pgstat_fetch_stat_local_beentry
 #else
 #define compat_relation_locator(rel) ((rel)->rd_locator)
 #define compat_file_tag_locator(tag) ((tag).rlocator)
-#define compat_invalidate_smgr(smgr) CacheInvalidateSmgr((smgr)->smgr_rlocator)
 #endif
 
 #if PG_VERSION_NUM < 170000
@@ -67,6 +68,54 @@ compat_fork_path(RelFileLocator locator, ProcNumber backend, ForkNumber fork)
 	return pstrdup(path.str);
 #else
 	return relpathbackend(locator, backend, fork);
+#endif
+}
+
+/* Make rel the one relation of a new executor state, and its result. */
+static inline ResultRelInfo *
+compat_init_result_relation(EState *estate, Relation rel)
+{
+	ParseState *pstate = make_parsestate(NULL);
+	ResultRelInfo *result = makeNode(ResultRelInfo);
+
+	addRangeTableEntryForRelation(pstate, rel, AccessShareLock, NULL, false,
+								  false);
+#if PG_VERSION_NUM >= 180000
+	ExecInitRangeTable(estate, pstate->p_rtable, pstate->p_rteperminfos,
+					   bms_make_singleton(1));
+#elif PG_VERSION_NUM >= 160000
+	ExecInitRangeTable(estate, pstate->p_rtable, pstate->p_rteperminfos);
+#else
+	ExecInitRangeTable(estate, pstate->p_rtable);
+#endif
+	InitResultRelInfo(result, rel, 1, NULL, 0);
+	return result;
+}
+
+/* The slot's tuple, in the layout of the partition that it was routed to. */
+static inline TupleTableSlot *
+compat_convert_for_partition(ResultRelInfo *leaf, TupleTableSlot *slot,
+							 EState *estate)
+{
+#if PG_VERSION_NUM >= 160000
+	TupleConversionMap *map = ExecGetRootToChildMap(leaf, estate);
+#else
+	TupleConversionMap *map = leaf->ri_RootToPartitionMap;
+#endif
+
+	if (map == NULL)
+		return slot;
+	return execute_attr_map_slot(map->attrMap, slot, leaf->ri_PartitionTupleSlot);
+}
+
+/* Is this a foreign key with a PERIOD? */
+static inline bool
+compat_constraint_has_period(const FormData_pg_constraint *form)
+{
+#if PG_VERSION_NUM >= 180000
+	return form->conperiod;
+#else
+	return false;
 #endif
 }
 

@@ -8,6 +8,7 @@
 #include "nodes/bitmapset.h"
 #include "nodes/pg_list.h"
 #include "utils/relcache.h"
+#include "utils/reltrigger.h"
 
 /* Why a table needs the COPY method, and what would make its load direct. */
 typedef struct Obstacle
@@ -22,7 +23,10 @@ typedef struct Obstacle
  * Returns NULL if the load can be direct.
  */
 extern Obstacle *eligible_find_obstacle(Relation root, List *relids,
-										const Bitmapset *defaulted,
+										const Bitmapset *defaulted, bool truncate,
 										bool skip_logical_decoding);
+
+/* Would it fire, under this session's session_replication_role? */
+extern bool eligible_trigger_is_enabled(const Trigger *trigger);
 
 #endif

@@ -1,49 +1,68 @@
 /*
  * load.h
- *	  The leader's view of its load, and other sessions' access to it.
+ *	  The leader's view of its load, from bulkfill.begin to the transaction's
+ *	  end.
  */
 #ifndef BULKFILL_HELPER_LOAD_H
 #define BULKFILL_HELPER_LOAD_H
 
 #include "nodes/bitmapset.h"
-#include "storage/dsm.h"
-#include "utils/relcache.h"
+#include "pgstat.h"
+
+#include "helper/shared.h"
 
 /*
  * Relations are named by OID, because none may stay open between statements.
  * The leader holds their locks, so it opens them with NoLock.
  */
-typedef struct LoadLeaf
+typedef struct LoadTarget
 {
 	Oid relid;
-	Oid toast_relid;  /* or InvalidOid */
-	int target;		  /* as bulkfill.write_range numbers them */
 	int toast_target; /* or -1 */
-} LoadLeaf;
+	Storage storage;
+	BlockNumber first_block;
+	PgStat_TableXactStatus *counts; /* NULL without track_counts */
 
-/* Lives in TopTransactionContext, from bulkfill.begin until finish or abort. */
+	/* Known once the load is closed. */
+	BlockNumber nreserved;
+	uint64 npages;
+	uint64 ntuples;
+} LoadTarget;
+
+/* Lives in TopTransactionContext. */
 typedef struct Load
 {
 	Oid relid;
+	Bitmapset *defaulted; /* attnums whose defaults the input may need */
 	bool dry_run;
+	bool new_storage;
+	bool frozen;
+	bool wal_off;
+	CommandId cid;
+
+	/* The leaves come first, sorted by OID, and then their TOAST tables. */
 	int nleaves;
-	LoadLeaf *leaves;
 	int ntargets;
+	LoadTarget *targets;
+
+	dsm_segment *segment; /* NULL once closed, and in a dry run */
+	bool closed;
+	bool finished;
 } Load;
+
+/* An error unless this transaction may begin a load. */
+extern void load_check_can_begin(void);
+
+/* Make a filled-in load this transaction's, and return its token. */
+extern bytea *load_open(Load *load);
 
 /* This session's open load; an error if it has none. */
 extern Load *load_get(void);
 
-/*
- * Leader: publish the handle of a segment that other sessions may attach to.
- * The load keeps the segment mapped, and detaches it when it ends.
- */
-extern void load_publish_program(Load *load, dsm_segment *segment);
+/* Close the fence, and take the writers' counts.  Never fails. */
+extern void load_close(Load *load);
 
-/*
- * Any session, the leader's too: the handle published for the token's load.
- * An error unless that load is open, in this database, and begun by this role.
- */
-extern dsm_handle load_find_program(const bytea *token);
+/* The number of a leaf, which must be one of the load's. */
+extern int load_find_leaf(const Load *load, Oid relid);
 
 #endif

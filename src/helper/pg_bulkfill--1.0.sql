@@ -18,6 +18,26 @@ CREATE FUNCTION bulkfill.begin(
 	OUT new_storage boolean, OUT frozen boolean, OUT wal_mode text)
 	AS 'MODULE_PATHNAME', 'bulkfill_begin' LANGUAGE C STRICT;
 
+-- The byteas of the next four functions are laid out as protocol.h says.
+
+-- What the client must know to build the open load's pages.
+CREATE FUNCTION bulkfill.describe() RETURNS bytea
+	AS 'MODULE_PATHNAME', 'bulkfill_describe' LANGUAGE C STRICT;
+
+-- Datums from a type's input or receive function.  Any session may call this.
+CREATE FUNCTION bulkfill.convert(
+	type oid, typmod integer, "binary" boolean, keep_going boolean, fields bytea)
+	RETURNS bytea
+	AS 'MODULE_PATHNAME', 'bulkfill_convert' LANGUAGE C STRICT;
+
+-- A default for each attnum in the list, evaluated in the list's order.
+CREATE FUNCTION bulkfill.defaults(attnums bytea, keep_going boolean) RETURNS bytea
+	AS 'MODULE_PATHNAME', 'bulkfill_defaults' LANGUAGE C STRICT;
+
+-- For each tuple, the number of its leaf, or the constraint that it breaks.
+CREATE FUNCTION bulkfill.check_rows(tuples bytea, keep_going boolean) RETURNS bytea
+	AS 'MODULE_PATHNAME', 'bulkfill_check_rows' LANGUAGE C STRICT;
+
 CREATE FUNCTION bulkfill.write_range(
 	token bytea, target integer, pages bytea, compressed boolean) RETURNS void
 	AS 'MODULE_PATHNAME', 'bulkfill_write_range' LANGUAGE C STRICT;

@@ -1,0 +1,178 @@
+/*
+ * load.c
+ *	  The leader's view of its load, from bulkfill.begin to the transaction's
+ *	  end.
+ *
+ * The fence must close before an abort record is written.  Replaying that
+ * record deletes new storage, and a page image logged after it would bring the
+ * file back on a standby, as an orphan.  Transaction callbacks run too late for
+ * that, but portals are cleaned up earlier, so the load keeps a portal for the
+ * sake of its cleanup hook.
+ */
+#include "postgres.h"
+
+#include "helper/load.h"
+
+#include "access/table.h"
+#include "access/xact.h"
+#include "utils/portal.h"
+
+#include "walgen/fault.h"
+
+static Load *current_load = NULL;
+
+void
+load_close(Load *load)
+{
+	SharedLoad *shared;
+
+	load->closed = true;
+	if (load->segment == NULL)
+		return;
+	shared = dsm_segment_address(load->segment);
+	shared_close(shared);
+
+	for (int i = 0; i < load->ntargets; i++)
+	{
+		LoadTarget *target = &load->targets[i];
+		SharedTarget *written = &shared->targets[i];
+
+		target->nreserved = written->next_block - target->first_block;
+		target->npages = pg_atomic_read_u64(&written->npages);
+		target->ntuples = pg_atomic_read_u64(&written->ntuples);
+
+		/* After an abort these count as dead, which summons autovacuum. */
+		if (target->counts != NULL)
+			target->counts->tuples_inserted += (PgStat_Counter) target->ntuples;
+	}
+	dsm_detach(load->segment);
+	load->segment = NULL;
+}
+
+static void
+close_with_portal(Portal portal)
+{
+	if (current_load != NULL)
+		load_close(current_load);
+}
+
+static void
+end_with_transaction(XactEvent event, void *arg)
+{
+	if (current_load == NULL)
+		return;
+
+	if (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE)
+	{
+		load_close(current_load);
+		current_load = NULL;
+		fault_point("ended");
+	}
+	else if (!current_load->finished && !current_load->dry_run)
+		ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_TERMINATION),
+				errmsg("cannot commit a transaction whose load is unfinished"));
+	else
+		fault_point("commit");
+}
+
+void
+load_check_can_begin(void)
+{
+	/* Rolling back to a savepoint would release locks that writers rely on. */
+	if (IsSubTransaction())
+		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+				errmsg("cannot begin a load in a subtransaction"));
+	if (current_load != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this transaction has already begun a load"));
+}
+
+static void
+watch_transaction(Load *load)
+{
+	static bool registered = false;
+	Portal portal = CreateNewPortal();
+
+	portal->visible = false;
+	portal->cleanup = close_with_portal;
+	if (!registered)
+		RegisterXactCallback(end_with_transaction, NULL);
+	registered = true;
+	current_load = load;
+}
+
+static void
+share_target(const Load *load, LoadTarget *target, SharedTarget *shared)
+{
+	Relation rel = table_open(target->relid, NoLock);
+
+	target->storage = policy_choose(rel, load->wal_off);
+	shared->storage = target->storage;
+	shared->natts = RelationGetNumberOfAttributes(rel);
+	shared->first_block = shared->next_block = target->first_block;
+
+	/* An aborting transaction cannot open the relation to count its rows. */
+	pgstat_count_heap_insert(rel, 0);
+	if (rel->pgstat_info != NULL)
+		target->counts = rel->pgstat_info->trans;
+	table_close(rel, NoLock);
+}
+
+bytea *
+load_open(Load *load)
+{
+	SharedLoad *shared;
+
+	watch_transaction(load);
+	if (load->dry_run)
+		return NULL;
+
+	load->segment = shared_create(load->ntargets);
+	shared = dsm_segment_address(load->segment);
+	shared->xid = policy_log_transaction_id();
+	shared->cid = load->cid = GetCurrentCommandId(true);
+	shared->new_storage = load->new_storage;
+	shared->frozen = load->frozen;
+	for (int i = 0; i < load->ntargets; i++)
+		share_target(load, &load->targets[i], &shared->targets[i]);
+	return shared_make_token(load->segment);
+}
+
+Load *
+load_get(void)
+{
+	if (current_load == NULL || current_load->closed)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this transaction has no open load"));
+	return current_load;
+}
+
+int
+load_find_leaf(const Load *load, Oid relid)
+{
+	int low = 0;
+	int high = load->nleaves;
+
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (load->targets[middle].relid == relid)
+			return middle;
+		if (load->targets[middle].relid < relid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	elog(ERROR, "relation %u is not part of the load", relid);
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_abort);
+
+/* Stop the writers.  The transaction can then only be rolled back. */
+Datum
+bulkfill_abort(PG_FUNCTION_ARGS)
+{
+	load_close(load_get());
+	PG_RETURN_VOID();
+}

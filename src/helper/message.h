@@ -1,0 +1,36 @@
+/*
+ * message.h
+ *	  Read and write the words, strings and values that protocol.h describes.
+ */
+#ifndef BULKFILL_HELPER_MESSAGE_H
+#define BULKFILL_HELPER_MESSAGE_H
+
+#include "lib/stringinfo.h"
+#include "libpq/pqformat.h"
+
+/* Output starts with pq_begintypsend, and ends with pq_endtypsend. */
+extern void message_put_word(StringInfo out, int32 word);
+extern void message_put_string(StringInfo out, const char *bytes, size_t len);
+extern void message_put_datum(StringInfo out, Datum datum, bool isnull, int typlen,
+							  bool byval);
+
+extern StringInfoData message_open(const bytea *bytes);
+extern int32 message_get_word(StringInfo in);
+
+/* NULL, and a length of WIRE_NULL, for a null. */
+extern const char *message_get_string(StringInfo in, int32 *len);
+
+/*
+ * Answer one request after another, until none is left.  Each must be read
+ * whole before anything can fail for it, and answered with one value.
+ */
+typedef void (*Answerer)(StringInfo in, StringInfo out, void *arg);
+
+/*
+ * Run the answerer.  An error that the data may be to blame for becomes its
+ * request's answer; with keep_going, the answerer is then run on the rest.
+ */
+extern bytea *message_answer(const bytea *requests, bool keep_going,
+							 Answerer answerer, void *arg);
+
+#endif

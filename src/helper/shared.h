@@ -1,0 +1,69 @@
+/*
+ * shared.h
+ *	  What a load's leader shares with its writers, and the fence between them.
+ *
+ * Writers hold no lock on the relations; they rely on the leader's.  So no
+ * write may start, or still be under way, once the leader's transaction ends.
+ * A writer holds the fence in shared mode for each range, and the leader closes
+ * it before it commits or aborts.
+ */
+#ifndef BULKFILL_SHARED_H
+#define BULKFILL_SHARED_H
+
+#include "port/atomics.h"
+#include "storage/dsm.h"
+#include "storage/lwlock.h"
+
+#include "walgen/policy.h"
+
+#define SECRET_BYTES 28
+
+/* One relation that takes ranges: a table, a partition or a TOAST table. */
+typedef struct SharedTarget
+{
+	Storage storage;
+	int natts;
+	BlockNumber first_block; /* the relation's length before the load */
+
+	LWLock reserve_lock;
+	BlockNumber next_block;
+
+	/* What has been stored. */
+	pg_atomic_uint64 npages;
+	pg_atomic_uint64 ntuples;
+} SharedTarget;
+
+/* Only the locks and what they guard change once the token is out. */
+typedef struct SharedLoad
+{
+	uint8 secret[SECRET_BYTES];
+	Oid database;
+	Oid role;
+	TransactionId xid;
+	CommandId cid;
+	bool new_storage;
+	bool frozen;
+
+	LWLock fence;
+	pg_atomic_uint32 closed;
+
+	int ntargets;
+	SharedTarget targets[FLEXIBLE_ARRAY_MEMBER];
+} SharedLoad;
+
+/* Leader: a zeroed, open SharedLoad, mapped until dsm_detach. */
+extern dsm_segment *shared_create(int ntargets);
+extern bytea *shared_make_token(dsm_segment *segment);
+
+/* Leader: refuse further ranges, and wait for those under way. */
+extern void shared_close(SharedLoad *shared);
+
+/* Writer: find the token's load.  Pass *attached to shared_detach. */
+extern SharedLoad *shared_attach(const bytea *token, dsm_segment **attached);
+extern void shared_detach(dsm_segment *attached);
+
+/* Writer: pass the fence; an error if it is closed. */
+extern void shared_enter(SharedLoad *shared);
+extern void shared_leave(SharedLoad *shared);
+
+#endif

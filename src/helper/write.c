@@ -1,0 +1,149 @@
+/*
+ * write.c
+ *	  bulkfill.write_range: check a client's pages, number them and store them.
+ *
+ * Runs in any number of sessions at once.  None opens the relation or takes its
+ * extension lock: the leader's lock keeps all other writers away.
+ */
+#include "postgres.h"
+
+#include <zstd.h>
+
+#include "fmgr.h"
+
+#include "common/protocol.h"
+#include "helper/shared.h"
+#include "helper/stamp.h"
+#include "walgen/fault.h"
+#include "walgen/range.h"
+
+#define RANGE_MAX_BYTES ((size_t) RANGE_MAX_PAGES * BLCKSZ)
+
+typedef struct Pages
+{
+	char *data;
+	size_t len;
+} Pages;
+
+static void
+report_malformed(const char *problem)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			errmsg("malformed range of pages"), errdetail("%s", problem));
+}
+
+static Pages
+decompress_pages(const bytea *frame)
+{
+	Pages pages = {.data = palloc(RANGE_MAX_BYTES)};
+
+	pages.len = ZSTD_decompress(pages.data, RANGE_MAX_BYTES, VARDATA(frame),
+								VARSIZE(frame) - VARHDRSZ);
+	if (ZSTD_isError(pages.len))
+		report_malformed(
+			psprintf("Decompression failed: %s.", ZSTD_getErrorName(pages.len)));
+	return pages;
+}
+
+/*
+ * The pages are stamped where they lie, to save a copy.  A value this long
+ * cannot be in a shared buffer, and stamping it twice does no harm.
+ */
+static Pages
+unpad_pages(bytea *padded)
+{
+	Pages pages = {.data = VARDATA(padded) + RANGE_PAD_BYTES};
+
+	if (VARSIZE(padded) > VARHDRSZ + RANGE_PAD_BYTES)
+		pages.len = VARSIZE(padded) - VARHDRSZ - RANGE_PAD_BYTES;
+	if ((uintptr_t) pages.data % MAXIMUM_ALIGNOF != 0)
+		pages.data = memcpy(palloc(pages.len), pages.data, pages.len);
+	return pages;
+}
+
+static void
+check_pages(Pages pages, int natts)
+{
+	if (pages.len == 0 || pages.len > RANGE_MAX_BYTES || pages.len % BLCKSZ != 0)
+		report_malformed(
+			psprintf("A range must be 1 to %d whole pages.", RANGE_MAX_PAGES));
+
+	for (size_t offset = 0; offset < pages.len; offset += BLCKSZ)
+	{
+		const char *problem = stamp_check_page(pages.data + offset, natts);
+
+		if (problem != NULL)
+			report_malformed(problem);
+	}
+}
+
+/*
+ * Disk space is taken with the block numbers, before anything is logged.  A
+ * full disk is then an error here, and never a record that cannot be replayed.
+ */
+static BlockRun
+reserve_blocks(SharedTarget *target, int npages)
+{
+	BlockRun run = {&target->storage, MAIN_FORKNUM, 0, npages};
+
+	LWLockAcquire(&target->reserve_lock, LW_EXCLUSIVE);
+	run.first = target->next_block;
+	if (run.first > MaxBlockNumber - npages)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot extend a relation beyond %u blocks", MaxBlockNumber));
+	segment_reserve(run);
+	target->next_block += npages;
+	LWLockRelease(&target->reserve_lock);
+	return run;
+}
+
+static void
+store_pages(const SharedLoad *shared, SharedTarget *target, Pages pages)
+{
+	Stamp stamp = {shared->xid, shared->cid, shared->frozen};
+	BlockRun run = reserve_blocks(target, (int) (pages.len / BLCKSZ));
+	int64 ntuples = 0;
+
+	/*
+	 * Even if this range is never written, the files' new lengths must last: a
+	 * short segment would hide the rows that are later put in the next.
+	 */
+	if (!shared->new_storage)
+		segment_request_sync(run);
+	fault_point("reserved");
+
+	for (int i = 0; i < run.npages; i++)
+		ntuples += stamp_page(pages.data + (size_t) i * BLCKSZ, run.first + i, &stamp);
+
+	if (shared->new_storage)
+		range_write_new(run, pages.data);
+	else
+		range_append(run, pages.data);
+
+	pg_atomic_fetch_add_u64(&target->npages, run.npages);
+	pg_atomic_fetch_add_u64(&target->ntuples, ntuples);
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_write_range);
+
+Datum
+bulkfill_write_range(PG_FUNCTION_ARGS)
+{
+	dsm_segment *attached;
+	SharedLoad *shared = shared_attach(PG_GETARG_BYTEA_PP(0), &attached);
+	int number = PG_GETARG_INT32(1);
+	Pages pages = PG_GETARG_BOOL(3) ? decompress_pages(PG_GETARG_BYTEA_P(2))
+									: unpad_pages(PG_GETARG_BYTEA_P(2));
+
+	if (number < 0 || number >= shared->ntargets)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the load has no target %d", number));
+	check_pages(pages, shared->targets[number].natts);
+
+	shared_enter(shared);
+	store_pages(shared, &shared->targets[number], pages);
+	shared_leave(shared);
+
+	shared_detach(attached);
+	PG_RETURN_VOID();
+}

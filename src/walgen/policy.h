@@ -1,0 +1,36 @@
+/*
+ * policy.h
+ *	  How a relation's new pages become durable.
+ */
+#ifndef BULKFILL_POLICY_H
+#define BULKFILL_POLICY_H
+
+#include "helper/compat.h"
+
+/* In rising order of what they cost. */
+typedef enum WalMode
+{
+	WAL_NONE,	/* unlogged */
+	WAL_SYNCED, /* no WAL; the files are synced before the commit */
+	WAL_PAGE_IMAGES
+} WalMode;
+
+/* All that a writer knows of a relation, which it may not open. */
+typedef struct Storage
+{
+	RelFileLocator locator;
+	WalMode wal;
+} Storage;
+
+/* Call this after the relation has been given its new storage, if any. */
+extern Storage policy_choose(Relation rel, bool wal_off);
+
+extern const char *policy_mode_name(WalMode mode);
+
+/* Refuse --wal=off if anything is seen to depend on the WAL. */
+extern void policy_check_wal_unused(void);
+
+/* Assign the transaction's id, and get it into flushed WAL. */
+extern TransactionId policy_log_transaction_id(void);
+
+#endif

@@ -35,6 +35,16 @@ error_set(LoadError *err, const char *format, ...)
 }
 
 bool
+error_set_usage(LoadError *err, const char *format, ...)
+{
+	LoadError fresh = {.outcome = OUTCOME_USAGE};
+
+	FORMAT_INTO(fresh.message, format);
+	*err = fresh;
+	return false;
+}
+
+bool
 error_set_errno(LoadError *err, const char *format, ...)
 {
 	int saved_errno = errno;

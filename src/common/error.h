@@ -53,7 +53,10 @@ typedef struct LoadError
 /* Start a new error, with OUTCOME_FAILED.  Returns false, for convenience. */
 extern bool error_set(LoadError *err, const char *format, ...) ERROR_FORMAT;
 
-/* The same, with ": " and the text for errno added to the message. */
+/* The same, with OUTCOME_USAGE. */
+extern bool error_set_usage(LoadError *err, const char *format, ...) ERROR_FORMAT;
+
+/* error_set, with ": " and the text for errno added to the message. */
 extern bool error_set_errno(LoadError *err, const char *format,
 							...) ERROR_FORMAT;
 

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define BUFFER_KEEP_BYTES ((size_t) 16 * 1024 * 1024)
+
 void
 memory_exhausted(void)
 {
@@ -61,6 +63,14 @@ buffer_free(Buffer *buffer)
 {
 	free(buffer->data);
 	*buffer = (Buffer){0};
+}
+
+void
+buffer_recycle(Buffer *buffer)
+{
+	if (buffer->capacity > BUFFER_KEEP_BYTES)
+		buffer_free(buffer);
+	buffer->len = 0;
 }
 
 void

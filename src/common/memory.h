@@ -42,6 +42,9 @@ typedef struct Buffer
 extern void buffer_grow(Buffer *buffer, size_t more_bytes);
 extern void buffer_free(Buffer *buffer);
 
+/* Empty a buffer, and give back its memory if a long row has swollen it. */
+extern void buffer_recycle(Buffer *buffer);
+
 /* Append formatted text.  A NUL follows it, which len does not count. */
 extern void buffer_printf(Buffer *buffer, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
@@ -63,5 +66,14 @@ buffer_append(Buffer *buffer, const void *bytes, size_t len)
 	memcpy(buffer_reserve(buffer, len), bytes, len);
 	buffer->len += len;
 }
+
+static inline void
+buffer_append_byte(Buffer *buffer, char byte)
+{
+	*buffer_reserve(buffer, 1) = byte;
+	buffer->len++;
+}
+
+#define lengthof_array(array) (sizeof(array) / sizeof((array)[0]))
 
 #endif

@@ -81,7 +81,7 @@ static Obstacle *
 find_platform_obstacle(FunctionCallInfo fcinfo)
 {
 	static Obstacle mismatch = {
-		"the server's block size, alignment or byte order is not the client's"};
+		"the server's block size, alignment or byte order is not the client's", NULL};
 	const uint16 one = 1;
 	bool big_endian = *(const uint8 *) &one == 0;
 

@@ -38,7 +38,7 @@ text_key_is_bytewise(PartitionKey key, int i)
 
 	if (key->strategy != PARTITION_STRATEGY_RANGE)
 		return get_collation_isdeterministic(collation);
-	return collation == C_COLLATION_OID || collation == POSIX_COLLATION_OID;
+	return collation == C_COLLATION_OID;
 }
 
 static bool

@@ -13,8 +13,7 @@
 #include "input/dialect.h"
 #include "input/field.h"
 
-/* One input file, as its start showed it to be.  Lives as long as the reader.
- */
+/* One file, as its start showed it to be.  Lives as long as the reader. */
 typedef struct Source
 {
 	const char *name; /* for messages; lives as long as the process */
@@ -54,13 +53,17 @@ typedef struct RowBatch
 	const Field *fields;
 	const Row *rows; /* good and bad, without headers and dropped lines */
 	uint32_t nrows;	 /* may be 0 */
+	bool ascii;		 /* every field is known to be ASCII without NULs */
 } RowBatch;
 
 extern RowBatch *batch_create(void);
 extern void batch_free(RowBatch *batch);
 
-/* Say why a ROW_BAD row is bad, and where.  --max-errors may excuse it. */
-extern void batch_row_error(const RowBatch *batch, uint32_t row,
+/*
+ * Say why a ROW_BAD row is bad, and where.  Returns whether --max-errors may
+ * excuse it.
+ */
+extern bool batch_row_error(const RowBatch *batch, uint32_t row,
 							LoadError *err);
 
 /*
@@ -70,5 +73,12 @@ extern void batch_row_error(const RowBatch *batch, uint32_t row,
  */
 extern bool batch_locate_error(const RowBatch *batch, uint32_t row, int column,
 							   LoadError *err);
+
+/*
+ * The same without the batch, for an error that has its line.  The value may be
+ * NULL if it is not known.
+ */
+extern bool source_locate_error(const Source *source, int column, const char *value, size_t len,
+								LoadError *err);
 
 #endif

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/error.h"
+
 typedef enum Format
 {
 	FORMAT_DETECT,
@@ -51,5 +53,8 @@ typedef struct Dialect
 	bool ignore_extra_columns;
 	uint64_t skip_lines;
 } Dialect;
+
+/* Fill in the defaults of a known format, and refuse what COPY would. */
+extern bool dialect_settle(Dialect *dialect, LoadError *err);
 
 #endif

@@ -27,6 +27,7 @@ typedef struct InputColumn
 	const char *name; /* in the database's encoding */
 	ColumnKind kind;
 	bool loadable; /* neither dropped nor generated */
+	bool has_default;
 	bool force_null;
 	bool force_not_null;
 } InputColumn;
@@ -72,7 +73,7 @@ typedef struct ReaderOptions
 	DateOrder date_order;
 	bool date_order_given;
 
-	size_t max_row_bytes; /* --max-row-size */
+	size_t max_row_bytes; /* --max-row-size; 0 for the defaults */
 	size_t chunk_bytes;	  /* 0 for the default */
 
 	/*
@@ -102,6 +103,9 @@ extern Reader *reader_create(const ReaderOptions *options, LoadError *err);
 extern void reader_free(Reader *reader);
 
 extern const Source *reader_first_source(const Reader *reader);
+
+/* Might a later file's header name other columns than the first one's? */
+extern bool reader_columns_may_vary(const Reader *reader);
 
 /* The files' total size, or -1 if one of them has none. */
 extern int64_t reader_total_bytes(const Reader *reader);

@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "loader/badrows.h"
+#include "common/badrows.h"
 #include "loader/interrupt.h"
 #include "loader/progress.h"
 #include "loader/rejects.h"

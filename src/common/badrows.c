@@ -5,7 +5,7 @@
  * A LoadError is some kilobytes, and every row of a batch may be bad, so the
  * errors' strings are packed.
  */
-#include "loader/badrows.h"
+#include "common/badrows.h"
 
 #include <stdlib.h>
 
@@ -79,6 +79,25 @@ badrows_sort(BadRows *bad)
 	}
 	bad->count = nkept;
 	return numbers;
+}
+
+uint32_t
+badrows_find(const BadRows *bad, uint32_t row)
+{
+	const BadRow *entries = (const BadRow *) bad->entries.data;
+	uint32_t low = 0;
+	uint32_t high = bad->count;
+
+	while (low < high)
+	{
+		uint32_t middle = low + (high - low) / 2;
+
+		if (entries[middle].row < row)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 bool

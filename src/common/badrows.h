@@ -26,6 +26,9 @@ extern const uint32_t *badrows_sort(BadRows *bad);
 /* Fill err with the error at index.  Returns whether it is excusable. */
 extern bool badrows_get(const BadRows *bad, uint32_t index, LoadError *err);
 
+/* The index of a row that was added, once the rows are sorted. */
+extern uint32_t badrows_find(const BadRows *bad, uint32_t row);
+
 extern void badrows_clear(BadRows *bad);
 extern void badrows_free(BadRows *bad);
 

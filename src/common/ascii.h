@@ -1,0 +1,67 @@
+/*
+ * ascii.h
+ *	  Classes of characters, and integers in a fixed byte order.
+ *
+ * Unlike <ctype.h>, none of this depends on the locale.
+ */
+#ifndef BULKFILL_ASCII_H
+#define BULKFILL_ASCII_H
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline bool
+is_digit(char c)
+{
+	return (unsigned char) (c - '0') <= 9;
+}
+
+/* From 0 to 15, or -1. */
+static inline int
+hex_value(char c)
+{
+	if (is_digit(c))
+		return c - '0';
+	return (unsigned char) ((c | 0x20) - 'a') <= 5 ? (c | 0x20) - 'a' + 10 : -1;
+}
+
+static inline uint16_t
+load_be16(const char *bytes)
+{
+	uint16_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return be16toh(word);
+}
+
+static inline uint32_t
+load_be32(const char *bytes)
+{
+	uint32_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return be32toh(word);
+}
+
+static inline uint64_t
+load_be64(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return be64toh(word);
+}
+
+/* The first byte is the lowest. */
+static inline uint64_t
+load_le64(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return le64toh(word);
+}
+
+#endif

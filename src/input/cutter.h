@@ -1,0 +1,48 @@
+/*
+ * cutter.h
+ *	  Cut one file's blocks at row ends.
+ *
+ * This is the one step that must see the blocks in order, so it does as little
+ * as it can.  It keeps no bytes, only the count of those after the last cut.
+ */
+#ifndef BULKFILL_CUTTER_H
+#define BULKFILL_CUTTER_H
+
+#include "input/binary.h"
+
+typedef struct Cutter
+{
+	const SourceInfo *source;
+	size_t max_row_bytes;
+	Lexer lexer;
+	Framer framer;
+	bool ended; /* no further block matters */
+
+	/* What has come since the last cut. */
+	size_t rest_bytes;
+	uint64_t rest_first_line;
+	uint64_t rest_nlines;
+	bool rest_has_data; /* more than delimiters and line ends */
+} Cutter;
+
+/* A chunk: bytes from earlier blocks, and then the start of this one. */
+typedef struct Cut
+{
+	size_t earlier_bytes;
+	size_t block_bytes;
+	uint64_t first_line;
+} Cut;
+
+extern Cutter cutter_make(const SourceInfo *source, size_t max_row_bytes);
+
+/* The chunk is empty if the block ends no row. */
+extern Cut cutter_cut(Cutter *cutter, const char *block, size_t len, bool is_last);
+
+/* After each cut: is what follows it still on its way to being a row? */
+extern bool cutter_check(const Cutter *cutter, bool was_last, LoadError *err);
+
+/* For a row that has passed the limit.  Returns false. */
+extern bool cutter_report_long_row(const SourceInfo *source, uint64_t line,
+								   size_t limit, bool in_quotes, LoadError *err);
+
+#endif

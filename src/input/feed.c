@@ -1,0 +1,163 @@
+/*
+ * feed.c
+ *	  One open file, whose blocks become chunks in any number of threads.
+ */
+#include "input/feed.h"
+
+#include <stdlib.h>
+
+/* With its index, a block this long stays in a core's own cache. */
+#define DEFAULT_BLOCK_BYTES ((size_t) 128 * 1024)
+
+/* For the start of the row that the last block left unfinished. */
+#define HEADROOM_BYTES ((size_t) 16 * 1024)
+
+Feed *
+feed_create(SourceInfo *source)
+{
+	Feed *feed = memory_alloc(1, sizeof(Feed));
+	size_t wanted = source->options->chunk_bytes;
+
+	feed->source = source;
+	feed->block_bytes = wanted > 0 ? wanted : DEFAULT_BLOCK_BYTES;
+	pthread_mutex_init(&feed->lock, NULL);
+	pthread_cond_init(&feed->turn_came, NULL);
+	return feed;
+}
+
+void
+feed_free(Feed *feed)
+{
+	stream_close(feed->open.stream);
+	buffer_free(&feed->open.description);
+	buffer_free(&feed->rest);
+	pthread_mutex_destroy(&feed->lock);
+	pthread_cond_destroy(&feed->turn_came);
+	free(feed);
+}
+
+bool
+feed_open(Feed *feed, const InputTools *tools, LoadError *err)
+{
+	if (!preamble_read(feed->source, tools, &feed->abandoned, &feed->open, err))
+		return false;
+	if (open_file_is_plain(&feed->open))
+		file_seek(feed->open.file, feed->open.stream->ntaken);
+
+	/* The cutter notices only rows that reach past a block. */
+	if (feed->block_bytes > feed->open.max_row_bytes)
+		feed->block_bytes = feed->open.max_row_bytes;
+	feed->cutter = cutter_make(feed->source, feed->open.max_row_bytes);
+	return true;
+}
+
+static uint64_t
+block_offset(const Feed *feed, uint64_t block)
+{
+	return feed->open.stream->ntaken + block * feed->block_bytes;
+}
+
+bool
+feed_is_last_block(const Feed *feed, uint64_t block)
+{
+	return block_offset(feed, block + 1) >= (uint64_t) feed->open.file->status.st_size;
+}
+
+/* In the block's turn.  file_offset is how far the file has been read. */
+static FeedResult
+cut_block(Feed *feed, Chunk *chunk, bool is_last, uint64_t file_offset, Cut *cut,
+		  LoadError *err)
+{
+	*cut = cutter_cut(&feed->cutter, chunk_data(chunk), chunk->len, is_last);
+	chunk->public.first_line = cut->first_line;
+	chunk->public.file_bytes = file_offset - feed->ncounted;
+	feed->ncounted = file_offset;
+
+	if (!cutter_check(&feed->cutter, is_last, err))
+		return FEED_FAILED_AFTER;
+	return is_last || feed->cutter.ended ? FEED_LAST : FEED_MORE;
+}
+
+static void
+await_turn(Feed *feed, uint64_t block)
+{
+	pthread_mutex_lock(&feed->lock);
+	while (feed->turn < block)
+		pthread_cond_wait(&feed->turn_came, &feed->lock);
+	pthread_mutex_unlock(&feed->lock);
+}
+
+static void
+pass_turn(Feed *feed)
+{
+	pthread_mutex_lock(&feed->lock);
+	feed->turn++;
+	pthread_mutex_unlock(&feed->lock);
+	pthread_cond_broadcast(&feed->turn_came);
+}
+
+/* The start of the first row is read again, which spares the turn a copy. */
+static FeedResult
+take_plain(Feed *feed, uint64_t block, Chunk *chunk, LoadError *err)
+{
+	const InputFile *file = feed->open.file;
+	uint64_t offset = block_offset(feed, block);
+	bool is_last = feed_is_last_block(feed, block);
+	size_t len = is_last ? (size_t) ((uint64_t) file->status.st_size - offset)
+						 : feed->block_bytes;
+	bool was_read = file_read_at(
+		file, offset, chunk_reset(chunk, feed->source, HEADROOM_BYTES, len), len, err);
+	FeedResult result = FEED_LAST;
+	Cut cut = {0};
+
+	await_turn(feed, block);
+	if (!feed->failed && !feed->cutter.ended)
+		result = was_read ? cut_block(feed, chunk, is_last, offset + len, &cut, err)
+						  : FEED_FAILED;
+	feed->failed |= result >= FEED_FAILED;
+	pass_turn(feed);
+
+	chunk->len = cut.block_bytes;
+	if (!file_read_at(file, offset - cut.earlier_bytes,
+					  chunk_prepend(chunk, cut.earlier_bytes), cut.earlier_bytes, err))
+		return FEED_FAILED;
+	return result;
+}
+
+static FeedResult
+take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
+{
+	Stream *stream = feed->open.stream;
+	char *block = chunk_reset(chunk, feed->source, HEADROOM_BYTES, feed->block_bytes);
+	ssize_t len = stream_read(stream, block, feed->block_bytes, err);
+	Buffer *rest = &feed->rest;
+	FeedResult result;
+	Cut cut;
+
+	if (len == STREAM_FAILED)
+		return FEED_FAILED;
+	chunk->len = (size_t) len;
+	result = cut_block(feed, chunk, stream->at_end && stream_view(stream).len == 0,
+					   feed->open.file->nread, &cut, err);
+
+	if (cut.earlier_bytes > 0)
+	{
+		memcpy(chunk_prepend(chunk, rest->len), rest->data, rest->len);
+		buffer_recycle(rest);
+	}
+	chunk->len = cut.earlier_bytes + cut.block_bytes;
+	buffer_append(rest, chunk_data(chunk) + chunk->len, (size_t) len - cut.block_bytes);
+	return result;
+}
+
+FeedResult
+feed_take(Feed *feed, uint64_t block, Chunk *chunk, LoadError *err)
+{
+	FeedResult result = open_file_is_plain(&feed->open)
+							? take_plain(feed, block, chunk, err)
+							: take_streamed(feed, chunk, err);
+
+	if (result == FEED_FAILED)
+		source_place_error(feed->source, 0, err);
+	return result;
+}

@@ -1,0 +1,56 @@
+/*
+ * feed.h
+ *	  One open file, whose blocks become chunks in any number of threads.
+ *
+ * A plain file's blocks are read side by side, and only cut in turn.  Any other
+ * stream is read and cut by one thread at a time.
+ */
+#ifndef BULKFILL_FEED_H
+#define BULKFILL_FEED_H
+
+#include "input/cutter.h"
+#include "input/preamble.h"
+
+typedef struct Feed
+{
+	SourceInfo *source;
+	OpenFile open;
+	size_t block_bytes;
+	atomic_bool abandoned; /* stop waiting for a pipe */
+
+	/* The reader guards these. */
+	bool busy;		/* being opened, or its stream is being read */
+	bool exhausted; /* no block is left to claim */
+	int nclaims;	/* that are being worked on */
+	uint64_t next_block;
+	uint64_t busy_position;
+
+	pthread_mutex_t lock;
+	pthread_cond_t turn_came;
+	uint64_t turn; /* the block to cut next; the rest is for whoever has it */
+	Cutter cutter;
+	Buffer rest; /* a stream's bytes since the last cut */
+	uint64_t ncounted; /* the file's bytes that progress has been told of */
+	bool failed;
+} Feed;
+
+typedef enum FeedResult
+{
+	FEED_MORE,
+	FEED_LAST,
+	FEED_FAILED,	  /* no chunk */
+	FEED_FAILED_AFTER /* a chunk, and an error in what follows it */
+} FeedResult;
+
+extern Feed *feed_create(SourceInfo *source);
+extern void feed_free(Feed *feed);
+
+extern bool feed_open(Feed *feed, const InputTools *tools, LoadError *err);
+
+/* For a plain file; its last block may be empty. */
+extern bool feed_is_last_block(const Feed *feed, uint64_t block);
+
+/* Read and cut a block.  Every block before it must have been claimed. */
+extern FeedResult feed_take(Feed *feed, uint64_t block, Chunk *chunk, LoadError *err);
+
+#endif

@@ -1,0 +1,289 @@
+/*
+ * fields.c
+ *	  Read the fields of a row that needs a closer look than the lexer's.
+ */
+#include "input/fields.h"
+
+#include "common/ascii.h"
+#include "input/unquote.h"
+
+/* One field on its way. */
+typedef struct Reading
+{
+	Chunk *chunk;
+	const InputColumn *column; /* NULL if it is ignored, or in a header */
+	const char *raw;
+	size_t raw_len;
+	Field value;
+	Findings findings;
+} Reading;
+
+bool
+fields_are_plain(const SourceInfo *source, bool *empty_is_null)
+{
+	const Dialect *dialect = &source->public.dialect;
+	bool plain = dialect->default_marker == NULL && !dialect->decimal_comma;
+
+	*empty_is_null = false;
+	for (int i = 0; i < dialect->nnulls; i++)
+	{
+		if (dialect->nulls[i][0] == '\0')
+			*empty_is_null = true;
+		else
+			plain &= source->syntax.text_escapes && strchr(dialect->nulls[i], '\\');
+	}
+	for (int i = 0; i < source->options->ncolumns; i++)
+		plain &= !source->options->columns[i].force_not_null;
+	return plain;
+}
+
+static inline uint32_t
+count_marks(const Chunk *chunk, size_t offset, size_t len)
+{
+	const uint64_t *marks = (const uint64_t *) chunk->index.marks.data;
+	size_t end = offset + len;
+	uint32_t count = 0;
+
+	/* Callers only tell none, two and more apart. */
+	while (offset < end && count <= 2)
+	{
+		uint64_t bits = marks[offset / BLOCK_BYTES] >> (offset % BLOCK_BYTES);
+
+		if (end - offset < BLOCK_BYTES)
+			bits &= (UINT64_C(1) << (end - offset)) - 1;
+		for (; bits != 0 && count <= 2; bits &= bits - 1)
+			count++;
+		offset += BLOCK_BYTES - offset % BLOCK_BYTES;
+	}
+	return count;
+}
+
+static inline bool
+equals(const char *bytes, size_t len, const char *string)
+{
+	if (len == 0 || string[0] != bytes[0])
+		return len == 0 && string[0] == '\0';
+	return strlen(string) == len && memcmp(bytes, string, len) == 0;
+}
+
+static inline bool
+is_null_string(const Dialect *dialect, const char *bytes, size_t len)
+{
+	for (int i = 0; i < dialect->nnulls; i++)
+		if (equals(bytes, len, dialect->nulls[i]))
+			return true;
+	return false;
+}
+
+/* The scanner has made room for a copy of every field. */
+static char *
+place_copy(Reading *reading)
+{
+	Chunk *chunk = reading->chunk;
+
+	reading->value.offset = (uint32_t) (chunk->text.len - chunk->start);
+	return chunk->text.data + chunk->text.len;
+}
+
+static void
+unquote(Reading *reading, uint32_t nmarks)
+{
+	const Syntax *syntax = &reading->chunk->source->syntax;
+	const char *raw = reading->raw;
+	size_t len = reading->raw_len;
+
+	if (nmarks == 2 && raw[0] == syntax->quote && raw[len - 1] == syntax->quote)
+	{
+		reading->value = (Field){reading->value.offset + 1, (int32_t) len - 2};
+		reading->findings.quoted = true;
+		return;
+	}
+	if (syntax->text_escapes)
+		len = unquote_text(raw, len, place_copy(reading), &reading->findings);
+	else
+		len = unquote_csv(syntax, raw, len, place_copy(reading), &reading->findings);
+	reading->value.len = (int32_t) len;
+	reading->chunk->text.len += len;
+	reading->raw_len -= reading->findings.ends_in_backslash;
+}
+
+static FieldsVerdict
+blame(const Reading *reading, FieldsVerdict verdict, LoadError *err)
+{
+	if (reading->column != NULL)
+		error_column(err, reading->column->name);
+	error_value(err, reading->raw, reading->raw_len);
+	return verdict;
+}
+
+static bool
+is_suspect(const Reading *reading)
+{
+	Suspicion suspicion = reading->chunk->source->suspicion;
+
+	if (suspicion == SUSPECT_NOTHING || reading->findings.quoted)
+		return false;
+	if (suspicion == SUSPECT_NULLS)
+		return equals(reading->raw, reading->raw_len, "\\N");
+	return memchr(reading->raw, '\\', reading->raw_len) != NULL;
+}
+
+static FieldsVerdict
+judge_findings(const Reading *reading, LoadError *err)
+{
+	const SourceInfo *source = reading->chunk->source;
+	const Findings *findings = &reading->findings;
+
+	if (findings->stray_quote && source->detected)
+	{
+		error_set(err, "quote in the middle of an unquoted field");
+		error_hint(err, "Give --quote=none if the file has no quoting, or "
+						"--format=csv to read it as COPY does.");
+		return blame(reading, FIELDS_MISREAD, err);
+	}
+	if (is_suspect(reading))
+	{
+		error_set(err, "cannot tell whether backslashes are data or escapes");
+		error_hint(err, "Give --format=text if they are COPY's escapes, or else "
+						"--format=csv --delimiter=tab.");
+		return blame(reading, FIELDS_MISREAD, err);
+	}
+	if (findings->marker != NULL)
+	{
+		error_set(err, "end-of-copy marker is not alone on its line");
+		return blame(reading, FIELDS_MISREAD, err);
+	}
+	if (findings->short_hex_at_end && hex_value(source->syntax.delimiter) >= 0)
+	{
+		error_set(err, "cannot tell the delimiter from a hexadecimal digit");
+		return blame(reading, FIELDS_MISREAD, err);
+	}
+	if (findings->line_end == '\0')
+		return FIELDS_GOOD;
+
+	error_set(err, "%s %s found in data",
+			  source->syntax.text_escapes ? "literal" : "unquoted",
+			  findings->line_end == '\r' ? "carriage return" : "newline");
+	if (!source->detected)
+		error_hint(err, "Without --format, a file may mix its line ends.");
+	return FIELDS_BAD;
+}
+
+static FieldsVerdict
+verify_escapes(const Reading *reading, LoadError *err)
+{
+	Chunk *chunk = reading->chunk;
+	ConvertResult result =
+		recoder_run(chunk->source->verifier, chunk_data(chunk) + reading->value.offset,
+					(size_t) reading->value.len, NULL, err);
+
+	chunk->public.ascii = false;
+	if (result == CONVERT_INVALID)
+		return blame(reading, FIELDS_BAD, err);
+	return result == CONVERT_OK ? FIELDS_GOOD : FIELDS_UNCONVERTED;
+}
+
+static FieldsVerdict
+replace_decimal_comma(Reading *reading, LoadError *err)
+{
+	Chunk *chunk = reading->chunk;
+	size_t len = (size_t) reading->value.len;
+	char *bytes = chunk_data(chunk) + reading->value.offset;
+	char *comma = memchr(bytes, ',', len);
+
+	if (memchr(bytes, '.', len) != NULL)
+	{
+		error_set(err, "number has a period, although --decimal-comma was given");
+		error_hint(err, "Remove thousands separators from the file.");
+		return blame(reading, FIELDS_BAD, err);
+	}
+	if (comma == NULL)
+		return FIELDS_GOOD;
+
+	/* The row's own text stays as it is, for the reject file. */
+	if (reading->value.offset < chunk->len)
+	{
+		comma = (char *) memcpy(place_copy(reading), bytes, len) + (comma - bytes);
+		chunk->text.len += len;
+	}
+	*comma = '.';
+	return FIELDS_GOOD;
+}
+
+static inline bool
+is_null(const Reading *reading)
+{
+	const Dialect *dialect = &reading->chunk->source->public.dialect;
+	const InputColumn *column = reading->column;
+
+	if (!reading->findings.quoted)
+		return is_null_string(dialect, reading->raw, reading->raw_len) &&
+			   (column == NULL || !column->force_not_null);
+	return column != NULL && column->force_null &&
+		   is_null_string(dialect, chunk_data(reading->chunk) + reading->value.offset,
+						  (size_t) reading->value.len);
+}
+
+static inline FieldsVerdict
+interpret(Reading *reading, LoadError *err)
+{
+	const Dialect *dialect = &reading->chunk->source->public.dialect;
+	const InputColumn *column = reading->column;
+
+	if (is_null(reading))
+		reading->value.len = FIELD_NULL;
+	else if (column == NULL)
+		return FIELDS_GOOD;
+	else if (dialect->default_marker != NULL &&
+			 equals(reading->raw, reading->raw_len, dialect->default_marker))
+	{
+		reading->value.len = FIELD_DEFAULT;
+		if (column->has_default)
+			return FIELDS_GOOD;
+		error_set(err, "unexpected default marker in COPY data");
+		error_detail(err, "The column has no default value.");
+		return blame(reading, FIELDS_BAD, err);
+	}
+	else if (reading->findings.made_high_byte)
+		return verify_escapes(reading, err);
+	else if (dialect->decimal_comma && column->kind == COLUMN_DECIMAL)
+		return replace_decimal_comma(reading, err);
+	return FIELDS_GOOD;
+}
+
+FieldsVerdict
+fields_read(Chunk *chunk, Field *fields, uint32_t nfields, bool is_header,
+			LoadError *err)
+{
+	const SourceInfo *source = chunk->source;
+	uint32_t nmapped = is_header ? 0 : (uint32_t) source->public.nfields;
+	FieldsVerdict worst = FIELDS_GOOD;
+	LoadError later;
+
+	/* A bad field must not hide a later one that shows a misreading. */
+	for (uint32_t i = 0; i < nfields && worst <= FIELDS_BAD; i++)
+	{
+		size_t len = fields[i].len > 0 ? (size_t) fields[i].len : 0;
+		Reading reading = {chunk, i < nmapped ? source_field_column(source, (int) i) : NULL,
+						   chunk_data(chunk) + fields[i].offset, len,
+						   {fields[i].offset, (int32_t) len}, {0}};
+		uint32_t nmarks = count_marks(chunk, fields[i].offset, len);
+		FieldsVerdict verdict = FIELDS_GOOD;
+
+		if (nmarks > 0)
+		{
+			unquote(&reading, nmarks);
+			verdict = judge_findings(&reading, &later);
+		}
+		if (verdict == FIELDS_GOOD)
+			verdict = interpret(&reading, &later);
+		fields[i] = reading.value;
+
+		if (verdict > worst)
+		{
+			worst = verdict;
+			*err = later;
+		}
+	}
+	return worst;
+}

@@ -1,0 +1,28 @@
+/*
+ * fields.h
+ *	  Read the fields of a row that needs a closer look than the lexer's.
+ */
+#ifndef BULKFILL_FIELDS_H
+#define BULKFILL_FIELDS_H
+
+#include "input/chunk.h"
+
+typedef enum FieldsVerdict
+{
+	FIELDS_GOOD,
+	FIELDS_BAD,			/* --max-errors may excuse it */
+	FIELDS_MISREAD,		/* the file is not as we take it; nothing excuses that */
+	FIELDS_UNCONVERTED	/* the server could not be asked */
+} FieldsVerdict;
+
+/*
+ * Unquote a row's fields in place of the lexer's, and find the nulls.  For a
+ * header, no options that concern columns apply.
+ */
+extern FieldsVerdict fields_read(Chunk *chunk, Field *fields, uint32_t nfields,
+								 bool is_header, LoadError *err);
+
+/* Is the lexer's reading of a row without marks final? */
+extern bool fields_are_plain(const SourceInfo *source, bool *empty_is_null);
+
+#endif

@@ -1,0 +1,16 @@
+/*
+ * header.h
+ *	  Read a file's header: skip it, match it, or let it choose the columns.
+ */
+#ifndef BULKFILL_HEADER_H
+#define BULKFILL_HEADER_H
+
+#include "input/names.h"
+#include "input/source.h"
+#include "input/stream.h"
+
+/* The row is as the file has it, without its line end. */
+extern bool header_read(SourceInfo *source, const Names *names, View row,
+						bool by_name, LoadError *err);
+
+#endif

@@ -1,0 +1,41 @@
+/*
+ * preamble.h
+ *	  Open a file and read it up to its first row, settling how it is written.
+ */
+#ifndef BULKFILL_PREAMBLE_H
+#define BULKFILL_PREAMBLE_H
+
+#include "input/file.h"
+#include "input/names.h"
+#include "input/source.h"
+
+/* What all of a load's files share. */
+typedef struct InputTools
+{
+	Names *names;
+	Recoder *given; /* for the input's stated encoding */
+	Recoder *utf8;
+	Recoder *database;
+} InputTools;
+
+typedef struct OpenFile
+{
+	InputFile *file;
+	Stream *stream; /* the file's own, or a filter on it; owns the file */
+	bool compressed;
+	size_t max_row_bytes;
+	Buffer description; /* of what detection found; may be empty */
+} OpenFile;
+
+/* Can its blocks be read at their offsets, side by side? */
+static inline bool
+open_file_is_plain(const OpenFile *open)
+{
+	return open->stream == &open->file->stream && open->file->seekable;
+}
+
+/* Whatever the result, the caller must close what *open holds. */
+extern bool preamble_read(SourceInfo *source, const InputTools *tools,
+						  const atomic_bool *abandoned, OpenFile *open, LoadError *err);
+
+#endif

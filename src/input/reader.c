@@ -1,0 +1,375 @@
+/*
+ * reader.c
+ *	  Turn a load's files into batches of scanned rows.
+ *
+ * This only decides which thread takes which block of which file.  No I/O and
+ * no scanning happens under the lock.
+ */
+#include "input/reader.h"
+
+#include <stdlib.h>
+
+#include "input/dates.h"
+#include "input/feed.h"
+#include "input/scanner.h"
+
+/* An unordered position is a file's index above its block's number. */
+#define BLOCK_BITS 40
+
+/* About what zstd and gzip make of text, at the least. */
+#define COMPRESSION_RATIO 4
+
+struct Reader
+{
+	ReaderOptions options;
+	InputTools tools;
+	int64_t total_bytes;
+	int64_t expected_bytes;
+	SourceInfo **sources;
+
+	pthread_mutex_t lock; /* guards the rest, and part of each Feed */
+	pthread_cond_t feed_free;
+	Feed **feeds;	/* by index; NULL before it is opened and once it is closed */
+	int first_feed; /* those before it are exhausted */
+	int nopened;
+	uint64_t next_position; /* of an ordered reader */
+	uint64_t stop_position;
+	Buffer last_description;
+};
+
+typedef struct Claim
+{
+	Feed *feed;
+	uint64_t block;
+	uint64_t position;
+	bool must_open;
+} Claim;
+
+/* Files that are written alike get one line between them. */
+static void
+announce(Reader *reader, const Feed *feed)
+{
+	const Buffer *found = &feed->open.description;
+	Buffer *last = &reader->last_description;
+	Buffer message = {0};
+
+	if (found->len == 0 || (last->len > 0 && strcmp(last->data, found->data) == 0))
+		return;
+	last->len = 0;
+	buffer_printf(last, "%s", found->data);
+	buffer_printf(&message, "file \"%s\" is read as %s", feed->source->public.name,
+				  found->data);
+	reader->options.notice(false, message.data);
+	buffer_free(&message);
+}
+
+static Feed *
+add_feed(Reader *reader)
+{
+	int index = reader->nopened++;
+
+	reader->sources[index] = source_create(&reader->options, index);
+	return reader->feeds[index] = feed_create(reader->sources[index]);
+}
+
+static bool
+probe_files(Reader *reader, LoadError *err)
+{
+	for (int i = 0; i < reader->options.nfiles; i++)
+	{
+		int64_t size;
+
+		if (!file_probe(reader->options.files[i], &size, err))
+			return false;
+		reader->total_bytes =
+			size < 0 || reader->total_bytes < 0 ? -1 : reader->total_bytes + size;
+	}
+	return true;
+}
+
+static int64_t
+estimate_bytes(const Reader *reader, const OpenFile *first)
+{
+	if (reader->options.nfiles == 1 && first->stream->at_end)
+		return (int64_t) stream_view(first->stream).len;
+	if (reader->total_bytes > 0 && first->compressed)
+		return reader->total_bytes * COMPRESSION_RATIO;
+	return reader->total_bytes;
+}
+
+Reader *
+reader_create(const ReaderOptions *options, LoadError *err)
+{
+	Reader *reader = memory_alloc(1, sizeof(Reader));
+
+	reader->options = *options;
+	options = &reader->options;
+	reader->tools = (InputTools){names_create(options),
+								 recoder_create(options, options->input_encoding),
+								 recoder_create(options, "UTF8"),
+								 recoder_create(options, options->database_encoding)};
+	reader->sources = memory_alloc(options->nfiles, sizeof(SourceInfo *));
+	reader->feeds = memory_alloc(options->nfiles, sizeof(Feed *));
+	reader->stop_position = UINT64_MAX;
+	pthread_mutex_init(&reader->lock, NULL);
+	pthread_cond_init(&reader->feed_free, NULL);
+
+	if (!probe_files(reader, err) || !feed_open(add_feed(reader), &reader->tools, err))
+	{
+		reader_free(reader);
+		return NULL;
+	}
+	announce(reader, reader->feeds[0]);
+	reader->expected_bytes = estimate_bytes(reader, &reader->feeds[0]->open);
+	return reader;
+}
+
+void
+reader_free(Reader *reader)
+{
+	if (reader == NULL)
+		return;
+	for (int i = 0; i < reader->nopened; i++)
+	{
+		if (reader->feeds[i] != NULL)
+			feed_free(reader->feeds[i]);
+		source_free(reader->sources[i]);
+	}
+	names_free(reader->tools.names);
+	recoder_free(reader->tools.given);
+	recoder_free(reader->tools.utf8);
+	recoder_free(reader->tools.database);
+	buffer_free(&reader->last_description);
+	pthread_mutex_destroy(&reader->lock);
+	pthread_cond_destroy(&reader->feed_free);
+	free(reader->sources);
+	free(reader->feeds);
+	free(reader);
+}
+
+const Source *
+reader_first_source(const Reader *reader)
+{
+	return &reader->sources[0]->public;
+}
+
+bool
+reader_columns_may_vary(const Reader *reader)
+{
+	const ReaderOptions *options = &reader->options;
+
+	return options->nfiles > 1 && options->listed == NULL &&
+		   options->dialect.header != HEADER_NONE &&
+		   (options->dialect.format == FORMAT_DETECT || options->dialect.ignore_extra_columns);
+}
+
+int64_t
+reader_total_bytes(const Reader *reader)
+{
+	return reader->total_bytes;
+}
+
+int64_t
+reader_expected_bytes(const Reader *reader)
+{
+	return reader->expected_bytes;
+}
+
+void
+reader_set_ordered(Reader *reader, bool ordered)
+{
+	reader->options.ordered = ordered;
+}
+
+static uint64_t
+position_of(const Reader *reader, int index, uint64_t block)
+{
+	return reader->options.ordered ? reader->next_position
+								   : (uint64_t) index << BLOCK_BITS | block;
+}
+
+static void
+claim_from(Reader *reader, Feed *feed, Claim *claim)
+{
+	claim->feed = feed;
+	claim->block = feed->next_block++;
+	claim->position = position_of(reader, feed->source->public.index, claim->block);
+	reader->next_position++;
+	feed->nclaims++;
+
+	if (!claim->must_open && open_file_is_plain(&feed->open))
+		feed->exhausted = feed_is_last_block(feed, claim->block);
+	else
+	{
+		feed->busy = true;
+		feed->busy_position = claim->position;
+	}
+}
+
+/* Under the lock.  Sets *wait if a block may yet come free. */
+static bool
+try_claim(Reader *reader, Claim *claim, bool *wait)
+{
+	*wait = false;
+	for (int i = reader->first_feed; i < reader->options.nfiles; i++)
+	{
+		Feed *feed = reader->feeds[i];
+
+		claim->must_open = i == reader->nopened;
+		if (!claim->must_open && (feed == NULL || feed->exhausted))
+		{
+			reader->first_feed += i == reader->first_feed;
+			continue;
+		}
+		if (position_of(reader, i, claim->must_open ? 0 : feed->next_block) >=
+			reader->stop_position)
+			break;
+		if (claim->must_open || !feed->busy)
+		{
+			claim_from(reader, claim->must_open ? add_feed(reader) : feed, claim);
+			return true;
+		}
+		*wait = true;
+		if (reader->options.ordered)
+			break;
+	}
+	return false;
+}
+
+static bool
+claim_block(Reader *reader, Claim *claim)
+{
+	bool claimed;
+	bool wait;
+
+	pthread_mutex_lock(&reader->lock);
+	while (!(claimed = try_claim(reader, claim, &wait)) && wait)
+		pthread_cond_wait(&reader->feed_free, &reader->lock);
+	pthread_mutex_unlock(&reader->lock);
+	return claimed;
+}
+
+/* Once a plain file is open, others may read its later blocks. */
+static bool
+open_claimed(Reader *reader, const Claim *claim, LoadError *err)
+{
+	Feed *feed = claim->feed;
+
+	if (!feed_open(feed, &reader->tools, err))
+		return false;
+	pthread_mutex_lock(&reader->lock);
+	announce(reader, feed);
+	if (open_file_is_plain(&feed->open))
+	{
+		feed->busy = false;
+		feed->exhausted = feed_is_last_block(feed, 0);
+		pthread_cond_broadcast(&reader->feed_free);
+	}
+	pthread_mutex_unlock(&reader->lock);
+	return true;
+}
+
+/* Returns whether the caller was the last to need the feed. */
+static bool
+release_claim(Reader *reader, const Claim *claim, bool exhausted)
+{
+	Feed *feed = claim->feed;
+	bool was_last;
+
+	pthread_mutex_lock(&reader->lock);
+	feed->exhausted |= exhausted;
+	if (feed->exhausted)
+		pthread_cond_broadcast(&reader->feed_free);
+	else if (feed->busy)
+		pthread_cond_signal(&reader->feed_free);
+	feed->busy = false;
+	was_last = --feed->nclaims == 0 && feed->exhausted;
+	if (was_last)
+		reader->feeds[feed->source->public.index] = NULL;
+	pthread_mutex_unlock(&reader->lock);
+	return was_last;
+}
+
+static bool
+scan(Chunk *chunk, LoadError *err)
+{
+	if (chunk->source->public.dialect.format == FORMAT_BINARY)
+		binary_scan(chunk);
+	else if (!scanner_scan(chunk, err))
+		return false;
+	return true;
+}
+
+/* An error after the chunk's rows is told as one more row, since they come first. */
+static void
+add_failed_row(Chunk *chunk, LoadError *err)
+{
+	Row *row = (Row *) buffer_reserve(&chunk->rows, sizeof(Row));
+
+	*row = (Row){.line = (uint32_t) (err->line - chunk->public.first_line)};
+	chunk->rows.len += sizeof(Row);
+	chunk_reject(chunk, row, false, err);
+}
+
+ReadResult
+reader_next(Reader *reader, RowBatch *batch, LoadError *err)
+{
+	Chunk *chunk = (Chunk *) batch;
+	FeedResult result = FEED_FAILED;
+	LoadError after;
+	Claim claim;
+
+	if (!claim_block(reader, &claim))
+		return READ_END;
+	batch->position = claim.position;
+	if (!claim.must_open || open_claimed(reader, &claim, &after))
+		result = feed_take(claim.feed, claim.block, chunk, &after);
+
+	if (release_claim(reader, &claim, result != FEED_MORE))
+	{
+		if (result < FEED_FAILED && !file_check_unchanged(claim.feed->open.file, &after))
+		{
+			result = FEED_FAILED;
+			source_place_error(claim.feed->source, 0, &after);
+		}
+		feed_free(claim.feed);
+	}
+	if (result == FEED_FAILED)
+	{
+		*err = after;
+		return READ_ERROR;
+	}
+
+	if (!scan(chunk, err))
+		return READ_ERROR;
+	if (result == FEED_FAILED_AFTER)
+		add_failed_row(chunk, &after);
+	chunk_publish(chunk);
+	return READ_BATCH;
+}
+
+void
+reader_stop_at(Reader *reader, uint64_t position)
+{
+	pthread_mutex_lock(&reader->lock);
+	if (position < reader->stop_position)
+		reader->stop_position = position;
+	for (int i = reader->first_feed; i < reader->nopened; i++)
+		if (reader->feeds[i] != NULL && reader->feeds[i]->busy &&
+			reader->feeds[i]->busy_position >= position)
+			reader->feeds[i]->abandoned = true;
+	pthread_cond_broadcast(&reader->feed_free);
+	pthread_mutex_unlock(&reader->lock);
+}
+
+bool
+reader_finish(Reader *reader, LoadError *err)
+{
+	/* Whatever stopped the reader, a part of the input must not pass for all. */
+	if (reader->stop_position != UINT64_MAX)
+		return error_set(err, "interrupted");
+	for (int i = 0; i < reader->nopened; i++)
+		if (!dates_check(reader->sources[i], err))
+			return false;
+	return true;
+}

@@ -1,0 +1,114 @@
+/*
+ * unquote.c
+ *	  From a field as it is written to the string that COPY would make of it.
+ */
+#include "input/unquote.h"
+
+#include "common/ascii.h"
+
+/* Copy up to the closing quote, and return what follows it. */
+static const char *
+copy_quoted(const Syntax *syntax, const char *next, const char *end, char **out)
+{
+	const char quote = syntax->quote;
+	const char escape = syntax->escape;
+	char *written = *out;
+
+	while (next < end)
+	{
+		char c = *next++;
+
+		if (c == escape && next < end && (*next == escape || *next == quote))
+			c = *next++;
+		else if (c == quote)
+			break;
+		*written++ = c;
+	}
+	*out = written;
+	return next;
+}
+
+size_t
+unquote_csv(const Syntax *syntax, const char *bytes, size_t len, char *out,
+			Findings *findings)
+{
+	const char *end = bytes + len;
+	const char *next = bytes;
+	char *written = out;
+
+	while (next < end)
+	{
+		char c = *next++;
+
+		if (c == syntax->quote)
+		{
+			bool at_start = next == bytes + 1;
+
+			next = copy_quoted(syntax, next, end, &written);
+			findings->quoted = true;
+			findings->stray_quote |= !at_start || next < end;
+			continue;
+		}
+		if (c == '\r' || c == '\n')
+			findings->line_end = c;
+		*written++ = c;
+	}
+	return (size_t) (written - out);
+}
+
+static inline bool
+is_octal(char c)
+{
+	return c >= '0' && c <= '7';
+}
+
+/* The byte for the escape whose backslash is just before *next. */
+static char
+read_escape(const char **next, const char *end, Findings *findings)
+{
+	static const char letters[] = "bfnrtv";
+	const char *at = *next;
+	const char *letter = *at != '\0' ? strchr(letters, *at) : NULL;
+	unsigned value = 0;
+
+	if (is_octal(*at))
+		while (*next < end && *next < at + 3 && is_octal(**next))
+			value = value * 8 + (unsigned) (*(*next)++ - '0');
+	else if (*at == 'x' && at + 1 < end && hex_value(at[1]) >= 0)
+		for ((*next)++; *next < end && *next < at + 3 && hex_value(**next) >= 0;)
+			value = value * 16 + (unsigned) hex_value(*(*next)++);
+	else
+	{
+		(*next)++;
+		findings->short_hex_at_end = *at == 'x' && *next == end;
+		if (*at == '.' && findings->marker == NULL)
+			findings->marker = at - 1;
+		return letter != NULL ? "\b\f\n\r\t\v"[letter - letters] : *at;
+	}
+	findings->short_hex_at_end = *at == 'x' && *next == end && *next < at + 3;
+	findings->made_high_byte |= (int8_t) value <= 0;
+	return (char) value;
+}
+
+size_t
+unquote_text(const char *bytes, size_t len, char *out, Findings *findings)
+{
+	const char *end = bytes + len;
+	const char *next = bytes;
+	char *written = out;
+
+	while (next < end)
+	{
+		char c = *next++;
+
+		if (c == '\r' || c == '\n')
+			findings->line_end = c;
+		if (c != '\\')
+			*written++ = c;
+		else if (next < end)
+			*written++ = read_escape(&next, end, findings);
+		else
+			findings->ends_in_backslash = true;
+	}
+	return (size_t) (written - out);
+}

@@ -1,0 +1,32 @@
+/*
+ * unquote.h
+ *	  From a field as it is written to the string that COPY would make of it.
+ *
+ * Both functions write no more bytes than they read.
+ */
+#ifndef BULKFILL_UNQUOTE_H
+#define BULKFILL_UNQUOTE_H
+
+#include <stddef.h>
+
+#include "input/syntax.h"
+
+/* What was met on the way. */
+typedef struct Findings
+{
+	bool quoted;
+	bool stray_quote;	/* a quote that does not enclose the whole field */
+	char line_end;		/* one that was neither quoted nor escaped, or NUL */
+	bool made_high_byte; /* or a NUL */
+	bool short_hex_at_end; /* the delimiter might be taken for a digit */
+	bool ends_in_backslash;
+	const char *marker; /* the first backslash-period, or NULL */
+} Findings;
+
+/* Each returns the length of its output. */
+extern size_t unquote_csv(const Syntax *syntax, const char *bytes, size_t len,
+						  char *out, Findings *findings);
+extern size_t unquote_text(const char *bytes, size_t len, char *out,
+						   Findings *findings);
+
+#endif

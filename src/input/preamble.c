@@ -252,7 +252,7 @@ read_text_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
 {
 	const char *encoding = source->options->input_encoding;
 	Dialect *dialect = &source->public.dialect;
-	FirstRow row;
+	FirstRow row = {0};
 
 	if (!unicode_prepare(&open->stream, &encoding, err))
 		return false;

@@ -7,6 +7,8 @@
  */
 #include "pagebuild/route.h"
 
+#include <stdlib.h>
+
 #include "pagebuild/hash.h"
 #include "pagebuild/varlena.h"
 
@@ -69,6 +71,38 @@ compare_values(KeyType type, Value left, Value right)
 	order = memcmp(left.data, right.data,
 				   (size_t) (left.len < right.len ? left.len : right.len));
 	return order != 0 ? order : left.len - right.len;
+}
+
+typedef struct ListEntry
+{
+	KeyType type;
+	PartitionBound bound;
+	int index;
+} ListEntry;
+
+static int
+compare_entries(const void *left, const void *right)
+{
+	const ListEntry *a = left;
+	const ListEntry *b = right;
+
+	return compare_values(a->type, a->bound.value, b->bound.value);
+}
+
+void
+route_sort_list(KeyType type, PartitionBound *bounds, int *indexes, int nbounds)
+{
+	ListEntry *entries = memory_alloc(nbounds, sizeof(ListEntry));
+
+	for (int i = 0; i < nbounds; i++)
+		entries[i] = (ListEntry){type, bounds[i], indexes[i]};
+	qsort(entries, nbounds, sizeof(ListEntry), compare_entries);
+	for (int i = 0; i < nbounds; i++)
+	{
+		bounds[i] = entries[i].bound;
+		indexes[i] = entries[i].index;
+	}
+	free(entries);
 }
 
 /* Negative if bound number index sorts before the keys, and so on. */

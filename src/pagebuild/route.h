@@ -65,6 +65,10 @@ struct PartitionNode
 	int default_index;
 };
 
+/* Put a list's bounds, and their indexes, in the order that we compare in. */
+extern void route_sort_list(KeyType type, PartitionBound *bounds, int *indexes,
+							int nbounds);
+
 /* The leaf for a tuple in the root's layout, or -1 if none takes it. */
 extern int route_tuple(const PartitionNode *root, const Layout *layout,
 					   Tuple tuple);

@@ -46,6 +46,9 @@ extern RowBuilder *row_builder_create(const Layout *layout,
 									  const Supply *supplies);
 extern void row_builder_free(RowBuilder *builder);
 
+/* Before each batch: is it known to be all ASCII? */
+extern void row_builder_start(RowBuilder *builder, bool ascii);
+
 /*
  * Build row number "row" from its fields, whose offsets count from data.  The
  * tuple is valid until the next call.  NOT NULL is left to the caller.  Any

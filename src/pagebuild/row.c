@@ -1,0 +1,380 @@
+/*
+ * row.c
+ *	  Turn a scanned row into a heap tuple.
+ *
+ * Each column's step is resolved once.  Values are encoded straight into the
+ * tuple; its header is put before them last, when it is known whether a null
+ * bitmap is needed.
+ */
+#include "pagebuild/row.h"
+
+#include <stdlib.h>
+
+#include "pagebuild/quick.h"
+
+/* Where the data start: an aligned place with room for any header before it. */
+#define DATA_OFFSET 256
+
+/* Text is copied in pieces of this size, whatever its length. */
+#define PIECE_BYTES 32
+
+/* No quick step writes further than this, padding and rubbish included. */
+#define QUICK_MAX_BYTES (VARLENA_SHORT_MAX_BYTES + 2 * PIECE_BYTES)
+
+#define SHORT_TEXT_BYTES (VARLENA_SHORT_MAX_BYTES - VARLENA_SHORT_HEADER_BYTES)
+
+typedef struct Step
+{
+	int32_t field; /* 0 if there is none, and then quick is QUICK_NONE */
+	uint8_t quick;
+	NumericLimits numeric;
+	uint32_t max_len; /* the longest field that the quick way takes, plus one */
+	uint32_t padded_len;
+} Step;
+
+struct RowBuilder
+{
+	const Layout *layout;
+	const ColumnType *types;
+	const Encoder *const *encoders;
+	const int *field_of_column;
+	const Supply *supplies;
+
+	Step *steps;
+	bool ascii;
+	bool all_fixed;		/* no column is a varlena */
+	size_t quick_bytes; /* room for every column's quick step */
+
+	Buffer tuple;
+	bool has_null;
+	uint8_t bits[TUPLE_MAX_ATTS / 8]; /* all set, between rows */
+};
+
+static void
+plan_numeric(Step *step, int32_t typmod)
+{
+	int scale = numeric_scale(typmod);
+	int nwhole = numeric_precision(typmod) - scale;
+
+	if (typmod < TYPMOD_OFFSET)
+		step->numeric = (NumericLimits){7, 4, -1};
+	else if (scale >= 0 && scale <= NUMERIC_SHORT_MAX && nwhole > 0)
+		step->numeric = (NumericLimits){(uint8_t) (nwhole < 7 ? nwhole : 7),
+										(uint8_t) (scale < 4 ? scale : 4), (int8_t) scale};
+	else
+		step->quick = QUICK_NONE;
+}
+
+static void
+plan_string(Step *step, int32_t typmod, bool ascii)
+{
+	uint32_t limit = typmod >= TYPMOD_OFFSET ? (uint32_t) typmod - TYPMOD_OFFSET : UINT32_MAX;
+
+	step->max_len = (limit < SHORT_TEXT_BYTES ? limit : SHORT_TEXT_BYTES) + 1;
+	if (step->quick != QUICK_BPCHAR)
+		return;
+
+	/* Padding goes by characters, which are bytes only in ASCII. */
+	step->padded_len = limit;
+	if (limit == UINT32_MAX)
+		step->quick = QUICK_TEXT;
+	else if (limit > SHORT_TEXT_BYTES)
+		step->quick = QUICK_NONE;
+	else if (!ascii)
+		step->max_len = 2; /* a whole character of one byte */
+}
+
+static Step
+plan_step(const RowBuilder *builder, int column)
+{
+	const Encoder *encoder = builder->encoders[column];
+	const Attribute *att = &builder->layout->atts[column];
+	int field = builder->field_of_column[column];
+	Step step = {.max_len = INT32_MAX};
+
+	if (field < 0 || encoder == NULL || (att->len < 0 && att->storage == 'p'))
+		return step;
+	step.field = field;
+	step.quick = (uint8_t) encoder->quick;
+	if (step.quick == QUICK_NUMERIC)
+		plan_numeric(&step, encoder->type->typmod);
+	else if (step.quick == QUICK_TEXT || step.quick == QUICK_BPCHAR)
+		plan_string(&step, encoder->type->typmod, builder->ascii);
+	return step;
+}
+
+static void
+plan_steps(RowBuilder *builder)
+{
+	for (int i = 0; i < builder->layout->natts; i++)
+		builder->steps[i] = plan_step(builder, i);
+}
+
+RowBuilder *
+row_builder_create(const Layout *layout, const ColumnType *types,
+				   const Encoder *const *encoders, const int *field_of_column,
+				   const Supply *supplies)
+{
+	RowBuilder *builder = memory_alloc(1, sizeof(RowBuilder));
+
+	builder->layout = layout;
+	builder->types = types;
+	builder->encoders = encoders;
+	builder->field_of_column = field_of_column;
+	builder->supplies = supplies;
+	builder->steps = memory_alloc(layout->natts, sizeof(Step));
+	builder->quick_bytes = (size_t) layout->natts * QUICK_MAX_BYTES;
+	builder->all_fixed = true;
+	for (int i = 0; i < layout->natts; i++)
+		builder->all_fixed &= layout->atts[i].len > 0;
+	memset(builder->bits, 0xFF, sizeof(builder->bits));
+	plan_steps(builder);
+	row_builder_start(builder, false);
+	return builder;
+}
+
+void
+row_builder_free(RowBuilder *builder)
+{
+	if (builder == NULL)
+		return;
+	buffer_free(&builder->tuple);
+	free(builder->steps);
+	free(builder);
+}
+
+void
+row_builder_start(RowBuilder *builder, bool ascii)
+{
+	buffer_recycle(&builder->tuple);
+	buffer_reserve(&builder->tuple, DATA_OFFSET + builder->quick_bytes);
+	if (builder->ascii != ascii)
+	{
+		builder->ascii = ascii;
+		plan_steps(builder);
+	}
+}
+
+/* Zero the padding, and store a value whose alignment is its size. */
+static inline char *
+put_aligned(char *next, const void *value, size_t size)
+{
+	memset(next, 0, MAX_ALIGN);
+	next += -(uintptr_t) next % size;
+	memcpy(next, value, size);
+	return next + size;
+}
+
+static inline void
+copy_pieces(char *to, const char *from, size_t len)
+{
+	size_t done = 2 * PIECE_BYTES;
+
+	memcpy(to, from, 2 * PIECE_BYTES);
+	for (; done < len; done += PIECE_BYTES)
+		memcpy(to + done, from + done, PIECE_BYTES);
+}
+
+static inline char *
+put_padded(char *next, const char *bytes, size_t len, size_t padded_len)
+{
+	varlena_set_short_size(next++, VARLENA_SHORT_HEADER_BYTES + padded_len);
+	memcpy(next, bytes, PIECE_BYTES);
+	if (padded_len > PIECE_BYTES)
+	{
+		memcpy(next, bytes, len);
+		memset(next + len, ' ', padded_len - len);
+	}
+	else
+		memset(next + len, ' ', PIECE_BYTES);
+	return next + padded_len;
+}
+
+/* Returns where the next value goes, or NULL to leave it to the slow way. */
+static inline char *
+take_quick_step(const Step *step, const char *bytes, size_t len, char *next)
+{
+	int64_t int8;
+	int32_t int4;
+	int16_t int2;
+
+	switch ((Quick) step->quick)
+	{
+		case QUICK_INT2:
+			if (!quick_integer(bytes, len, &int8) || (int2 = (int16_t) int8) != int8)
+				return NULL;
+			return put_aligned(next, &int2, sizeof(int2));
+		case QUICK_INT4:
+			if (!quick_integer(bytes, len, &int8) || (int4 = (int32_t) int8) != int8)
+				return NULL;
+			return put_aligned(next, &int4, sizeof(int4));
+		case QUICK_INT8:
+			return quick_integer(bytes, len, &int8) ? put_aligned(next, &int8, sizeof(int8))
+													: NULL;
+		case QUICK_DATE:
+			return len == 10 && quick_date(bytes, &int4) ? put_aligned(next, &int4, sizeof(int4))
+														 : NULL;
+		case QUICK_NUMERIC:
+			len = len > 0 ? quick_numeric(bytes, len, step->numeric, next) : 0;
+			return len > 0 ? next + len : NULL;
+		case QUICK_TEXT:
+			varlena_set_short_size(next, VARLENA_SHORT_HEADER_BYTES + len);
+			copy_pieces(next + VARLENA_SHORT_HEADER_BYTES, bytes, len);
+			return next + VARLENA_SHORT_HEADER_BYTES + len;
+		case QUICK_BPCHAR:
+			return put_padded(next, bytes, len, step->padded_len);
+		default:
+			return NULL;
+	}
+}
+
+/* The plain varlena at "start" ends the tuple.  It may not need its alignment. */
+static void
+shorten_last(Buffer *tuple, size_t unaligned, size_t start)
+{
+	size_t len = tuple->len - start - VARLENA_HEADER_BYTES;
+
+	varlena_set_short_size(tuple->data + unaligned, VARLENA_SHORT_HEADER_BYTES + len);
+	memmove(tuple->data + unaligned + VARLENA_SHORT_HEADER_BYTES,
+			tuple->data + start + VARLENA_HEADER_BYTES, len);
+	tuple->len = unaligned + VARLENA_SHORT_HEADER_BYTES + len;
+}
+
+/* The value of a field that was not encoded here. */
+static RowResult
+find_supplied(const RowBuilder *builder, int column, Field field, uint32_t row,
+			  Value *value)
+{
+	const Supply *supply = &builder->supplies[column];
+
+	if (field.len == FIELD_DEFAULT)
+	{
+		*value = supply->row_defaults != NULL ? supply->row_defaults[row]
+											  : supply->constant_default;
+		return value->len == VALUE_ERROR ? ROW_BAD_DEFAULT : ROW_BUILT;
+	}
+	*value = (Value){NULL, VALUE_NULL};
+	if (field.len == FIELD_NULL && !builder->types[column].checks_nulls)
+		return ROW_BUILT;
+	if (supply->converted == NULL)
+		return ROW_NEEDS_SERVER;
+	*value = supply->converted[row];
+	return value->len == VALUE_ERROR ? ROW_BAD_VALUE : ROW_BUILT;
+}
+
+/* Add any column's value to the tuple, whose len is up to date. */
+static __attribute__((noinline)) RowResult
+take_slow_step(RowBuilder *builder, int column, const char *data, const Field *fields,
+			   uint32_t row)
+{
+	const Attribute *att = &builder->layout->atts[column];
+	const Encoder *encoder = builder->encoders[column];
+	int number = builder->field_of_column[column];
+	Field field = number >= 0 ? fields[number] : (Field){0, FIELD_DEFAULT};
+	Buffer *tuple = &builder->tuple;
+	size_t unaligned = tuple->len;
+	size_t start = ALIGN_UP(unaligned, att->align);
+
+	memset(tuple->data + unaligned, 0, MAX_ALIGN);
+	tuple->len = start;
+	if (field.len < 0 || encoder == NULL ||
+		!encoder_encode(encoder, data + field.offset, (size_t) field.len, tuple))
+	{
+		Value value;
+		RowResult result = find_supplied(builder, column, field, row, &value);
+
+		if (result != ROW_BUILT)
+			return result;
+		if (value.len == VALUE_NULL)
+		{
+			builder->has_null = true;
+			builder->bits[column / 8] &= (uint8_t) ~(1 << column % 8);
+			tuple->len = unaligned;
+			return ROW_BUILT;
+		}
+		buffer_append(tuple, value.data, (size_t) value.len);
+	}
+	if (att->len < 0 && att->storage != 'p' && varlena_can_shorten(tuple->len - start))
+		shorten_last(tuple, unaligned, start);
+	buffer_reserve(tuple, builder->quick_bytes);
+	return tuple->len - DATA_OFFSET > MAX_VALUE_BYTES - DATA_OFFSET ? ROW_TOO_LONG : ROW_BUILT;
+}
+
+static void
+forget_nulls(RowBuilder *builder)
+{
+	memset(builder->bits, 0xFF, ((size_t) builder->layout->natts + 7) / 8);
+	builder->has_null = false;
+}
+
+static __attribute__((noinline)) TupleHeader *
+put_header_with_nulls(RowBuilder *builder)
+{
+	const Layout *layout = builder->layout;
+	size_t hoff = tuple_header_size(layout->natts, true);
+	TupleHeader *header = memset(builder->tuple.data + DATA_OFFSET - hoff, 0, hoff);
+
+	header->infomask = TUPLE_HAS_NULL;
+	header->hoff = (uint8_t) hoff;
+	memcpy(header->bits, builder->bits, ((size_t) layout->natts + 7) / 8);
+	if (layout->natts % 8 != 0)
+		header->bits[layout->natts / 8] &= (uint8_t) ((1 << layout->natts % 8) - 1);
+
+	for (int i = layout->natts - 1; i >= 0 && header->infomask == TUPLE_HAS_NULL; i--)
+		if (layout->atts[i].len < 0 && (header->bits[i / 8] >> i % 8 & 1))
+			header->infomask |= TUPLE_HAS_VARWIDTH;
+	forget_nulls(builder);
+	return header;
+}
+
+static inline TupleHeader *
+put_header(RowBuilder *builder)
+{
+	const size_t hoff = tuple_header_size(0, false);
+	TupleHeader *header = memset(builder->tuple.data + DATA_OFFSET - hoff, 0, hoff);
+
+	header->infomask = builder->all_fixed ? 0 : TUPLE_HAS_VARWIDTH;
+	header->hoff = (uint8_t) hoff;
+	return header;
+}
+
+RowResult
+row_build(RowBuilder *builder, const char *data, const Field *fields, uint32_t row,
+		  Tuple *tuple, int *column)
+{
+	const Step *steps = builder->steps;
+	const Step *end = steps + builder->layout->natts;
+	char *next = builder->tuple.data + DATA_OFFSET;
+	TupleHeader *header;
+
+	for (const Step *step = steps; step < end; step++)
+	{
+		Field field = fields[step->field];
+		char *after = NULL;
+
+		/* As unsigned, the lengths of nulls and defaults are too long. */
+		if ((uint32_t) field.len < step->max_len)
+			after = take_quick_step(step, data + field.offset, (size_t) field.len, next);
+		if (after == NULL)
+		{
+			RowResult result;
+
+			*column = (int) (step - steps);
+			builder->tuple.len = (size_t) (next - builder->tuple.data);
+			result = take_slow_step(builder, *column, data, fields, row);
+			if (result != ROW_BUILT)
+			{
+				forget_nulls(builder);
+				return result;
+			}
+			after = builder->tuple.data + builder->tuple.len;
+		}
+		next = after;
+	}
+	memset(next, 0, MAX_ALIGN);
+
+	header = builder->has_null ? put_header_with_nulls(builder) : put_header(builder);
+	header->natts = (uint16_t) builder->layout->natts;
+	*tuple = (Tuple){(const char *) header, (size_t) (next - (char *) header)};
+	return ROW_BUILT;
+}

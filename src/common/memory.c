@@ -91,3 +91,18 @@ buffer_printf(Buffer *buffer, const char *format, ...)
 	va_end(args);
 	buffer->len += (size_t) len;
 }
+
+void *
+pool_add(Pool *pool, void *memory)
+{
+	buffer_append(&pool->pointers, &memory, sizeof(memory));
+	return memory;
+}
+
+void
+pool_free(Pool *pool)
+{
+	for (size_t i = 0; i < pool->pointers.len / sizeof(void *); i++)
+		free(((void **) pool->pointers.data)[i]);
+	buffer_free(&pool->pointers);
+}

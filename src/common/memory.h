@@ -74,6 +74,16 @@ buffer_append_byte(Buffer *buffer, char byte)
 	buffer->len++;
 }
 
+/* Allocations that are freed together.  A zeroed Pool is empty. */
+typedef struct Pool
+{
+	Buffer pointers;
+} Pool;
+
+/* Hand memory over to the pool.  Returns it. */
+extern void *pool_add(Pool *pool, void *memory);
+extern void pool_free(Pool *pool);
+
 #define lengthof_array(array) (sizeof(array) / sizeof((array)[0]))
 
 #endif

@@ -100,6 +100,6 @@ bulkfill_convert(PG_FUNCTION_ARGS)
 		getTypeInputInfo(type, &conversion.function, &conversion.ioparam);
 	get_typlenbyval(type, &conversion.typlen, &conversion.byval);
 
-	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(4), PG_GETARG_BOOL(3),
+	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(3), PG_GETARG_BOOL(4),
 									 convert_fields, &conversion));
 }

@@ -60,10 +60,12 @@ pin_sequences(Node *node, void *context)
 }
 
 static ExprState *
-prepare_default(const Load *load, Relation rel, int attnum)
+prepare_default(Load *load, Relation rel, int attnum)
 {
 	Node *expr = exprs_column_default(rel, attnum);
 
+	/* The client asks for those that aren't volatile first, and by themselves. */
+	load->may_read &= !contain_volatile_functions(expr);
 	if (expr == NULL)
 		return ExecInitExpr((Expr *) makeNullConst(INT4OID, -1, InvalidOid), NULL);
 	if (load->dry_run)
@@ -74,7 +76,7 @@ prepare_default(const Load *load, Relation rel, int attnum)
 static void
 evaluate_defaults(StringInfo in, StringInfo out, void *arg)
 {
-	const Load *load = arg;
+	Load *load = arg;
 	Relation rel = table_open(load->relid, NoLock);
 	TupleDesc desc = RelationGetDescr(rel);
 	ExprState **states = palloc0(sizeof(ExprState *) * desc->natts);
@@ -111,6 +113,11 @@ PG_FUNCTION_INFO_V1(bulkfill_defaults);
 Datum
 bulkfill_defaults(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(0), PG_GETARG_BOOL(1),
-									 evaluate_defaults, load_get()));
+	Load *load = load_get();
+	bytea *answers;
+
+	load->may_read = true;
+	answers = message_answer(PG_GETARG_BYTEA_PP(0), PG_GETARG_BOOL(1), evaluate_defaults, load);
+	load->may_read = false;
+	PG_RETURN_BYTEA_P(answers);
 }

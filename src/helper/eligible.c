@@ -12,6 +12,7 @@
 #include "catalog/pg_publication.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
+#include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -130,22 +131,22 @@ check_decoding(Relation rel, bool skip_logical_decoding)
 	return NULL;
 }
 
-/* A volatile function sees the rows that COPY has loaded before its own. */
+/* A function might look at the table, whose pages are being written. */
 static Obstacle *
 check_expression(Relation rel, Node *expr, const char *what, const char *name,
 				 const char *hint)
 {
-	Oid function = exprs_find_unknown_volatile(expr);
+	Oid function = exprs_find_table_user(expr);
 
 	if (!OidIsValid(function))
 		return NULL;
 	return make_obstacle(rel,
-						 psprintf("calls volatile function \"%s\" in %s \"%s\"",
+						 psprintf("calls function \"%s\", which may read tables, in %s \"%s\"",
 								  get_func_name(function), what, name),
 						 hint);
 }
 
-#define STABLE_HINT "Mark the function STABLE or IMMUTABLE, if it is."
+#define IMMUTABLE_HINT "Mark the function IMMUTABLE, if it is."
 
 static Obstacle *
 check_constraints(Relation rel)
@@ -157,7 +158,7 @@ check_constraints(Relation rel)
 	for (int i = 0; obstacle == NULL && i < nchecks; i++)
 		obstacle = check_expression(rel, stringToNode(constraints->check[i].ccbin),
 									"constraint", constraints->check[i].ccname,
-									STABLE_HINT);
+									IMMUTABLE_HINT);
 	return obstacle;
 }
 
@@ -167,11 +168,13 @@ check_column(Relation root, int attnum, bool defaulted)
 	Form_pg_attribute att = TupleDescAttr(RelationGetDescr(root), attnum - 1);
 	Obstacle *obstacle =
 		check_expression(root, (Node *) exprs_domain_checks(att->atttypid),
-						 "the domain of column", NameStr(att->attname), STABLE_HINT);
+						 "the domain of column", NameStr(att->attname), IMMUTABLE_HINT);
+	Node *expr = defaulted ? exprs_column_default(root, attnum) : NULL;
 
-	if (obstacle != NULL || !defaulted)
+	/* Any other default is evaluated once, before the first page. */
+	if (obstacle != NULL || !contain_volatile_functions(expr))
 		return obstacle;
-	return check_expression(root, exprs_column_default(root, attnum),
+	return check_expression(root, expr,
 							"the default of column", NameStr(att->attname),
 							"Give that column's values in the file.");
 }

@@ -20,7 +20,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-/* By their symbols, in the server, in uuid-ossp and in pgcrypto. */
+/* Volatile ones, by their symbols, in the server, in uuid-ossp and in pgcrypto. */
 static const char *const harmless_functions[] = {
 	"nextval_oid",		"currval_oid",		  "lastval",
 	"clock_timestamp",	"timeofday",		  "drandom",
@@ -96,50 +96,53 @@ exprs_domain_checks(Oid type)
 }
 
 static bool
-is_harmless(Oid function)
+is_harmless(HeapTuple function)
 {
-	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	Oid language;
+	Form_pg_proc form = (Form_pg_proc) GETSTRUCT(function);
+	bool compiled = form->prolang == INTERNALlanguageId || form->prolang == ClanguageId;
 	char *symbol;
 	bool isnull;
 
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for function %u", function);
-	language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
-	symbol = TextDatumGetCString(
-		SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &isnull));
-	ReleaseSysCache(tuple);
+	if (form->provolatile == PROVOLATILE_IMMUTABLE)
+		return true;
+	if (form->provolatile == PROVOLATILE_STABLE)
+		return compiled || form->oid < FirstNormalObjectId;
 
-	if (language != INTERNALlanguageId && language != ClanguageId)
-		return false;
-	for (size_t i = 0; i < lengthof(harmless_functions); i++)
+	symbol = TextDatumGetCString(
+		SysCacheGetAttr(PROCOID, function, Anum_pg_proc_prosrc, &isnull));
+	for (size_t i = 0; compiled && i < lengthof(harmless_functions); i++)
 		if (strcmp(symbol, harmless_functions[i]) == 0)
 			return true;
 	return false;
 }
 
 static bool
-note_if_unknown_volatile(Oid function, void *found)
+note_if_table_user(Oid function, void *found)
 {
-	if (func_volatile(function) != PROVOLATILE_VOLATILE || is_harmless(function))
-		return false;
-	*(Oid *) found = function;
-	return true;
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	bool harmless;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	harmless = is_harmless(tuple);
+	ReleaseSysCache(tuple);
+	if (!harmless)
+		*(Oid *) found = function;
+	return !harmless;
 }
 
 static bool
-find_unknown_volatile(Node *node, void *found)
+find_table_user(Node *node, void *found)
 {
-	return node != NULL &&
-		   (check_functions_in_node(node, note_if_unknown_volatile, found) ||
-			expression_tree_walker(node, find_unknown_volatile, found));
+	return node != NULL && (check_functions_in_node(node, note_if_table_user, found) ||
+							expression_tree_walker(node, find_table_user, found));
 }
 
 Oid
-exprs_find_unknown_volatile(Node *expr)
+exprs_find_table_user(Node *expr)
 {
 	Oid found = InvalidOid;
 
-	find_unknown_volatile(expr, &found);
+	find_table_user(expr, &found);
 	return found;
 }

@@ -15,9 +15,9 @@ extern Node *exprs_column_default(Relation rel, int attnum);
 extern List *exprs_domain_checks(Oid type);
 
 /*
- * A volatile function in the expression that might read or write tables, or
- * InvalidOid.  Only such a function can tell a batch of rows from single rows.
+ * A function in the expression that might read or write tables, or InvalidOid.
+ * Only such a function can tell a batch of rows from single rows.
  */
-extern Oid exprs_find_unknown_volatile(Node *expr);
+extern Oid exprs_find_table_user(Node *expr);
 
 #endif

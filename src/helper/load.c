@@ -15,11 +15,13 @@
 
 #include "access/table.h"
 #include "access/xact.h"
+#include "utils/lsyscache.h"
 #include "utils/portal.h"
 
 #include "walgen/fault.h"
 
 static Load *current_load = NULL;
+static ExecutorStart_hook_type next_executor_start = NULL;
 
 void
 load_close(Load *load)
@@ -75,6 +77,41 @@ end_with_transaction(XactEvent event, void *arg)
 		fault_point("commit");
 }
 
+static bool
+has_target(const Load *load, Oid relid)
+{
+	for (int i = 0; i < load->ntargets; i++)
+		if (load->targets[i].relid == relid)
+			return true;
+	return false;
+}
+
+/*
+ * The leader's locks do not keep out the leader itself, which runs constraints
+ * and defaults.  Should a function that claims to be immutable read the table,
+ * it could leave a page of zeros in shared buffers, in front of one that is
+ * then written to the file.
+ */
+static void
+guard_targets(QueryDesc *query, int eflags)
+{
+	const Load *load = current_load;
+	ListCell *cell;
+
+	if (load != NULL && load->segment != NULL && !load->may_read)
+		foreach (cell, query->plannedstmt->rtable)
+		{
+			Oid relid = lfirst_node(RangeTblEntry, cell)->relid;
+
+			if (has_target(load, relid))
+				ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+						errmsg("cannot query table \"%s\" while it is being loaded directly",
+							   get_rel_name(relid)),
+						errhint("Use --method=copy."));
+		}
+	next_executor_start(query, eflags);
+}
+
 void
 load_check_can_begin(void)
 {
@@ -90,14 +127,16 @@ load_check_can_begin(void)
 static void
 watch_transaction(Load *load)
 {
-	static bool registered = false;
 	Portal portal = CreateNewPortal();
 
 	portal->visible = false;
 	portal->cleanup = close_with_portal;
-	if (!registered)
+	if (next_executor_start == NULL)
+	{
 		RegisterXactCallback(end_with_transaction, NULL);
-	registered = true;
+		next_executor_start = ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
+		ExecutorStart_hook = guard_targets;
+	}
 	current_load = load;
 }
 

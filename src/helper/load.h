@@ -46,6 +46,7 @@ typedef struct Load
 	LoadTarget *targets;
 
 	dsm_segment *segment; /* NULL once closed, and in a dry run */
+	bool may_read;		  /* the table; see load.c */
 	bool closed;
 	bool finished;
 } Load;

@@ -26,7 +26,7 @@ CREATE FUNCTION bulkfill.describe() RETURNS bytea
 
 -- Datums from a type's input or receive function.  Any session may call this.
 CREATE FUNCTION bulkfill.convert(
-	type oid, typmod integer, "binary" boolean, keep_going boolean, fields bytea)
+	type oid, typmod integer, "binary" boolean, fields bytea, keep_going boolean)
 	RETURNS bytea
 	AS 'MODULE_PATHNAME', 'bulkfill_convert' LANGUAGE C STRICT;
 

@@ -64,7 +64,6 @@ typedef struct ReaderOptions
 
 	/* The server's canonical names; the input's may be UTF16LE or UTF16BE. */
 	const char *input_encoding;
-	bool input_encoding_given;
 	const char *database_encoding;
 	ConvertFunction convert;
 	void *convert_arg;

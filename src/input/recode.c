@@ -48,7 +48,7 @@ starts_with_any(const char *name, const char *const *prefixes)
 	return false;
 }
 
-static bool
+bool
 encoding_is_single_byte(const char *encoding)
 {
 	static const char *const prefixes[] = {"LATIN", "WIN",		 "ISO_8859",

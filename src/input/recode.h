@@ -8,6 +8,9 @@
 #include "input/reader.h"
 #include "input/syntax.h"
 
+/* By the server's canonical name.  SQL_ASCII is. */
+extern bool encoding_is_single_byte(const char *encoding);
+
 /* For one encoding of input.  All threads may share it. */
 typedef struct Recoder Recoder;
 

@@ -26,6 +26,7 @@ struct Connection
 	const Options *options;
 	Login *login;
 	bool pooled;
+	bool had_notice;
 
 	pthread_mutex_t lock; /* guards the next four */
 	PGconn *conn;
@@ -63,7 +64,7 @@ receive_notice(void *arg, const PGresult *result)
 	const char *severity = result_field(result, PG_DIAG_SEVERITY_NONLOCALIZED);
 	char shown[ERROR_TEXT_BYTES];
 
-	(void) arg;
+	((Connection *) arg)->had_notice = true;
 	if (strcmp(result_field(result, PG_DIAG_SQLSTATE), PHASE_SQLSTATE) == 0)
 	{
 		progress_set_phase(strcmp(message, "indexes") == 0 ? PHASE_INDEXES
@@ -176,7 +177,7 @@ wrap(PGconn *conn, const Options *options)
 	connection->conn = conn;
 	connection->cancel = PQgetCancel(conn);
 	pthread_mutex_init(&connection->lock, NULL);
-	PQsetNoticeReceiver(conn, receive_notice, NULL);
+	PQsetNoticeReceiver(conn, receive_notice, connection);
 
 	pthread_mutex_lock(&all_lock);
 	connection->next = all_connections;
@@ -473,6 +474,12 @@ PGconn *
 connection_handle(const Connection *connection)
 {
 	return connection->conn;
+}
+
+bool
+connection_had_notice(const Connection *connection)
+{
+	return connection->had_notice;
 }
 
 bool

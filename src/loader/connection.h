@@ -25,6 +25,9 @@ typedef struct Param
 	int len;
 } Param;
 
+/* For SQL that no search_path can redirect. */
+#define EQ " OPERATOR(pg_catalog.=) "
+
 #define TEXT_PARAM(string) ((Param){(string), -1})
 #define BOOL_PARAM(flag) TEXT_PARAM((flag) ? "t" : "f")
 #define BINARY_PARAM(bytes, len) ((Param){(const char *) (bytes), (int) (len)})
@@ -74,6 +77,9 @@ extern bool connection_begin(Connection *connection, LoadError *err);
  * further connection may have to wait for this one's.
  */
 extern bool connection_is_pooled(const Connection *connection);
+
+/* Has the server sent a notice on it?  For the one thread that uses it. */
+extern bool connection_had_notice(const Connection *connection);
 
 /* The time that callers have spent in statements so far. */
 extern double connection_seconds(Connection *connection);

@@ -13,6 +13,7 @@
 #define BULKFILL_EVALUATE_H
 
 #include "loader/crew.h"
+#include "loader/message.h"
 #include "loader/plan.h"
 #include "pagebuild/row.h"
 
@@ -35,26 +36,18 @@ extern bool evaluator_start_batch(Evaluator *evaluator, Job *job,
 
 /*
  * Supply the column's datums for the good rows from first_row on: those that
- * the encoder, which may be NULL, declines.
+ * its encoder, if it has one, declines.
  */
 extern bool evaluator_convert(Evaluator *evaluator, const RowBatch *batch,
-							  int column, const Encoder *encoder,
-							  uint32_t first_row, LoadError *err);
-
-/* A tuple's leaf, or -1 and a VALUE_ERROR that says why it has none. */
-typedef struct Verdict
-{
-	int leaf;
-	Value error;
-} Verdict;
+							  int column, uint32_t first_row, LoadError *err);
 
 /*
- * Route tuples in the root's layout, and test their CHECK and partition
- * constraints.  Returns a verdict for each, valid until the next such call.
+ * Route tuples in the root's layout, given as a list of strings, and test their
+ * CHECK and partition constraints.  *verdicts gets a value for each: its leaf's
+ * number, or an error.  They are valid until the next such call.
  */
-extern const Verdict *evaluator_check_rows(Evaluator *evaluator,
-										   const Tuple *tuples,
-										   uint32_t ntuples, LoadError *err);
+extern bool evaluator_check_rows(Evaluator *evaluator, const Buffer *tuples,
+								 Message *verdicts, LoadError *err);
 
 /* Start err with the server's words for a VALUE_ERROR. */
 extern void evaluator_explain(Value error, LoadError *err);

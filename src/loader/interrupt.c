@@ -12,10 +12,9 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "loader/connection.h"
+#include "loader/progress.h"
 
 /* A cancel that finds a backend between statements is lost, so we repeat it. */
 #define CANCEL_INTERVAL_NS 100000000
@@ -83,10 +82,7 @@ watch(void *reader)
 		struct timespec until;
 
 		connection_cancel_all();
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_nsec += CANCEL_INTERVAL_NS;
-		until.tv_sec += until.tv_nsec / 1000000000;
-		until.tv_nsec %= 1000000000;
+		until = progress_deadline(CANCEL_INTERVAL_NS);
 		sem_timedwait(&wakeup, &until);
 	}
 	return NULL;

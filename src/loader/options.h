@@ -41,7 +41,7 @@ typedef struct Options
 	const char *columns;
 	const char *force_null;
 	const char *force_not_null;
-	const char *encoding;
+	const char *encoding;  /* its canonical name */
 	const char *datestyle; /* DMY, MDY or YMD */
 	const char *timezone;
 	size_t max_row_bytes;
@@ -74,5 +74,6 @@ typedef struct Options
 extern void options_parse(Options *options, int argc, char **argv);
 
 extern const char *options_method_name(Method method);
+extern const char *options_choice_name(Choice choice);
 
 #endif

@@ -8,36 +8,45 @@
 #ifndef BULKFILL_PLAN_H
 #define BULKFILL_PLAN_H
 
+#include "common/protocol.h"
 #include "loader/table.h"
 #include "pagebuild/encode.h"
 #include "pagebuild/route.h"
 #include "pagebuild/toast.h"
 
-/* A table that stores rows: the target itself, or one of its partitions. */
+/*
+ * A table that stores rows: the target itself, or one of its partitions.  Its
+ * number is also its target's, for bulkfill.write_range.
+ */
 typedef struct Leaf
 {
-	char *name; /* relname, for messages */
-
-	/* As bulkfill.write_range numbers them; toast_target is -1 for none. */
-	int target;
-	int toast_target;
-
+	const char *name;	  /* relname, for messages */
+	int toast_target;	  /* or -1 */
 	size_t reserve_bytes; /* kept free on each page, for the fillfactor */
 	Layout layout;
 	ToastTable toast;
 
-	/* For tuple_rearrange; NULL if the root's tuples serve as they are. */
+	/* Each attribute's number in the root, or -1 if it is dropped. */
 	int *root_column;
+	bool rearranged; /* the root's tuples do not serve as they are */
 } Leaf;
+
+typedef struct ColumnPlan
+{
+	DefaultKind default_kind;
+	Value constant_default; /* null unless that is DEFAULT_ONCE */
+	bool leader_converts;
+} ColumnPlan;
 
 typedef struct Plan
 {
 	const Table *table;
-	const char *token; /* from bulkfill.begin, in bytea's text form */
 
 	/* The root's columns. */
 	Layout layout;
 	ColumnType *types;
+	ColumnPlan *columns;
+	const Encoder **encoders[2]; /* for text, and for binary */
 	EncodeContext context;
 
 	int nleaves;
@@ -50,17 +59,18 @@ typedef struct Plan
 	/* Rows must pass evaluator_check_rows, which also routes them. */
 	bool server_checks;
 
-	/* Some default that the input may need must be drawn in input order. */
+	/* Some default must be drawn for each row, in input order. */
 	bool ordered_defaults;
+
+	PGresult *answers[2]; /* which the plan points into */
+	Pool owned;
 } Plan;
 
-/*
- * may_default says, for each column, whether the first source can leave it to
- * its default.  Fails if the table's columns are no longer those of "table".
- */
-extern Plan *plan_create(Connection *leader, const Table *table,
-						 const char *token, const bool *may_default,
-						 LoadError *err);
+/* Fails if the table's columns are no longer those of "table". */
+extern Plan *plan_create(Connection *leader, const Table *table, LoadError *err);
 extern void plan_free(Plan *plan);
+
+/* What any connection can tell without the extension: no time zone's rules. */
+extern EncodeContext plan_encode_context(const Connection *connection);
 
 #endif

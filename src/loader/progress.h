@@ -8,6 +8,8 @@
 #ifndef BULKFILL_PROGRESS_H
 #define BULKFILL_PROGRESS_H
 
+#include <time.h>
+
 #include "loader/connection.h"
 
 typedef enum Phase
@@ -35,10 +37,10 @@ extern void progress_add(uint64_t bytes, uint64_t rows);
 extern void progress_set_phase(Phase phase);
 
 /*
- * Enter PHASE_LOCK.  If it lasts, say who keeps this connection waiting; that
- * is asked on a connection of the display's own.
+ * Enter PHASE_LOCK.  If it lasts, say who keeps the waiter waiting; that is asked
+ * on a clone of the leader.
  */
-extern void progress_await_lock(const Connection *waiter);
+extern void progress_await_lock(const Connection *leader, const Connection *waiter);
 
 /* Print a line without garbling the display.  --quiet keeps only warnings. */
 extern void progress_notice(bool warning, const char *message);
@@ -46,6 +48,10 @@ extern void progress_notice(bool warning, const char *message);
 /* Seconds on a monotonic clock. */
 extern double progress_now(void);
 
+/* For a timed wait of less than a second. */
+extern struct timespec progress_deadline(long nanoseconds);
+
 extern double progress_phase_seconds(Phase phase);
+extern const char *progress_phase_name(Phase phase);
 
 #endif

@@ -4,10 +4,6 @@
  */
 #include "loader/sequences.h"
 
-#include <stdio.h>
-
-#define EQ " OPERATOR(pg_catalog.=) "
-
 /*
  * Numeric columns whose default is a bare nextval, and identity columns, whose
  * sequence may belong to an ancestor of a partition.
@@ -68,12 +64,10 @@ advance_one(Connection *connection, const Table *table, const PGresult *found,
 bool
 sequences_advance(Connection *connection, const Table *table, LoadError *err)
 {
-	char oid[16];
-	Param param = TEXT_PARAM(oid);
+	Param param = TEXT_PARAM(table->oid_text);
 	PGresult *found;
 	bool ok = true;
 
-	snprintf(oid, sizeof(oid), "%u", table->oid);
 	found = connection_query(connection, find_sql, 1, &param, err);
 	if (found == NULL)
 		return false;

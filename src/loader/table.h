@@ -20,6 +20,7 @@ typedef struct Column
 	int32_t typmod;
 	bool dropped;
 	bool generated;
+	bool not_null;
 } Column;
 
 typedef enum ExtensionState
@@ -32,8 +33,12 @@ typedef enum ExtensionState
 typedef struct Table
 {
 	Oid oid;
+	char oid_text[12];
 	char *name; /* schema-qualified and quoted, for SQL and for messages */
+	char *relname;
+	char *quoted_relname;
 	char kind;	/* relkind */
+	bool unlogged;
 	ExtensionState extension;
 
 	/* Both by attnum - 1, dropped columns included. */
@@ -50,6 +55,9 @@ typedef struct Table
 extern Table *table_create(Connection *connection, const Options *options,
 						   LoadError *err);
 extern void table_free(Table *table);
+
+/* Fail because a column is no longer as it was read.  Returns false. */
+extern bool table_report_change(const Table *table, LoadError *err);
 
 /* Say why the extension cannot be used (message) and what to do (hint). */
 extern void table_explain_extension(const Table *table, Connection *connection,

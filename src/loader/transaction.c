@@ -41,12 +41,12 @@ typedef enum Fate
 } Fate;
 
 bool
-transaction_begin(Load *load, LoadError *err)
+transaction_begin(Connection *connection, const Options *options, LoadError *err)
 {
-	int timeout_ms = load->options->lock_timeout_ms;
+	int timeout_ms = options->lock_timeout_ms;
 	char sql[64];
 
-	if (!connection_begin(load->leader, err))
+	if (!connection_begin(connection, err))
 		return false;
 	if (timeout_ms < 0)
 		return true;
@@ -54,19 +54,14 @@ transaction_begin(Load *load, LoadError *err)
 	/* To the server, zero means no limit. */
 	snprintf(sql, sizeof(sql), "SET LOCAL lock_timeout = %d",
 			 timeout_ms > 0 ? timeout_ms : 1);
-	return connection_execute(load->leader, sql, err);
+	return connection_execute(connection, sql, err);
 }
 
 bool
 transaction_conclude(Load *load, LoadError *err)
 {
-	if (load->verifier != NULL)
-	{
-		progress_set_phase(PHASE_VERIFY);
-		if (!verifier_compare(load->verifier, load, err))
-			return false;
-	}
-	if (!rejects_flush(load->rejects, err))
+	if ((load->verifier != NULL && !verifier_compare(load->verifier, &load->leader, 1, err)) ||
+		!rejects_flush(load->rejects, err))
 		return false;
 
 	/* Last, because a rollback would not undo it. */

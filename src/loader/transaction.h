@@ -7,8 +7,8 @@
 
 #include "loader/load.h"
 
-/* BEGIN on the leader, with --lock-timeout in force. */
-extern bool transaction_begin(Load *load, LoadError *err);
+/* BEGIN, with --lock-timeout in force. */
+extern bool transaction_begin(Connection *connection, const Options *options, LoadError *err);
 
 /*
  * What remains once the leader's transaction holds all the rows: --verify,

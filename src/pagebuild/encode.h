@@ -36,7 +36,6 @@ typedef struct Zone
 /* What a value's meaning depends on, besides its type. */
 typedef struct EncodeContext
 {
-	int server_version; /* as PQserverVersion gives it */
 	Charset charset;	/* of the database */
 
 	/* Binary input's text is in the client encoding, which may be another. */

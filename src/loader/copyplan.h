@@ -1,0 +1,30 @@
+/*
+ * copyplan.h
+ *	  Decide in what form the COPY method sends its rows.
+ */
+#ifndef BULKFILL_COPYPLAN_H
+#define BULKFILL_COPYPLAN_H
+
+#include "loader/copyrows.h"
+#include "loader/load.h"
+
+typedef struct CopyPlan
+{
+	CopyFormat format;
+	EncodeContext context;
+	ColumnType *types;
+	const Encoder **encoders;
+	Pool owned;
+} CopyPlan;
+
+/* Text for the load's table, and nothing that needs the server's word. */
+extern void copyplan_init(CopyPlan *plan, const Load *load);
+extern void copyplan_free(CopyPlan *plan);
+
+/* Before the transaction: also send binary, where nothing could tell. */
+extern bool copyplan_consider_binary(CopyPlan *plan, Load *load, LoadError *err);
+
+/* In each transaction, before its COPY: hold the types that binary relies on. */
+extern bool copyplan_lock_types(const CopyPlan *plan, Connection *connection, LoadError *err);
+
+#endif

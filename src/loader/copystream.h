@@ -1,0 +1,46 @@
+/*
+ * copystream.h
+ *	  COPY FROM STDIN on one connection, with errors placed in the input.
+ *
+ * One thread at a time may use a stream.
+ */
+#ifndef BULKFILL_COPYSTREAM_H
+#define BULKFILL_COPYSTREAM_H
+
+#include "loader/linemap.h"
+#include "loader/table.h"
+
+typedef struct CopyStream
+{
+	Connection *connection;
+	const Table *table;
+	Buffer statement; /* that is open; empty if none is */
+	bool binary;
+	LineMap lines; /* the caller adds each row before it writes it */
+	uint64_t nrows; /* as the server counts them, in statements that have ended */
+	double seconds;
+
+	/* Of the last error: its row in the statement, or 0. */
+	uint64_t failed_row;
+	const Source *failed_source;
+	bool excusable;
+} CopyStream;
+
+extern CopyStream *copystream_create(Connection *connection, const Table *table);
+
+/* No statement may be open.  The connection stays. */
+extern void copystream_free(CopyStream *stream);
+
+/* Have this statement open, ending any other. */
+extern bool copystream_open(CopyStream *stream, const char *statement, bool binary,
+							LoadError *err);
+
+/* Whole rows.  May end the statement, if the server seems to have refused one. */
+extern bool copystream_write(CopyStream *stream, const char *bytes, size_t len, LoadError *err);
+
+extern bool copystream_end(CopyStream *stream, LoadError *err);
+
+/* Give up the statement.  Returns true if the server had refused a row of it. */
+extern bool copystream_abandon(CopyStream *stream, LoadError *err);
+
+#endif

@@ -1,0 +1,142 @@
+/*
+ * main.c
+ *	  pg_bulkfill: one load, from the command line to the exit status.
+ */
+#include "postgres_fe.h"
+
+#include "common/logging.h"
+
+#include "loader/copy.h"
+#include "loader/direct.h"
+#include "loader/input.h"
+#include "loader/interrupt.h"
+#include "loader/progress.h"
+#include "loader/rejects.h"
+#include "loader/report.h"
+#include "loader/verify.h"
+
+/* *err says why the load cannot be direct, and what would make it so. */
+static bool
+fall_back_to_copy(Load *load, LoadError *err)
+{
+	const Options *options = load->options;
+	LoadError why = *err;
+	char line[2 * ERROR_TEXT_BYTES + 64];
+	char shown[sizeof(line)];
+
+	if (options->method == METHOD_DIRECT || options->wal == CHOICE_OFF)
+	{
+		error_set(err, "cannot load directly%s: %s",
+				  options->wal == CHOICE_OFF ? ", as --wal=off requires" : "", why.message);
+		error_hint(err, "%s", why.hint[0] != '\0' ? why.hint : "Use --method=copy.");
+		return false;
+	}
+	load->summary.method = METHOD_COPY;
+	strlcpy(load->summary.reason, why.message, sizeof(load->summary.reason));
+	snprintf(line, sizeof(line), "using COPY, because %s%s%s", why.message,
+			 why.hint[0] != '\0' ? ". For a direct load: " : "", why.hint);
+	error_escape(shown, sizeof(shown), line, strlen(line));
+	progress_notice(false, shown);
+	return copy_run(load, err);
+}
+
+static bool
+run_method(Load *load, LoadError *err)
+{
+	DirectResult result = DIRECT_IMPOSSIBLE;
+
+	load->summary.method = load->options->method;
+	if (load->summary.method >= METHOD_COPY)
+	{
+		snprintf(load->summary.reason, sizeof(load->summary.reason), "--method=%s was given",
+				 options_method_name(load->summary.method));
+		return copy_run(load, err);
+	}
+	load->summary.method = METHOD_DIRECT;
+	if (load->table->extension == EXTENSION_USABLE)
+		result = direct_run(load, err);
+	else
+		table_explain_extension(load->table, load->leader, err);
+	return result == DIRECT_IMPOSSIBLE ? fall_back_to_copy(load, err) : result == DIRECT_DONE;
+}
+
+/* The rows are committed, so a failure is no more than a warning. */
+static void
+analyze(const Load *load)
+{
+	Buffer text = {0};
+	LoadError err;
+
+	progress_set_phase(PHASE_ANALYZE);
+	buffer_printf(&text, "ANALYZE %s", load->table->name);
+	if (!connection_execute(load->leader, text.data, &err))
+	{
+		text.len = 0;
+		buffer_printf(&text, "the load was committed, but ANALYZE failed: %s", err.message);
+		progress_notice(true, text.data);
+	}
+	buffer_free(&text);
+}
+
+static bool
+run_load(Load *load, LoadError *err)
+{
+	const Options *options = load->options;
+	bool ok;
+
+	if ((load->rejects = rejects_create(options, err)) == NULL ||
+		(options->verify && !options->dry_run &&
+		 (load->verifier = verifier_create(load, err)) == NULL))
+		return false;
+	progress_set_total(reader_total_bytes(load->reader));
+
+	interrupt_watch(load->reader);
+	ok = run_method(load, err);
+	interrupt_set_outcome(ok ? OUTCOME_COMMITTED
+							 : err->outcome == OUTCOME_UNKNOWN ? OUTCOME_UNKNOWN : OUTCOME_FAILED);
+
+	/* Whatever a signal made fail, the signal is what to report. */
+	if (!ok && err->outcome != OUTCOME_UNKNOWN)
+		(void) interrupt_check(err);
+	if (ok && options->analyze && !options->dry_run)
+		analyze(load);
+	interrupt_unwatch();
+	return ok;
+}
+
+int
+main(int argc, char **argv)
+{
+	static Options options;
+	Load load = {.options = &options};
+	Input *input = NULL;
+	LoadError err;
+	bool ok = false;
+
+	pg_logging_init(argv[0]);
+	options_parse(&options, argc, argv);
+	progress_start(&options);
+
+	/* A password prompt needs the terminal's own handling of Ctrl-C. */
+	load.leader = connection_open(&options, &err);
+	interrupt_catch();
+	if (load.leader != NULL && (load.table = table_create(load.leader, &options, &err)) != NULL &&
+		(input = input_open(&options, load.leader, load.table, &err)) != NULL)
+	{
+		load.reader = input_reader(input);
+		ok = run_load(&load, &err);
+	}
+	progress_stop();
+
+	if (ok)
+		report_summary(&options, &load.summary);
+	else
+		report_error(&err);
+
+	verifier_free(load.verifier);
+	rejects_free(load.rejects);
+	input_close(input);
+	table_free(load.table);
+	connection_close(load.leader);
+	return ok ? OUTCOME_COMMITTED : (int) err.outcome;
+}

@@ -1,0 +1,18 @@
+/*
+ * scratch.h
+ *	  A temporary table with the target's name and columns, for trial COPYs.
+ */
+#ifndef BULKFILL_SCRATCH_H
+#define BULKFILL_SCRATCH_H
+
+#include "loader/load.h"
+
+/*
+ * Create it, within a transaction that will be rolled back, and give its name.
+ * With "constrained", it gets those NOT NULL and CHECK constraints that are
+ * certain to hold the input's values to the same account.
+ */
+extern bool scratch_create(const Load *load, Connection *connection, bool constrained,
+						   Buffer *name, LoadError *err);
+
+#endif

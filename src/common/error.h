@@ -54,7 +54,8 @@ typedef struct LoadError
 extern bool error_set(LoadError *err, const char *format, ...) ERROR_FORMAT;
 
 /* The same, with OUTCOME_USAGE. */
-extern bool error_set_usage(LoadError *err, const char *format, ...) ERROR_FORMAT;
+extern bool error_set_usage(LoadError *err, const char *format,
+							...) ERROR_FORMAT;
 
 /* error_set, with ": " and the text for errno added to the message. */
 extern bool error_set_errno(LoadError *err, const char *format,

@@ -77,9 +77,9 @@ utf8_encode(uint32_t code, char *out)
 }
 
 /* UTF-16's halves of a character past U+FFFF. */
-#define IS_HIGH_SURROGATE(unit) (((unit) & 0xFC00) == 0xD800)
-#define IS_LOW_SURROGATE(unit) (((unit) & 0xFC00) == 0xDC00)
+#define IS_HIGH_SURROGATE(unit) (((unit) &0xFC00) == 0xD800)
+#define IS_LOW_SURROGATE(unit) (((unit) &0xFC00) == 0xDC00)
 #define JOIN_SURROGATES(high, low) \
-	(0x10000 + (((high) & 0x3FF) << 10) + ((low) & 0x3FF))
+	(0x10000 + (((high) &0x3FF) << 10) + ((low) &0x3FF))
 
 #endif

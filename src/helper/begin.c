@@ -81,7 +81,8 @@ static Obstacle *
 find_platform_obstacle(FunctionCallInfo fcinfo)
 {
 	static Obstacle mismatch = {
-		"the server's block size, alignment or byte order is not the client's", NULL};
+		"the server's block size, alignment or byte order is not the client's",
+		NULL};
 	const uint16 one = 1;
 	bool big_endian = *(const uint8 *) &one == 0;
 
@@ -143,7 +144,8 @@ find_targets(Load *load, List *relids, LOCKMODE lockmode)
 		if (OidIsValid(rel->rd_rel->reltoastrelid))
 		{
 			target->toast_target = load->ntargets++;
-			load->targets[target->toast_target].relid = rel->rd_rel->reltoastrelid;
+			load->targets[target->toast_target].relid =
+				rel->rd_rel->reltoastrelid;
 		}
 		table_close(rel, NoLock);
 	}
@@ -234,15 +236,17 @@ settle_wal_mode(Load *load)
 		return WAL_PAGE_IMAGES;
 
 	if (!load->new_storage)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot append with --wal=off"),
-				errdetail("Table \"%s\" has pages, or another session is using it.",
-						  get_rel_name(load->relid)),
-				errhint("Leave out --wal=off, or add --truncate."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot append with --wal=off"),
+			errdetail("Table \"%s\" has pages, or another session is using it.",
+					  get_rel_name(load->relid)),
+			errhint("Leave out --wal=off, or add --truncate."));
 	policy_check_wal_unused();
-	ereport(WARNING,
-			errmsg("with --wal=off, older backups and stopped standbys will not "
-				   "get these rows, and must be taken again"));
+	ereport(
+		WARNING,
+		errmsg("with --wal=off, older backups and stopped standbys will not "
+			   "get these rows, and must be taken again"));
 	return WAL_SYNCED;
 }
 
@@ -275,8 +279,9 @@ begin_load(FunctionCallInfo fcinfo, Answer *answer)
 				 ? find_all_inheritors(load->relid, lockmode, NULL)
 				 : list_make1_oid(load->relid);
 	list_sort(relids, list_oid_cmp);
-	obstacle = eligible_find_obstacle(root, relids, defaulted, truncate,
-									  PG_GETARG_BOOL(ARG_SKIP_LOGICAL_DECODING));
+	obstacle =
+		eligible_find_obstacle(root, relids, defaulted, truncate,
+							   PG_GETARG_BOOL(ARG_SKIP_LOGICAL_DECODING));
 	relation_close(root, NoLock);
 	if (obstacle != NULL)
 		return obstacle;

@@ -32,8 +32,8 @@ checker_init(Checker *checker, Relation rel)
 {
 	*checker = (Checker){.estate = CreateExecutorState()};
 	checker->root = compat_init_result_relation(checker->estate, rel);
-	checker->slot = ExecInitExtraTupleSlot(checker->estate, RelationGetDescr(rel),
-										   &TTSOpsHeapTuple);
+	checker->slot = ExecInitExtraTupleSlot(
+		checker->estate, RelationGetDescr(rel), &TTSOpsHeapTuple);
 	if (rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
 		return;
 
@@ -86,15 +86,16 @@ check_tuple(Checker *checker)
 
 	if (checker->routing != NULL)
 	{
-		leaf = ExecFindPartition(checker->modify, checker->root, checker->routing,
-								 slot, estate);
+		leaf = ExecFindPartition(checker->modify, checker->root,
+								 checker->routing, slot, estate);
 		slot = compat_convert_for_partition(leaf, slot, estate);
 	}
 	slot->tts_tableOid = RelationGetRelid(leaf->ri_RelationDesc);
 
 	if (RelationGetDescr(leaf->ri_RelationDesc)->constr != NULL)
 		ExecConstraints(leaf, slot, estate);
-	if (checker->routing == NULL && leaf->ri_RelationDesc->rd_rel->relispartition)
+	if (checker->routing == NULL &&
+		leaf->ri_RelationDesc->rd_rel->relispartition)
 		ExecPartitionCheck(leaf, slot, estate, true);
 	return RelationGetRelid(leaf->ri_RelationDesc);
 }

@@ -105,7 +105,8 @@ compat_convert_for_partition(ResultRelInfo *leaf, TupleTableSlot *slot,
 
 	if (map == NULL)
 		return slot;
-	return execute_attr_map_slot(map->attrMap, slot, leaf->ri_PartitionTupleSlot);
+	return execute_attr_map_slot(map->attrMap, slot,
+								 leaf->ri_PartitionTupleSlot);
 }
 
 /* Is this a foreign key with a PERIOD? */

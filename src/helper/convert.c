@@ -39,8 +39,8 @@ call_input(const Conversion *conversion, FmgrInfo *function, const char *field,
 }
 
 static Datum
-call_receive(const Conversion *conversion, FmgrInfo *function, const char *field,
-			 int32 len)
+call_receive(const Conversion *conversion, FmgrInfo *function,
+			 const char *field, int32 len)
 {
 	StringInfoData buffer;
 	Datum datum;

@@ -28,9 +28,10 @@ first_value(Oid sequence, Oid type)
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for sequence %u", sequence);
-	value = makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-					  Int64GetDatum(((Form_pg_sequence) GETSTRUCT(tuple))->seqstart),
-					  false, FLOAT8PASSBYVAL);
+	value = makeConst(
+		INT8OID, -1, InvalidOid, sizeof(int64),
+		Int64GetDatum(((Form_pg_sequence) GETSTRUCT(tuple))->seqstart), false,
+		FLOAT8PASSBYVAL);
 	ReleaseSysCache(tuple);
 	return coerce_to_target_type(NULL, (Node *) value, INT8OID, type, -1,
 								 COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
@@ -64,10 +65,12 @@ prepare_default(Load *load, Relation rel, int attnum)
 {
 	Node *expr = exprs_column_default(rel, attnum);
 
-	/* The client asks for those that aren't volatile first, and by themselves. */
+	/* The client asks for those that aren't volatile first, and by themselves.
+	 */
 	load->may_read &= !contain_volatile_functions(expr);
 	if (expr == NULL)
-		return ExecInitExpr((Expr *) makeNullConst(INT4OID, -1, InvalidOid), NULL);
+		return ExecInitExpr((Expr *) makeNullConst(INT4OID, -1, InvalidOid),
+							NULL);
 	if (load->dry_run)
 		expr = pin_sequences(expr, NULL);
 	return ExecInitExpr(expression_planner((Expr *) expr), NULL);
@@ -92,14 +95,16 @@ evaluate_defaults(StringInfo in, StringInfo out, void *arg)
 		/* Other defaults have not been vetted. */
 		if (attnum < 1 || attnum > desc->natts ||
 			!bms_is_member(attnum, load->defaulted))
-			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-					errmsg("the load was begun without the default of column %d",
-						   attnum));
+			ereport(
+				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the load was begun without the default of column %d",
+					   attnum));
 		if (states[attnum - 1] == NULL)
 			states[attnum - 1] = prepare_default(load, rel, attnum);
 
 		att = TupleDescAttr(desc, attnum - 1);
-		datum = ExecEvalExprSwitchContext(states[attnum - 1], econtext, &isnull);
+		datum =
+			ExecEvalExprSwitchContext(states[attnum - 1], econtext, &isnull);
 		message_put_datum(out, datum, isnull, att->attlen, att->attbyval);
 		ResetExprContext(econtext);
 		CHECK_FOR_INTERRUPTS();
@@ -117,7 +122,8 @@ bulkfill_defaults(PG_FUNCTION_ARGS)
 	bytea *answers;
 
 	load->may_read = true;
-	answers = message_answer(PG_GETARG_BYTEA_PP(0), PG_GETARG_BOOL(1), evaluate_defaults, load);
+	answers = message_answer(PG_GETARG_BYTEA_PP(0), PG_GETARG_BOOL(1),
+							 evaluate_defaults, load);
 	load->may_read = false;
 	PG_RETURN_BYTEA_P(answers);
 }

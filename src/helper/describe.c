@@ -5,13 +5,11 @@
  * This reads the caches, which are current under the load's locks; a query's
  * snapshot might be older than those.  loader/plan.c reads the answer:
  *
- *	natts, and for each: its storage, name, type OID and typmod, and unless it is
- *		dropped, its type, its DefaultKind and whether only the leader may
- *		convert its values
- *	ntargets; nleaves, and each leaf
- *	whether rows need bulkfill.check_rows
- *	a string with the routes (see routes.c), empty if there are none
- *	the session's time zone
+ *	natts, and for each: its storage, name, type OID and typmod, and unless it
+ *is dropped, its type, its DefaultKind and whether only the leader may convert
+ *its values ntargets; nleaves, and each leaf whether rows need
+ *bulkfill.check_rows a string with the routes (see routes.c), empty if there
+ *are none the session's time zone
  */
 #include "postgres.h"
 
@@ -66,12 +64,14 @@ put_storage(StringInfo out, const FormData_pg_attribute *att)
 static void
 put_labels(StringInfo out, Oid type)
 {
-	CatCList *labels = SearchSysCacheList1(ENUMTYPOIDNAME, ObjectIdGetDatum(type));
+	CatCList *labels =
+		SearchSysCacheList1(ENUMTYPOIDNAME, ObjectIdGetDatum(type));
 
 	message_put_word(out, labels->n_members);
 	for (int i = 0; i < labels->n_members; i++)
 	{
-		Form_pg_enum label = (Form_pg_enum) GETSTRUCT(&labels->members[i]->tuple);
+		Form_pg_enum label =
+			(Form_pg_enum) GETSTRUCT(&labels->members[i]->tuple);
 
 		put_name(out, NameStr(label->enumlabel));
 		message_put_word(out, (int32) label->oid);
@@ -83,7 +83,8 @@ put_labels(StringInfo out, Oid type)
 static bool
 put_type(StringInfo out, Oid type, int32 typmod)
 {
-	bool constrained = get_typtype(type) == TYPTYPE_DOMAIN && DomainHasConstraints(type);
+	bool constrained =
+		get_typtype(type) == TYPTYPE_DOMAIN && DomainHasConstraints(type);
 	Oid element;
 	int16 len;
 	bool byval;
@@ -143,9 +144,10 @@ put_columns(StringInfo out, const Load *load, Relation root)
 		zoned |= put_type(out, att->atttypid, att->atttypmod);
 		message_put_word(out, classify_default(load, root, i + 1));
 
-		/* A check may compare with now(), which each transaction has its own. */
-		message_put_word(
-			out, contain_mutable_functions((Node *) exprs_domain_checks(att->atttypid)));
+		/* A check may compare with now(), which each transaction has its own.
+		 */
+		message_put_word(out, contain_mutable_functions(
+								  (Node *) exprs_domain_checks(att->atttypid)));
 	}
 	return zoned;
 }
@@ -161,8 +163,10 @@ put_leaf(StringInfo out, const LoadTarget *target, Oid root)
 	put_name(out, RelationGetRelationName(rel));
 	message_put_word(out, target->toast_target);
 	message_put_word(out, (int32) rel->rd_rel->reltoastrelid);
-	message_put_word(out, RelationGetToastTupleTarget(rel, (int) TOAST_TUPLE_TARGET));
-	message_put_word(out, RelationGetTargetPageFreeSpace(rel, HEAP_DEFAULT_FILLFACTOR));
+	message_put_word(
+		out, RelationGetToastTupleTarget(rel, (int) TOAST_TUPLE_TARGET));
+	message_put_word(
+		out, RelationGetTargetPageFreeSpace(rel, HEAP_DEFAULT_FILLFACTOR));
 
 	message_put_word(out, desc->natts);
 	for (int i = 0; i < desc->natts; i++)
@@ -170,8 +174,10 @@ put_leaf(StringInfo out, const LoadTarget *target, Oid root)
 		Form_pg_attribute att = TupleDescAttr(desc, i);
 
 		put_storage(out, att);
-		message_put_word(
-			out, att->attisdropped ? -1 : get_attnum(root, NameStr(att->attname)) - 1);
+		message_put_word(out,
+						 att->attisdropped
+							 ? -1
+							 : get_attnum(root, NameStr(att->attname)) - 1);
 	}
 	table_close(rel, NoLock);
 	return has_checks;
@@ -180,7 +186,8 @@ put_leaf(StringInfo out, const LoadTarget *target, Oid root)
 static void
 put_span(StringInfo out, pg_time_t start, long offset)
 {
-	int64 seconds = start - (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY;
+	int64 seconds =
+		start - (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY;
 
 	message_put_string(out, (const char *) &seconds, sizeof(seconds));
 	message_put_word(out, (int32) offset);
@@ -199,8 +206,9 @@ put_zone(StringInfo out)
 		int before_isdst;
 		int after_isdst;
 		pg_time_t boundary;
-		int found = pg_next_dst_boundary(&start, &before, &before_isdst, &boundary,
-										 &after, &after_isdst, session_timezone);
+		int found =
+			pg_next_dst_boundary(&start, &before, &before_isdst, &boundary,
+								 &after, &after_isdst, session_timezone);
 
 		if (found < 0)
 			break;

@@ -82,7 +82,8 @@ needs_executor(const Trigger *trigger, bool is_root, bool truncate)
 static Obstacle *
 check_triggers(Relation rel, bool is_root, bool truncate)
 {
-	for (int i = 0; rel->trigdesc != NULL && i < rel->trigdesc->numtriggers; i++)
+	for (int i = 0; rel->trigdesc != NULL && i < rel->trigdesc->numtriggers;
+		 i++)
 	{
 		const Trigger *trigger = &rel->trigdesc->triggers[i];
 
@@ -103,7 +104,8 @@ check_generated(Relation rel)
 
 		if (att->attgenerated && !att->attisdropped)
 			return make_obstacle(
-				rel, psprintf("has generated column \"%s\"", NameStr(att->attname)),
+				rel,
+				psprintf("has generated column \"%s\"", NameStr(att->attname)),
 				"Add that column after the load.");
 	}
 	return NULL;
@@ -140,10 +142,11 @@ check_expression(Relation rel, Node *expr, const char *what, const char *name,
 
 	if (!OidIsValid(function))
 		return NULL;
-	return make_obstacle(rel,
-						 psprintf("calls function \"%s\", which may read tables, in %s \"%s\"",
-								  get_func_name(function), what, name),
-						 hint);
+	return make_obstacle(
+		rel,
+		psprintf("calls function \"%s\", which may read tables, in %s \"%s\"",
+				 get_func_name(function), what, name),
+		hint);
 }
 
 #define IMMUTABLE_HINT "Mark the function IMMUTABLE, if it is."
@@ -156,9 +159,9 @@ check_constraints(Relation rel)
 	Obstacle *obstacle = NULL;
 
 	for (int i = 0; obstacle == NULL && i < nchecks; i++)
-		obstacle = check_expression(rel, stringToNode(constraints->check[i].ccbin),
-									"constraint", constraints->check[i].ccname,
-									IMMUTABLE_HINT);
+		obstacle = check_expression(
+			rel, stringToNode(constraints->check[i].ccbin), "constraint",
+			constraints->check[i].ccname, IMMUTABLE_HINT);
 	return obstacle;
 }
 
@@ -166,16 +169,16 @@ static Obstacle *
 check_column(Relation root, int attnum, bool defaulted)
 {
 	Form_pg_attribute att = TupleDescAttr(RelationGetDescr(root), attnum - 1);
-	Obstacle *obstacle =
-		check_expression(root, (Node *) exprs_domain_checks(att->atttypid),
-						 "the domain of column", NameStr(att->attname), IMMUTABLE_HINT);
+	Obstacle *obstacle = check_expression(
+		root, (Node *) exprs_domain_checks(att->atttypid),
+		"the domain of column", NameStr(att->attname), IMMUTABLE_HINT);
 	Node *expr = defaulted ? exprs_column_default(root, attnum) : NULL;
 
 	/* Any other default is evaluated once, before the first page. */
 	if (obstacle != NULL || !contain_volatile_functions(expr))
 		return obstacle;
-	return check_expression(root, expr,
-							"the default of column", NameStr(att->attname),
+	return check_expression(root, expr, "the default of column",
+							NameStr(att->attname),
 							"Give that column's values in the file.");
 }
 
@@ -204,17 +207,20 @@ eligible_find_obstacle(Relation root, List *relids, const Bitmapset *defaulted,
 	Obstacle *obstacle = NULL;
 
 	if (extension != NULL)
-		return make_obstacle(root, psprintf("is managed by %s", extension), NULL);
+		return make_obstacle(root, psprintf("is managed by %s", extension),
+							 NULL);
 
 	for (int i = 0; obstacle == NULL && i < list_length(relids); i++)
 	{
 		Relation rel = relation_open(list_nth_oid(relids, i), NoLock);
 
-		obstacle = check_member(rel, rel == root, truncate, skip_logical_decoding);
+		obstacle =
+			check_member(rel, rel == root, truncate, skip_logical_decoding);
 		relation_close(rel, NoLock);
 	}
 	for (int attnum = 1;
-		 obstacle == NULL && attnum <= RelationGetNumberOfAttributes(root); attnum++)
+		 obstacle == NULL && attnum <= RelationGetNumberOfAttributes(root);
+		 attnum++)
 		obstacle = check_column(root, attnum, bms_is_member(attnum, defaulted));
 	return obstacle;
 }

@@ -23,7 +23,8 @@ typedef struct Obstacle
  * Returns NULL if the load can be direct.
  */
 extern Obstacle *eligible_find_obstacle(Relation root, List *relids,
-										const Bitmapset *defaulted, bool truncate,
+										const Bitmapset *defaulted,
+										bool truncate,
 										bool skip_logical_decoding);
 
 /* Would it fire, under this session's session_replication_role? */

@@ -20,14 +20,15 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-/* Volatile ones, by their symbols, in the server, in uuid-ossp and in pgcrypto. */
+/* Volatile ones, by their symbols, in the server, in uuid-ossp and in pgcrypto.
+ */
 static const char *const harmless_functions[] = {
-	"nextval_oid",		"currval_oid",		  "lastval",
-	"clock_timestamp",	"timeofday",		  "drandom",
-	"drandom_normal",	"int4random",		  "int8random",
-	"numeric_random",	"gen_random_uuid",	  "uuidv7",
-	"uuidv7_interval",	"uuid_generate_v1",	  "uuid_generate_v1mc",
-	"uuid_generate_v4", "pg_random_uuid",	  "pg_random_bytes",
+	"nextval_oid",		"currval_oid",		"lastval",
+	"clock_timestamp",	"timeofday",		"drandom",
+	"drandom_normal",	"int4random",		"int8random",
+	"numeric_random",	"gen_random_uuid",	"uuidv7",
+	"uuidv7_interval",	"uuid_generate_v1", "uuid_generate_v1mc",
+	"uuid_generate_v4", "pg_random_uuid",	"pg_random_bytes",
 };
 
 Node *
@@ -65,8 +66,8 @@ field_domain_checks(Oid composite)
 	List *checks = NIL;
 
 	for (int i = 0; i < desc->natts; i++)
-		checks = list_concat(checks,
-							 exprs_domain_checks(TupleDescAttr(desc, i)->atttypid));
+		checks = list_concat(
+			checks, exprs_domain_checks(TupleDescAttr(desc, i)->atttypid));
 	return checks;
 }
 
@@ -99,7 +100,8 @@ static bool
 is_harmless(HeapTuple function)
 {
 	Form_pg_proc form = (Form_pg_proc) GETSTRUCT(function);
-	bool compiled = form->prolang == INTERNALlanguageId || form->prolang == ClanguageId;
+	bool compiled =
+		form->prolang == INTERNALlanguageId || form->prolang == ClanguageId;
 	char *symbol;
 	bool isnull;
 
@@ -134,8 +136,9 @@ note_if_table_user(Oid function, void *found)
 static bool
 find_table_user(Node *node, void *found)
 {
-	return node != NULL && (check_functions_in_node(node, note_if_table_user, found) ||
-							expression_tree_walker(node, find_table_user, found));
+	return node != NULL &&
+		   (check_functions_in_node(node, note_if_table_user, found) ||
+			expression_tree_walker(node, find_table_user, found));
 }
 
 Oid

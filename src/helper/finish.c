@@ -74,11 +74,11 @@ check_counts(const Load *load, int64 npages, int64 nrows)
 	if (pages != npages || reserved != npages || rows != nrows)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("the server did not store what the client sent"),
-				errdetail("The client counts %lld pages and %lld rows; the server "
-						  "reserved %lld pages, and stored %lld with %lld rows.",
-						  (long long) npages, (long long) nrows,
-						  (long long) reserved, (long long) pages,
-						  (long long) rows));
+				errdetail(
+					"The client counts %lld pages and %lld rows; the server "
+					"reserved %lld pages, and stored %lld with %lld rows.",
+					(long long) npages, (long long) nrows, (long long) reserved,
+					(long long) pages, (long long) rows));
 }
 
 /* Our locks keep out every transaction but this one. */
@@ -99,10 +99,12 @@ check_undisturbed(const Load *load)
 static void
 complete_storage(const Load *load, const LoadTarget *target, Relation rel)
 {
-	if (RelationGetNumberOfBlocks(rel) != target->first_block + target->nreserved)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("relation \"%s\" does not have the length that was written",
-					   RelationGetRelationName(rel)));
+	if (RelationGetNumberOfBlocks(rel) !=
+		target->first_block + target->nreserved)
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+			errmsg("relation \"%s\" does not have the length that was written",
+				   RelationGetRelationName(rel)));
 	if (load->frozen)
 		vismap_create(rel, &target->storage, target->nreserved);
 
@@ -129,7 +131,8 @@ static void
 update_pg_class(const Load *load, const LoadTarget *target, Relation rel)
 {
 	Relation catalog = table_open(RelationRelationId, RowExclusiveLock);
-	HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(target->relid));
+	HeapTuple tuple =
+		SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(target->relid));
 	BlockNumber nblocks = target->first_block + target->nreserved;
 	Form_pg_class form;
 	double old_rows;
@@ -166,8 +169,9 @@ bulkfill_finish(PG_FUNCTION_ARGS)
 	Load *load = load_get();
 
 	if (IsSubTransaction() || load->dry_run)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot finish a load in a subtransaction or a dry run"));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot finish a load in a subtransaction or a dry run"));
 
 	load_close(load);
 	fault_point("closed");

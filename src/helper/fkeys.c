@@ -26,7 +26,8 @@ check_row(TupleTableSlot *slot, void *arg)
 
 	event->tg_trigtuple = ExecFetchSlotHeapTuple(slot, false, NULL);
 	event->tg_trigslot = slot;
-	InitFunctionCallInfoData(*fcinfo, NULL, 0, InvalidOid, (Node *) event, NULL);
+	InitFunctionCallInfoData(*fcinfo, NULL, 0, InvalidOid, (Node *) event,
+							 NULL);
 	RI_FKey_check_ins(fcinfo);
 }
 
@@ -38,7 +39,8 @@ has_period(Oid constraint)
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for constraint %u", constraint);
-	result = compat_constraint_has_period((Form_pg_constraint) GETSTRUCT(tuple));
+	result =
+		compat_constraint_has_period((Form_pg_constraint) GETSTRUCT(tuple));
 	ReleaseSysCache(tuple);
 	return result;
 }
@@ -73,7 +75,8 @@ fkeys_check(const Load *load, const LoadTarget *target, Relation rel)
 	{
 		Trigger *trigger = &triggers->triggers[i];
 		TriggerData event = {.type = T_TriggerData,
-							 .tg_event = TRIGGER_EVENT_INSERT | TRIGGER_EVENT_ROW,
+							 .tg_event =
+								 TRIGGER_EVENT_INSERT | TRIGGER_EVENT_ROW,
 							 .tg_relation = rel,
 							 .tg_trigger = trigger};
 

@@ -8,6 +8,7 @@
 #include "helper/load.h"
 
 /* Every index of the load must be up to date, since a key may refer to it. */
-extern void fkeys_check(const Load *load, const LoadTarget *target, Relation rel);
+extern void fkeys_check(const Load *load, const LoadTarget *target,
+						Relation rel);
 
 #endif

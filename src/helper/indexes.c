@@ -105,7 +105,8 @@ indexes_update(const Load *load, const LoadTarget *target, Relation rel)
 	 * is invalid, or fail on its old rows; and waiting for readers to let go of
 	 * an index could deadlock with them.
 	 */
-	if (load->new_storage || (many && all_valid && permit_try_exclusive_locks(indexes)))
+	if (load->new_storage ||
+		(many && all_valid && permit_try_exclusive_locks(indexes)))
 		rebuild(rel, indexes);
 	else
 		insert_new_rows(rel, target);

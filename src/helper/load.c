@@ -104,10 +104,12 @@ guard_targets(QueryDesc *query, int eflags)
 			Oid relid = lfirst_node(RangeTblEntry, cell)->relid;
 
 			if (has_target(load, relid))
-				ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
-						errmsg("cannot query table \"%s\" while it is being loaded directly",
-							   get_rel_name(relid)),
-						errhint("Use --method=copy."));
+				ereport(
+					ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+					errmsg(
+						"cannot query table \"%s\" while it is being loaded directly",
+						get_rel_name(relid)),
+					errhint("Use --method=copy."));
 		}
 	next_executor_start(query, eflags);
 }
@@ -129,12 +131,15 @@ watch_transaction(Load *load)
 {
 	Portal portal = CreateNewPortal();
 
+	PortalDefineQuery(portal, NULL, "", CMDTAG_UNKNOWN, NIL, NULL);
+	portal->status = PORTAL_READY; /* or COMMIT would refuse to drop it */
 	portal->visible = false;
 	portal->cleanup = close_with_portal;
 	if (next_executor_start == NULL)
 	{
 		RegisterXactCallback(end_with_transaction, NULL);
-		next_executor_start = ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
+		next_executor_start =
+			ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
 		ExecutorStart_hook = guard_targets;
 	}
 	current_load = load;

@@ -31,7 +31,8 @@ message_put_string(StringInfo out, const char *bytes, size_t len)
 }
 
 void
-message_put_datum(StringInfo out, Datum datum, bool isnull, int typlen, bool byval)
+message_put_datum(StringInfo out, Datum datum, bool isnull, int typlen,
+				  bool byval)
 {
 	if (isnull)
 		message_put_word(out, WIRE_NULL);
@@ -97,7 +98,8 @@ may_blame_data(const ErrorData *error)
 		default:
 			return error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE &&
 				   error->sqlerrcode != ERRCODE_DATA_CORRUPTED &&
-				   error->sqlerrcode != ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED;
+				   error->sqlerrcode !=
+					   ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED;
 	}
 }
 
@@ -117,7 +119,8 @@ put_error(StringInfo out, const ErrorData *error)
 		const char *part = parts[i] != NULL ? parts[i] : "";
 
 		appendBinaryStringInfo(
-			&text, part, pg_mbcliplen(part, (int) strlen(part), ERROR_PART_BYTES));
+			&text, part,
+			pg_mbcliplen(part, (int) strlen(part), ERROR_PART_BYTES));
 		appendStringInfoChar(&text, '\0');
 	}
 	message_put_word(out, WIRE_ERROR);
@@ -160,7 +163,8 @@ answer_until_error(StringInfo in, StringInfo out, Answerer answerer, void *arg)
 }
 
 bytea *
-message_answer(const bytea *requests, bool keep_going, Answerer answerer, void *arg)
+message_answer(const bytea *requests, bool keep_going, Answerer answerer,
+			   void *arg)
 {
 	StringInfoData in = message_open(requests);
 	StringInfoData out;

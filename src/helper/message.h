@@ -11,8 +11,8 @@
 /* Output starts with pq_begintypsend, and ends with pq_endtypsend. */
 extern void message_put_word(StringInfo out, int32 word);
 extern void message_put_string(StringInfo out, const char *bytes, size_t len);
-extern void message_put_datum(StringInfo out, Datum datum, bool isnull, int typlen,
-							  bool byval);
+extern void message_put_datum(StringInfo out, Datum datum, bool isnull,
+							  int typlen, bool byval);
 
 extern StringInfoData message_open(const bytea *bytes);
 extern int32 message_get_word(StringInfo in);

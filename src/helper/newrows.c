@@ -13,7 +13,8 @@
 #include "utils/snapmgr.h"
 
 void
-newrows_visit(Relation rel, const LoadTarget *target, RowVisitor visit, void *arg)
+newrows_visit(Relation rel, const LoadTarget *target, RowVisitor visit,
+			  void *arg)
 {
 	MemoryContext per_row = AllocSetContextCreate(
 		CurrentMemoryContext, "pg_bulkfill row", ALLOCSET_DEFAULT_SIZES);

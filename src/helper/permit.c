@@ -39,7 +39,8 @@ may_insert(Oid relid, const Bitmapset *given)
 	return !bms_is_empty(given);
 }
 
-/* Runs before the lock is asked for, since even waiting for it blocks others. */
+/* Runs before the lock is asked for, since even waiting for it blocks others.
+ */
 static void
 check_privileges(const RangeVar *name, Oid relid, Oid old_relid, void *arg)
 {
@@ -53,7 +54,8 @@ check_privileges(const RangeVar *name, Oid relid, Oid old_relid, void *arg)
 		aclcheck_error(ACLCHECK_NO_PRIV,
 					   get_relkind_objtype(get_rel_relkind(relid)),
 					   name->relname);
-	if (IsCatalogRelationOid(relid) || get_rel_relkind(relid) == RELKIND_TOASTVALUE)
+	if (IsCatalogRelationOid(relid) ||
+		get_rel_relkind(relid) == RELKIND_TOASTVALUE)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("cannot load system table \"%s\"", name->relname));
 }
@@ -64,19 +66,20 @@ permit_open_table(const char *name, const Bitmapset *given, bool truncate,
 {
 	Wish wish = {given, truncate};
 	Oid relid = RangeVarGetRelidExtended(
-		makeRangeVarFromNameList(compat_parse_qualified_name(name)), lockmode, 0,
-		check_privileges, &wish);
+		makeRangeVarFromNameList(compat_parse_qualified_name(name)), lockmode,
+		0, check_privileges, &wish);
 
 	/* The lock has kept out any change that matters from here on. */
 	Relation rel = relation_open(relid, NoLock);
 
 	if (check_enable_rls(relid, InvalidOid, false) == RLS_ENABLED)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot load table \"%s\", which is under row-level "
-					   "security",
-					   RelationGetRelationName(rel)),
-				errdetail("COPY FROM is not supported with row-level security."),
-				errhint("Use INSERT statements, or a role that bypasses it."));
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot load table \"%s\", which is under row-level "
+				   "security",
+				   RelationGetRelationName(rel)),
+			errdetail("COPY FROM is not supported with row-level security."),
+			errhint("Use INSERT statements, or a role that bypasses it."));
 	return rel;
 }
 

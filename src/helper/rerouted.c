@@ -22,7 +22,8 @@ typedef struct Registry
 	const char *extension;
 	const char *schema;
 	const char *catalog;
-	const char *relid_column; /* NULL if it goes by schema_name and table_name */
+	const char
+		*relid_column; /* NULL if it goes by schema_name and table_name */
 } Registry;
 
 static const Registry registries[] = {
@@ -67,7 +68,8 @@ row_names(const Registry *registry, TupleTableSlot *slot, Relation rel)
 		return column_may_equal(slot, registry->relid_column, name, relid);
 	return column_may_equal(slot, "table_name", name, relid) &&
 		   column_may_equal(slot, "schema_name",
-							get_namespace_name(RelationGetNamespace(rel)), relid);
+							get_namespace_name(RelationGetNamespace(rel)),
+							relid);
 }
 
 static bool

@@ -44,7 +44,8 @@ text_key_is_bytewise(PartitionKey key, int i)
 static bool
 key_is_certain(PartitionKey key, int i, Oid type)
 {
-	Oid am = key->strategy == PARTITION_STRATEGY_HASH ? HASH_AM_OID : BTREE_AM_OID;
+	Oid am =
+		key->strategy == PARTITION_STRATEGY_HASH ? HASH_AM_OID : BTREE_AM_OID;
 
 	switch (type)
 	{
@@ -68,7 +69,8 @@ key_is_certain(PartitionKey key, int i, Oid type)
 			return false;
 	}
 	return key->partattrs[i] > 0 &&
-		   key->partopfamily[i] == get_opclass_family(GetDefaultOpClass(type, am));
+		   key->partopfamily[i] ==
+			   get_opclass_family(GetDefaultOpClass(type, am));
 }
 
 static bool
@@ -93,7 +95,8 @@ describe_keys(StringInfo out, Relation root, Relation rel, PartitionKey key)
 static void
 describe_bounds(StringInfo out, PartitionKey key, PartitionBoundInfo bounds)
 {
-	int nbounds = key->strategy == PARTITION_STRATEGY_HASH ? 0 : bounds->ndatums;
+	int nbounds =
+		key->strategy == PARTITION_STRATEGY_HASH ? 0 : bounds->ndatums;
 
 	message_put_word(out, nbounds);
 	for (int i = 0; i < nbounds; i++)

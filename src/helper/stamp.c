@@ -14,7 +14,8 @@
 static inline int
 count_tuples(const PageHeaderData *header)
 {
-	return (int) ((header->pd_lower - SizeOfPageHeaderData) / sizeof(ItemIdData));
+	return (int) ((header->pd_lower - SizeOfPageHeaderData) /
+				  sizeof(ItemIdData));
 }
 
 const char *
@@ -76,7 +77,8 @@ stamp_page(char *page, BlockNumber blkno, const Stamp *stamp)
 {
 	PageHeader header = (PageHeader) page;
 	int ntuples = count_tuples(header);
-	uint16 visibility = HEAP_XMAX_INVALID | (stamp->frozen ? HEAP_XMIN_FROZEN : 0);
+	uint16 visibility =
+		HEAP_XMAX_INVALID | (stamp->frozen ? HEAP_XMIN_FROZEN : 0);
 
 	memset(&header->pd_lsn, 0, sizeof(header->pd_lsn));
 	header->pd_checksum = 0;
@@ -85,7 +87,8 @@ stamp_page(char *page, BlockNumber blkno, const Stamp *stamp)
 
 	for (int i = 0; i < ntuples; i++)
 	{
-		HeapTupleHeader tuple = (HeapTupleHeader) (page + header->pd_linp[i].lp_off);
+		HeapTupleHeader tuple =
+			(HeapTupleHeader) (page + header->pd_linp[i].lp_off);
 
 		tuple->t_choice.t_heap.t_xmin = stamp->xid;
 		tuple->t_choice.t_heap.t_xmax = InvalidTransactionId;

@@ -18,8 +18,8 @@ typedef struct Stamp
 } Stamp;
 
 /* What is wrong with an aligned tuple's header, or NULL. */
-extern const char *stamp_check_tuple(const HeapTupleHeaderData *tuple, size_t len,
-									 int natts);
+extern const char *stamp_check_tuple(const HeapTupleHeaderData *tuple,
+									 size_t len, int natts);
 
 /* What is wrong with an aligned page, or NULL. */
 extern const char *stamp_check_page(const char *page, int natts);

@@ -40,8 +40,8 @@ decompress_pages(const bytea *frame)
 	pages.len = ZSTD_decompress(pages.data, RANGE_MAX_BYTES, VARDATA(frame),
 								VARSIZE(frame) - VARHDRSZ);
 	if (ZSTD_isError(pages.len))
-		report_malformed(
-			psprintf("Decompression failed: %s.", ZSTD_getErrorName(pages.len)));
+		report_malformed(psprintf("Decompression failed: %s.",
+								  ZSTD_getErrorName(pages.len)));
 	return pages;
 }
 
@@ -64,7 +64,8 @@ unpad_pages(bytea *padded)
 static void
 check_pages(Pages pages, int natts)
 {
-	if (pages.len == 0 || pages.len > RANGE_MAX_BYTES || pages.len % BLCKSZ != 0)
+	if (pages.len == 0 || pages.len > RANGE_MAX_BYTES ||
+		pages.len % BLCKSZ != 0)
 		report_malformed(
 			psprintf("A range must be 1 to %d whole pages.", RANGE_MAX_PAGES));
 
@@ -90,7 +91,8 @@ reserve_blocks(SharedTarget *target, int npages)
 	run.first = target->next_block;
 	if (run.first > MaxBlockNumber - npages)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("cannot extend a relation beyond %u blocks", MaxBlockNumber));
+				errmsg("cannot extend a relation beyond %u blocks",
+					   MaxBlockNumber));
 	segment_reserve(run);
 	target->next_block += npages;
 	LWLockRelease(&target->reserve_lock);
@@ -113,7 +115,8 @@ store_pages(const SharedLoad *shared, SharedTarget *target, Pages pages)
 	fault_point("reserved");
 
 	for (int i = 0; i < run.npages; i++)
-		ntuples += stamp_page(pages.data + (size_t) i * BLCKSZ, run.first + i, &stamp);
+		ntuples +=
+			stamp_page(pages.data + (size_t) i * BLCKSZ, run.first + i, &stamp);
 
 	if (shared->new_storage)
 		range_write_new(run, pages.data);

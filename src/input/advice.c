@@ -10,8 +10,9 @@
 static bool
 is_null_word(const char *value, size_t len)
 {
-	static const char *const words[] = {"NULL", "NA",  "N/A", "#N/A", "\\N", "None",
-										"nil",	"NaN", "NaT", "-",	  ""};
+	static const char *const words[] = {"NULL", "NA",	"N/A", "#N/A",
+										"\\N",	"None", "nil", "NaN",
+										"NaT",	"-",	""};
 
 	for (size_t i = 0; i < lengthof_array(words); i++)
 		if (strlen(words[i]) == len && strncasecmp(value, words[i], len) == 0)
@@ -37,16 +38,17 @@ advise_on_number(const SourceInfo *source, ColumnKind kind, const char *value,
 	}
 	if (ncommas == 1 && nperiods + nothers == 0 && kind == COLUMN_DECIMAL &&
 		!source->public.dialect.decimal_comma)
-		error_hint(err, "If the comma is a decimal point, give --decimal-comma. "
-						"Thousands separators must be removed from the file.");
+		error_hint(err,
+				   "If the comma is a decimal point, give --decimal-comma. "
+				   "Thousands separators must be removed from the file.");
 	else if (ncommas + nothers > 0 || nperiods > 1)
 		error_hint(err, "Thousands separators must be removed from the file; "
 						"--decimal-comma reads only decimal commas.");
 }
 
 bool
-source_locate_error(const Source *public, int column, const char *value, size_t len,
-					LoadError *err)
+source_locate_error(const Source *public, int column, const char *value,
+					size_t len, LoadError *err)
 {
 	const SourceInfo *source = (const SourceInfo *) public;
 	const ReaderOptions *options = source->options;
@@ -65,12 +67,14 @@ source_locate_error(const Source *public, int column, const char *value, size_t 
 		return true;
 
 	/* Skipping such rows would keep just the dates that were misread. */
-	if (kind == COLUMN_DATE && dates_advise(options->date_order, value, len, err))
+	if (kind == COLUMN_DATE &&
+		dates_advise(options->date_order, value, len, err))
 		return options->date_order_given || !source->detected;
 
 	if (kind != COLUMN_OTHER && is_null_word(value, len))
 		error_hint(err, "If this stands for a null, give --null='%s'%s.",
-				   error_excerpt(value, len).text, len == 0 ? " and --force-null" : "");
+				   error_excerpt(value, len).text,
+				   len == 0 ? " and --force-null" : "");
 	else if (kind == COLUMN_INTEGER || kind == COLUMN_DECIMAL)
 		advise_on_number(source, kind, value, len, err);
 
@@ -81,7 +85,8 @@ source_locate_error(const Source *public, int column, const char *value, size_t 
 }
 
 bool
-batch_locate_error(const RowBatch *batch, uint32_t row, int column, LoadError *err)
+batch_locate_error(const RowBatch *batch, uint32_t row, int column,
+				   LoadError *err)
 {
 	int number = column >= 0 ? batch->source->field_of_column[column] : -1;
 	Field field = {0, FIELD_NULL};
@@ -90,6 +95,7 @@ batch_locate_error(const RowBatch *batch, uint32_t row, int column, LoadError *e
 		field = batch->fields[batch->rows[row].fields + number];
 	err->line = batch->first_line + batch->rows[row].line;
 	return source_locate_error(batch->source, column,
-							   field.len >= 0 ? batch->data + field.offset : NULL,
+							   field.len >= 0 ? batch->data + field.offset
+											  : NULL,
 							   field.len >= 0 ? (size_t) field.len : 0, err);
 }

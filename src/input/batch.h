@@ -78,7 +78,7 @@ extern bool batch_locate_error(const RowBatch *batch, uint32_t row, int column,
  * The same without the batch, for an error that has its line.  The value may be
  * NULL if it is not known.
  */
-extern bool source_locate_error(const Source *source, int column, const char *value, size_t len,
-								LoadError *err);
+extern bool source_locate_error(const Source *source, int column,
+								const char *value, size_t len, LoadError *err);
 
 #endif

@@ -24,7 +24,8 @@ binary_read_header(Stream *stream, LoadError *err)
 	if (view.len < HEADER_BYTES)
 		return error_set(err, "invalid COPY file header (cut off)");
 	if (load_be32(view.data + BINARY_SIGNATURE_BYTES) >> 16 != 0)
-		return error_set(err, "unrecognized critical flags in COPY file header");
+		return error_set(err,
+						 "unrecognized critical flags in COPY file header");
 
 	nskip = (int32_t) load_be32(view.data + BINARY_SIGNATURE_BYTES + 4);
 	stream_skip(stream, HEADER_BYTES);
@@ -74,7 +75,8 @@ take_word(Framer *framer)
 
 	framer->nword = 0;
 	if (value < -1)
-		framer->problem = framer->in_row ? "invalid field size" : "invalid field count";
+		framer->problem =
+			framer->in_row ? "invalid field size" : "invalid field count";
 	else if (framer->in_row)
 	{
 		framer->nfields_left--;
@@ -96,7 +98,8 @@ binary_find_row_ends(Framer *framer, const char *data, size_t len)
 
 	while (framer->problem == NULL)
 	{
-		size_t step = framer->nskip < len - offset ? framer->nskip : len - offset;
+		size_t step =
+			framer->nskip < len - offset ? framer->nskip : len - offset;
 
 		offset += step;
 		framer->nskip -= (uint32_t) step;
@@ -137,7 +140,8 @@ binary_scan(Chunk *chunk)
 	{
 		uint32_t count = load_be16(data + offset);
 		Row *row = (Row *) buffer_reserve(&chunk->rows, sizeof(Row));
-		Field *fields = (Field *) buffer_reserve(all_fields, count * sizeof(Field));
+		Field *fields =
+			(Field *) buffer_reserve(all_fields, count * sizeof(Field));
 		size_t next = offset + COUNT_BYTES;
 		uint32_t done = 0;
 
@@ -146,13 +150,15 @@ binary_scan(Chunk *chunk)
 			int32_t field_len = (int32_t) load_be32(data + next);
 
 			next += LENGTH_BYTES;
-			fields[done] = (Field){(uint32_t) next, field_len < 0 ? FIELD_NULL : field_len};
+			fields[done] = (Field){(uint32_t) next,
+								   field_len < 0 ? FIELD_NULL : field_len};
 			next += (size_t) (field_len > 0 ? field_len : 0);
 		}
 		if (done < count || next > len)
 			break;
 
-		*row = (Row){nfields, (uint32_t) offset, (uint32_t) (next - offset), number};
+		*row = (Row){nfields, (uint32_t) offset, (uint32_t) (next - offset),
+					 number};
 		chunk->rows.len += sizeof(Row);
 		all_fields->len += count * sizeof(Field);
 		nfields += count;

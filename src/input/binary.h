@@ -26,7 +26,8 @@ typedef struct Framer
 extern bool binary_read_header(Stream *stream, LoadError *err);
 
 /* Here the lines of a RowEnds are rows. */
-extern RowEnds binary_find_row_ends(Framer *framer, const char *data, size_t len);
+extern RowEnds binary_find_row_ends(Framer *framer, const char *data,
+									size_t len);
 
 /* For a chunk of whole rows. */
 extern void binary_scan(Chunk *chunk);

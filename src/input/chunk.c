@@ -69,8 +69,8 @@ chunk_prepend(Chunk *chunk, size_t len)
 static void
 note_invalid(Chunk *chunk, const char *row, size_t len, LoadError *err)
 {
-	InvalidSpan span = {(uint32_t) (chunk->text.len - FIELD_SLACK), (uint32_t) len,
-						(uint32_t) (row - chunk->raw.data)};
+	InvalidSpan span = {(uint32_t) (chunk->text.len - FIELD_SLACK),
+						(uint32_t) len, (uint32_t) (row - chunk->raw.data)};
 
 	if (memchr(row, '\0', len) != NULL)
 		error_hint(err, "No text value can hold a NUL byte. If the file is in "
@@ -93,7 +93,9 @@ recode_each_row(Chunk *chunk, const char *bytes, size_t len, LoadError *err)
 	{
 		Lexer lexer = {0};
 		size_t end =
-			kernel_get()->find_row_ends(&source->syntax, &lexer, bytes, len, true).end;
+			kernel_get()
+				->find_row_ends(&source->syntax, &lexer, bytes, len, true)
+				.end;
 		size_t row_len = end > 0 ? end : len;
 		ConvertResult result =
 			recoder_run(source->recoder, bytes, row_len, &chunk->text, err);
@@ -120,7 +122,8 @@ chunk_recode(Chunk *chunk, LoadError *err)
 	if (chunk->public.ascii)
 		return true;
 	if (!recoder_converts(recoder) &&
-		(result = recoder_run(recoder, bytes, chunk->len, NULL, err)) != CONVERT_INVALID)
+		(result = recoder_run(recoder, bytes, chunk->len, NULL, err)) !=
+			CONVERT_INVALID)
 		return result == CONVERT_OK;
 
 	chunk->raw = chunk->text;
@@ -131,7 +134,8 @@ chunk_recode(Chunk *chunk, LoadError *err)
 	if (recoder_converts(recoder))
 		result = recoder_run(recoder, bytes, chunk->len, &chunk->text, err);
 	if (result == CONVERT_FAILED ||
-		(result == CONVERT_INVALID && !recode_each_row(chunk, bytes, chunk->len, err)))
+		(result == CONVERT_INVALID &&
+		 !recode_each_row(chunk, bytes, chunk->len, err)))
 		return false;
 
 	chunk->len = chunk->text.len - FIELD_SLACK;
@@ -145,9 +149,10 @@ void
 chunk_reject(Chunk *chunk, Row *row, bool excusable, LoadError *err)
 {
 	row->fields = ROW_BAD;
-	source_place_error(chunk->source, chunk->public.first_line + row->line, err);
-	badrows_add(&chunk->bad, (uint32_t) (row - (Row *) chunk->rows.data), excusable,
-				err);
+	source_place_error(chunk->source, chunk->public.first_line + row->line,
+					   err);
+	badrows_add(&chunk->bad, (uint32_t) (row - (Row *) chunk->rows.data),
+				excusable, err);
 }
 
 void

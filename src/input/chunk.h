@@ -26,8 +26,8 @@ typedef struct Chunk
 	SourceInfo *source;
 
 	/*
-	 * The rows are len bytes at text.data + start, with FIELD_SLACK before them.
-	 * Fields that have been unquoted are appended.
+	 * The rows are len bytes at text.data + start, with FIELD_SLACK before
+	 * them. Fields that have been unquoted are appended.
 	 */
 	Buffer text;
 	size_t start;
@@ -49,16 +49,19 @@ chunk_data(const Chunk *chunk)
 }
 
 /* Empty the chunk, and return room for len bytes, with headroom before them. */
-extern char *chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom, size_t len);
+extern char *chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom,
+						 size_t len);
 
 /* Add room for len bytes before the chunk's text, and return it. */
 extern char *chunk_prepend(Chunk *chunk, size_t len);
 
-/* Convert the text to the database's encoding, noting the rows that are invalid. */
+/* Convert the text to the database's encoding, noting the rows that are
+ * invalid. */
 extern bool chunk_recode(Chunk *chunk, LoadError *err);
 
 /* Make a row bad, for the reason in err.  Rows may be rejected in any order. */
-extern void chunk_reject(Chunk *chunk, Row *row, bool excusable, LoadError *err);
+extern void chunk_reject(Chunk *chunk, Row *row, bool excusable,
+						 LoadError *err);
 
 /* Fill in the public part, once the rows are scanned. */
 extern void chunk_publish(Chunk *chunk);

@@ -32,19 +32,21 @@ drops_blank_tail(const Cutter *cutter)
 static size_t
 trim_blanks(const Syntax *syntax, const char *bytes, size_t len)
 {
-	while (len > 0 && (bytes[len - 1] == syntax->delimiter || bytes[len - 1] == '\n' ||
-					   bytes[len - 1] == '\r'))
+	while (len > 0 && (bytes[len - 1] == syntax->delimiter ||
+					   bytes[len - 1] == '\n' || bytes[len - 1] == '\r'))
 		len--;
 	return len;
 }
 
 /* Move the cut back before blank rows, until it is known what follows them. */
 static void
-hold_back_blank_rows(Cutter *cutter, const char *block, size_t len, RowEnds *ends)
+hold_back_blank_rows(Cutter *cutter, const char *block, size_t len,
+					 RowEnds *ends)
 {
 	const Syntax *syntax = &cutter->source->syntax;
 	size_t data_end = trim_blanks(syntax, block, ends->end);
-	bool data_follows = trim_blanks(syntax, block + ends->end, len - ends->end) > 0;
+	bool data_follows =
+		trim_blanks(syntax, block + ends->end, len - ends->end) > 0;
 	size_t end = 0;
 
 	if (ends->end > 0 && (data_end > 0 || cutter->rest_has_data))
@@ -68,8 +70,8 @@ hold_back_blank_rows(Cutter *cutter, const char *block, size_t len, RowEnds *end
 static RowEnds
 find_text_row_ends(Cutter *cutter, const char *block, size_t len)
 {
-	RowEnds ends = kernel_get()->find_row_ends(&cutter->source->syntax, &cutter->lexer,
-											   block, len, false);
+	RowEnds ends = kernel_get()->find_row_ends(
+		&cutter->source->syntax, &cutter->lexer, block, len, false);
 
 	if (drops_blank_tail(cutter))
 		hold_back_blank_rows(cutter, block, len, &ends);
@@ -91,7 +93,8 @@ cutter_cut(Cutter *cutter, const char *block, size_t len, bool is_last)
 	cutter->ended = ends.at_marker;
 
 	/* The last row of CSV or text needs no line end. */
-	if (is_last && !is_binary(cutter) && !cutter->ended && cutter->rest_has_data)
+	if (is_last && !is_binary(cutter) && !cutter->ended &&
+		cutter->rest_has_data)
 		return (Cut){cutter->rest_bytes, len, cut.first_line};
 
 	if (ends.end > 0)
@@ -114,11 +117,13 @@ cutter_report_long_row(const SourceInfo *source, uint64_t line, size_t limit,
 	if (in_quotes)
 	{
 		error_detail(err, "A quote in this row has not been closed.");
-		error_hint(err, "Close it, give --quote=none if the file has no quoting, or "
-						"raise --max-row-size.");
+		error_hint(err,
+				   "Close it, give --quote=none if the file has no quoting, or "
+				   "raise --max-row-size.");
 	}
 	else
-		error_hint(err, "--max-row-size sets the limit, up to the server's 1GB.");
+		error_hint(err,
+				   "--max-row-size sets the limit, up to the server's 1GB.");
 	return source_place_error(source, line, err);
 }
 
@@ -132,8 +137,9 @@ check_framing(const Cutter *cutter, bool was_last, LoadError *err)
 	if (was_last && framer->in_row)
 		return error_set(err, "unexpected EOF in COPY data");
 	if (was_last && !framer->saw_trailer)
-		source_warn(cutter->source,
-					"the binary input has no trailer, so it may have been cut short");
+		source_warn(
+			cutter->source,
+			"the binary input has no trailer, so it may have been cut short");
 	return true;
 }
 
@@ -147,5 +153,6 @@ cutter_check(const Cutter *cutter, bool was_last, LoadError *err)
 	if (cutter->rest_bytes + cutter->framer.nskip <= cutter->max_row_bytes)
 		return true;
 	return cutter_report_long_row(cutter->source, cutter->rest_first_line,
-								  cutter->max_row_bytes, cutter->lexer.in_quotes, err);
+								  cutter->max_row_bytes,
+								  cutter->lexer.in_quotes, err);
 }

@@ -36,13 +36,15 @@ typedef struct Cut
 extern Cutter cutter_make(const SourceInfo *source, size_t max_row_bytes);
 
 /* The chunk is empty if the block ends no row. */
-extern Cut cutter_cut(Cutter *cutter, const char *block, size_t len, bool is_last);
+extern Cut cutter_cut(Cutter *cutter, const char *block, size_t len,
+					  bool is_last);
 
 /* After each cut: is what follows it still on its way to being a row? */
 extern bool cutter_check(const Cutter *cutter, bool was_last, LoadError *err);
 
 /* For a row that has passed the limit.  Returns false. */
 extern bool cutter_report_long_row(const SourceInfo *source, uint64_t line,
-								   size_t limit, bool in_quotes, LoadError *err);
+								   size_t limit, bool in_quotes,
+								   LoadError *err);
 
 #endif

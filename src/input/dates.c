@@ -12,8 +12,9 @@
 
 #define ORDER_BIT(order) (1U << (order))
 
-static const char *const order_names[] = {
-	[DATE_ORDER_MDY] = "MDY", [DATE_ORDER_DMY] = "DMY", [DATE_ORDER_YMD] = "YMD"};
+static const char *const order_names[] = {[DATE_ORDER_MDY] = "MDY",
+										  [DATE_ORDER_DMY] = "DMY",
+										  [DATE_ORDER_YMD] = "YMD"};
 
 typedef struct Number
 {
@@ -32,11 +33,13 @@ parse_numbers(const char *next, const char *end, Number *numbers)
 		Number *number = &numbers[i];
 
 		*number = (Number){0};
-		for (; next < end && is_digit(*next) && number->ndigits < 5; number->ndigits++)
+		for (; next < end && is_digit(*next) && number->ndigits < 5;
+			 number->ndigits++)
 			number->value = number->value * 10 + (*next++ - '0');
 		if (number->ndigits == 0 || number->ndigits > (i < 2 ? 2 : 4))
 			return false;
-		if (i < 2 && (next == end || *next == '\0' || strchr("/.- ", *next++) == NULL))
+		if (i < 2 &&
+			(next == end || *next == '\0' || strchr("/.- ", *next++) == NULL))
 			return false;
 	}
 	return true;
@@ -66,9 +69,13 @@ find_orders(DateOrder session, const char *value, size_t len)
 		orders |= ORDER_BIT(DATE_ORDER_MDY);
 	if (is_month_and_day(n[1], n[0]))
 		orders |= ORDER_BIT(DATE_ORDER_DMY);
-	if (is_month_and_day(n[1], n[2]) && (session == DATE_ORDER_YMD || orders == 0))
+	if (is_month_and_day(n[1], n[2]) &&
+		(session == DATE_ORDER_YMD || orders == 0))
 		orders |= ORDER_BIT(DATE_ORDER_YMD);
-	return n[0].value == n[1].value && session != DATE_ORDER_YMD && orders != ORDER_BIT(DATE_ORDER_YMD) ? 0 : orders;
+	return n[0].value == n[1].value && session != DATE_ORDER_YMD &&
+				   orders != ORDER_BIT(DATE_ORDER_YMD)
+			   ? 0
+			   : orders;
 }
 
 bool
@@ -78,10 +85,11 @@ dates_advise(DateOrder order, const char *value, size_t len, LoadError *err)
 
 	if (orders == 0 || (orders & ORDER_BIT(order)))
 		return false;
-	error_hint(err,
-			   "Dates are being read in the order %s. Name the file's order with "
-			   "--datestyle, such as --datestyle=%s.",
-			   order_names[order], order_names[__builtin_ctz(orders)]);
+	error_hint(
+		err,
+		"Dates are being read in the order %s. Name the file's order with "
+		"--datestyle, such as --datestyle=%s.",
+		order_names[order], order_names[__builtin_ctz(orders)]);
 	return true;
 }
 
@@ -119,8 +127,10 @@ examine_value(Chunk *chunk, Row *row, const char *value, size_t len,
 	}
 	else if (orders != 0)
 	{
-		error_set(&err, "date is not in the session's order of day, month and year");
-		error_column(&err, source_field_column(chunk->source, seen->field)->name);
+		error_set(&err,
+				  "date is not in the session's order of day, month and year");
+		error_column(&err,
+					 source_field_column(chunk->source, seen->field)->name);
 		error_value(&err, value, len);
 		dates_advise(order, value, len, &err);
 		chunk_reject(chunk, row, false, &err);
@@ -132,8 +142,8 @@ add_evidence(SourceInfo *source, DateEvidence *total, const DateEvidence *seen)
 {
 	pthread_mutex_lock(&source->dates_lock);
 	total->order_shown |= seen->order_shown;
-	if (seen->doubtful_line > 0 &&
-		(total->doubtful_line == 0 || seen->doubtful_line < total->doubtful_line))
+	if (seen->doubtful_line > 0 && (total->doubtful_line == 0 ||
+									seen->doubtful_line < total->doubtful_line))
 	{
 		total->doubtful_line = seen->doubtful_line;
 		total->doubtful_value = seen->doubtful_value;
@@ -162,9 +172,11 @@ dates_examine(Chunk *chunk)
 
 			/* Most dates start with their year. */
 			field = fields[row->fields + seen.field];
-			if (field.len > 0 && !(is_digit(data[field.offset]) && is_digit(data[field.offset + 1]) &&
+			if (field.len > 0 && !(is_digit(data[field.offset]) &&
+								   is_digit(data[field.offset + 1]) &&
 								   is_digit(data[field.offset + 2])))
-				examine_value(chunk, row, data + field.offset, (size_t) field.len, &seen);
+				examine_value(chunk, row, data + field.offset,
+							  (size_t) field.len, &seen);
 		}
 		add_evidence(source, &source->dates[i], &seen);
 	}

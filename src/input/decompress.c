@@ -139,7 +139,8 @@ decompress_if_needed(Stream **stream, LoadError *err)
 
 	if (!stream_peek(*stream, 4, &view, err))
 		return false;
-	if (view_starts_with(view, "\x28\xB5\x2F\xFD", 4) || is_skippable_frame(view))
+	if (view_starts_with(view, "\x28\xB5\x2F\xFD", 4) ||
+		is_skippable_frame(view))
 		*stream = create_decompressor(*stream, true);
 	else if (view_starts_with(view, "\x1F\x8B\x08", 3))
 		*stream = create_decompressor(*stream, false);

@@ -32,7 +32,8 @@ has_extension(const char *name, const char *extension)
 	{
 		size_t both = strlen(extension) + strlen(outer[i]);
 
-		if (len >= both && strcasecmp(name + len - strlen(outer[i]), outer[i]) == 0 &&
+		if (len >= both &&
+			strcasecmp(name + len - strlen(outer[i]), outer[i]) == 0 &&
 			strncasecmp(name + len - both, extension, strlen(extension)) == 0)
 			return true;
 	}
@@ -45,7 +46,8 @@ is_tab_or_line_end(char c)
 	return c == '\t' || c == '\n' || c == '\r';
 }
 
-/* Does a tab-separated field start with these bytes, or with "whole" equal them? */
+/* Does a tab-separated field start with these bytes, or with "whole" equal
+ * them? */
 static bool
 has_tabbed_field(View text, const char *bytes, bool whole)
 {
@@ -82,10 +84,12 @@ choose_format(const SourceInfo *source, View text)
 		return FORMAT_CSV;
 	if (has_extension(source->public.name, ".copy"))
 		return FORMAT_TEXT;
-	if (delimiter == '\0' && memchr(text.data, '\t', first_len > 0 ? first_len : text.len))
+	if (delimiter == '\0' &&
+		memchr(text.data, '\t', first_len > 0 ? first_len : text.len))
 		delimiter = '\t';
-	return delimiter == '\t' && has_tabbed_field(text, "\\N", true) ? FORMAT_TEXT
-																	: FORMAT_CSV;
+	return delimiter == '\t' && has_tabbed_field(text, "\\N", true)
+			   ? FORMAT_TEXT
+			   : FORMAT_CSV;
 }
 
 /* The rest of the file may yet show what its start has not. */
@@ -97,7 +101,8 @@ choose_suspicion(const SourceInfo *source, View text)
 	if (dialect->format != FORMAT_CSV || dialect->delimiter != '\t' ||
 		csv_was_implied(source))
 		return SUSPECT_NOTHING;
-	if (has_extension(source->public.name, ".txt") && !has_tabbed_field(text, "\"", false))
+	if (has_extension(source->public.name, ".txt") &&
+		!has_tabbed_field(text, "\"", false))
 		return SUSPECT_BACKSLASHES;
 	for (int i = 0; i < dialect->nnulls; i++)
 		if (strcmp(dialect->nulls[i], "\\N") == 0)
@@ -139,8 +144,8 @@ outline(Detector *detector, const Names *names, View text, bool whole)
 	{
 		Sample *sample = &detector->samples[i];
 
-		sample_outline(sample, text, whole, known != '\0' ? known : delimiters[i], quote,
-					   names);
+		sample_outline(sample, text, whole,
+					   known != '\0' ? known : delimiters[i], quote, names);
 		detector->detection->wants_more &= sample->nrows == 0;
 	}
 }
@@ -159,12 +164,14 @@ looks_like_header(const Detector *detector, const SampleRow *row, bool is_first)
 
 	/* One name proves little further down, unless no value could be a word. */
 	if (!is_first && row->nnamed < 2)
-		return is_all_names(row) && expected == 1 && source_field_column(source, 0) &&
+		return is_all_names(row) && expected == 1 &&
+			   source_field_column(source, 0) &&
 			   source_field_column(source, 0)->kind >= COLUMN_INTEGER;
 	if (detector->dialect->ignore_extra_columns && row->nnamed > 0)
 		return true;
 	return 2 * row->nnamed > row->nfilled ||
-		   (2 * row->nnamed > expected && row->nfields - row->last_empty > expected);
+		   (2 * row->nnamed > expected &&
+			row->nfields - row->last_empty > expected);
 }
 
 /* The likeliest header's sample, and its row in that; or NULL. */
@@ -206,8 +213,9 @@ check_titles(const Sample *sample, int header, LoadError *err)
 		if (sample->rows[r].nfilled < names->nfilled)
 			continue;
 		error_set(err, "row of column names below rows that may be data");
-		error_hint(err, "Drop the lines above it with --skip, or give --no-header "
-						"to load it as data.");
+		error_hint(err,
+				   "Drop the lines above it with --skip, or give --no-header "
+				   "to load it as data.");
 		err->line = (uint64_t) names->line;
 		return false;
 	}
@@ -226,7 +234,8 @@ fits(const Sample *sample, int first, int nfields, bool trailing)
 	return 2 * nfitting > sample->nrows - first;
 }
 
-/* Nothing fits, and the load will fail: choose what gives the clearest error. */
+/* Nothing fits, and the load will fail: choose what gives the clearest error.
+ */
 static const Sample *
 find_likeliest(const Detector *detector, int first)
 {
@@ -240,7 +249,8 @@ find_likeliest(const Detector *detector, int first)
 
 		for (int r = first; r < sample->nrows; r++)
 			score += sample->rows[r].nfields == detector->source->public.nfields
-						 ? 4 : sample->rows[r].nfields > 1;
+						 ? 4
+						 : sample->rows[r].nfields > 1;
 		if (score > best_score)
 		{
 			best = sample;
@@ -264,9 +274,11 @@ choose_by_fit(const Detector *detector, int first, LoadError *err)
 		const Sample *sample = &detector->samples[i];
 
 		if (!fits(sample, first, nfields, true) &&
-			(detector->dialect->trailing_delimiter || !fits(sample, first, nfields, false)))
+			(detector->dialect->trailing_delimiter ||
+			 !fits(sample, first, nfields, false)))
 			continue;
-		if (chosen != NULL && !(detector->dialect->decimal_comma && chosen->delimiter == ','))
+		if (chosen != NULL &&
+			!(detector->dialect->decimal_comma && chosen->delimiter == ','))
 		{
 			error_set(err, "cannot choose a delimiter");
 			error_detail(err, "Both \"%s\" and \"%s\" give %d fields.",
@@ -291,12 +303,14 @@ adopt(Detector *detector, const Sample *sample, int first, int nfields)
 	else
 	{
 		dialect->delimiter = sample->delimiter;
-		dialect->trailing_delimiter |= nfields > 1 && fits(sample, first, nfields, true);
+		dialect->trailing_delimiter |=
+			nfields > 1 && fits(sample, first, nfields, true);
 	}
 }
 
 static bool
-adopt_header(Detector *detector, const Sample *sample, int number, LoadError *err)
+adopt_header(Detector *detector, const Sample *sample, int number,
+			 LoadError *err)
 {
 	const SampleRow *row = &sample->rows[number];
 	Detection *detection = detector->detection;
@@ -324,7 +338,8 @@ static bool
 find_layout(Detector *detector, LoadError *err)
 {
 	Dialect *dialect = detector->dialect;
-	int first = dialect->header == HEADER_SKIP || dialect->header == HEADER_MATCH;
+	int first =
+		dialect->header == HEADER_SKIP || dialect->header == HEADER_MATCH;
 	const Sample *sample = NULL;
 	int number = 0;
 
@@ -347,7 +362,8 @@ detect_dialect(SourceInfo *source, const Names *names, View text, bool whole,
 			   Detection *detection, LoadError *err)
 {
 	Dialect *dialect = &source->public.dialect;
-	Detector detector = {.source = source, .dialect = dialect, .detection = detection};
+	Detector detector = {
+		.source = source, .dialect = dialect, .detection = detection};
 	size_t sep_len;
 
 	*dialect = source->options->dialect;
@@ -367,20 +383,24 @@ detect_dialect(SourceInfo *source, const Names *names, View text, bool whole,
 }
 
 void
-detect_describe(const SourceInfo *source, const Detection *detection, Buffer *out)
+detect_describe(const SourceInfo *source, const Detection *detection,
+				Buffer *out)
 {
 	const Dialect *given = &source->options->dialect;
 	const Dialect *found = &source->public.dialect;
 	size_t plain_len;
 
 	if (found->format != FORMAT_CSV)
-		buffer_printf(out, found->format == FORMAT_TEXT ? "COPY text" : "binary COPY");
+		buffer_printf(out, found->format == FORMAT_TEXT ? "COPY text"
+														: "binary COPY");
 	else
 		buffer_printf(out, "CSV");
 	plain_len = found->format == FORMAT_CSV ? out->len : 0;
 
-	if (found->format == FORMAT_CSV && given->delimiter == '\0' && found->delimiter != ',')
-		buffer_printf(out, ", delimiter \"%s\"", error_excerpt(&found->delimiter, 1).text);
+	if (found->format == FORMAT_CSV && given->delimiter == '\0' &&
+		found->delimiter != ',')
+		buffer_printf(out, ", delimiter \"%s\"",
+					  error_excerpt(&found->delimiter, 1).text);
 	if (found->trailing_delimiter && !given->trailing_delimiter)
 		buffer_printf(out, ", trailing delimiter");
 	if (detection->ntitles > 0)

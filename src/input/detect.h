@@ -12,7 +12,7 @@ typedef struct Detection
 {
 	int nlines_above; /* to drop before the header, or before the rows */
 	int ntitles;
-	bool by_name;	  /* the header's names choose the columns */
+	bool by_name;	 /* the header's names choose the columns */
 	bool wants_more; /* the text holds no whole row */
 } Detection;
 
@@ -24,7 +24,7 @@ extern bool detect_dialect(SourceInfo *source, const Names *names, View text,
 						   bool whole, Detection *detection, LoadError *err);
 
 /* What was found, in words, or nothing for plain CSV. */
-extern void detect_describe(const SourceInfo *source, const Detection *detection,
-							Buffer *out);
+extern void detect_describe(const SourceInfo *source,
+							const Detection *detection, Buffer *out);
 
 #endif

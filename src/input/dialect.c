@@ -40,8 +40,8 @@ check_marker(const Dialect *dialect, const char *option, const char *marker,
 static bool
 check_characters(const Dialect *dialect, LoadError *err)
 {
-	const char characters[] = {dialect->delimiter, dialect->quote, dialect->escape,
-							   '\0'};
+	const char characters[] = {dialect->delimiter, dialect->quote,
+							   dialect->escape, '\0'};
 	const char *marker = dialect->default_marker;
 
 	if (strpbrk(characters, "\r\n") != NULL)
@@ -51,7 +51,8 @@ check_characters(const Dialect *dialect, LoadError *err)
 		return error_set_usage(err, "the delimiter and the quote must differ");
 	if (dialect->format == FORMAT_TEXT &&
 		strchr("\\.abcdefghijklmnopqrstuvwxyz0123456789", dialect->delimiter))
-		return error_set_usage(err, "the text format's delimiter cannot be \"%c\"",
+		return error_set_usage(err,
+							   "the text format's delimiter cannot be \"%c\"",
 							   dialect->delimiter);
 
 	for (int i = 0; i < dialect->nnulls; i++)

@@ -60,13 +60,14 @@ block_offset(const Feed *feed, uint64_t block)
 bool
 feed_is_last_block(const Feed *feed, uint64_t block)
 {
-	return block_offset(feed, block + 1) >= (uint64_t) feed->open.file->status.st_size;
+	return block_offset(feed, block + 1) >=
+		   (uint64_t) feed->open.file->status.st_size;
 }
 
 /* In the block's turn.  file_offset is how far the file has been read. */
 static FeedResult
-cut_block(Feed *feed, Chunk *chunk, bool is_last, uint64_t file_offset, Cut *cut,
-		  LoadError *err)
+cut_block(Feed *feed, Chunk *chunk, bool is_last, uint64_t file_offset,
+		  Cut *cut, LoadError *err)
 {
 	*cut = cutter_cut(&feed->cutter, chunk_data(chunk), chunk->len, is_last);
 	chunk->public.first_line = cut->first_line;
@@ -106,20 +107,23 @@ take_plain(Feed *feed, uint64_t block, Chunk *chunk, LoadError *err)
 	size_t len = is_last ? (size_t) ((uint64_t) file->status.st_size - offset)
 						 : feed->block_bytes;
 	bool was_read = file_read_at(
-		file, offset, chunk_reset(chunk, feed->source, HEADROOM_BYTES, len), len, err);
+		file, offset, chunk_reset(chunk, feed->source, HEADROOM_BYTES, len),
+		len, err);
 	FeedResult result = FEED_LAST;
 	Cut cut = {0};
 
 	await_turn(feed, block);
 	if (!feed->failed && !feed->cutter.ended)
-		result = was_read ? cut_block(feed, chunk, is_last, offset + len, &cut, err)
-						  : FEED_FAILED;
+		result = was_read
+					 ? cut_block(feed, chunk, is_last, offset + len, &cut, err)
+					 : FEED_FAILED;
 	feed->failed |= result >= FEED_FAILED;
 	pass_turn(feed);
 
 	chunk->len = cut.block_bytes;
 	if (!file_read_at(file, offset - cut.earlier_bytes,
-					  chunk_prepend(chunk, cut.earlier_bytes), cut.earlier_bytes, err))
+					  chunk_prepend(chunk, cut.earlier_bytes),
+					  cut.earlier_bytes, err))
 		return FEED_FAILED;
 	return result;
 }
@@ -128,7 +132,8 @@ static FeedResult
 take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 {
 	Stream *stream = feed->open.stream;
-	char *block = chunk_reset(chunk, feed->source, HEADROOM_BYTES, feed->block_bytes);
+	char *block =
+		chunk_reset(chunk, feed->source, HEADROOM_BYTES, feed->block_bytes);
 	ssize_t len = stream_read(stream, block, feed->block_bytes, err);
 	Buffer *rest = &feed->rest;
 	FeedResult result;
@@ -137,8 +142,9 @@ take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 	if (len == STREAM_FAILED)
 		return FEED_FAILED;
 	chunk->len = (size_t) len;
-	result = cut_block(feed, chunk, stream->at_end && stream_view(stream).len == 0,
-					   feed->open.file->nread, &cut, err);
+	result =
+		cut_block(feed, chunk, stream->at_end && stream_view(stream).len == 0,
+				  feed->open.file->nread, &cut, err);
 
 	if (cut.earlier_bytes > 0)
 	{
@@ -146,7 +152,8 @@ take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 		buffer_recycle(rest);
 	}
 	chunk->len = cut.earlier_bytes + cut.block_bytes;
-	buffer_append(rest, chunk_data(chunk) + chunk->len, (size_t) len - cut.block_bytes);
+	buffer_append(rest, chunk_data(chunk) + chunk->len,
+				  (size_t) len - cut.block_bytes);
 	return result;
 }
 

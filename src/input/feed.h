@@ -29,7 +29,7 @@ typedef struct Feed
 	pthread_cond_t turn_came;
 	uint64_t turn; /* the block to cut next; the rest is for whoever has it */
 	Cutter cutter;
-	Buffer rest; /* a stream's bytes since the last cut */
+	Buffer rest;	   /* a stream's bytes since the last cut */
 	uint64_t ncounted; /* the file's bytes that progress has been told of */
 	bool failed;
 } Feed;
@@ -51,6 +51,7 @@ extern bool feed_open(Feed *feed, const InputTools *tools, LoadError *err);
 extern bool feed_is_last_block(const Feed *feed, uint64_t block);
 
 /* Read and cut a block.  Every block before it must have been claimed. */
-extern FeedResult feed_take(Feed *feed, uint64_t block, Chunk *chunk, LoadError *err);
+extern FeedResult feed_take(Feed *feed, uint64_t block, Chunk *chunk,
+							LoadError *err);
 
 #endif

@@ -30,7 +30,8 @@ fields_are_plain(const SourceInfo *source, bool *empty_is_null)
 		if (dialect->nulls[i][0] == '\0')
 			*empty_is_null = true;
 		else
-			plain &= source->syntax.text_escapes && strchr(dialect->nulls[i], '\\');
+			plain &=
+				source->syntax.text_escapes && strchr(dialect->nulls[i], '\\');
 	}
 	for (int i = 0; i < source->options->ncolumns; i++)
 		plain &= !source->options->columns[i].force_not_null;
@@ -101,7 +102,8 @@ unquote(Reading *reading, uint32_t nmarks)
 	if (syntax->text_escapes)
 		len = unquote_text(raw, len, place_copy(reading), &reading->findings);
 	else
-		len = unquote_csv(syntax, raw, len, place_copy(reading), &reading->findings);
+		len = unquote_csv(syntax, raw, len, place_copy(reading),
+						  &reading->findings);
 	reading->value.len = (int32_t) len;
 	reading->chunk->text.len += len;
 	reading->raw_len -= reading->findings.ends_in_backslash;
@@ -144,8 +146,9 @@ judge_findings(const Reading *reading, LoadError *err)
 	if (is_suspect(reading))
 	{
 		error_set(err, "cannot tell whether backslashes are data or escapes");
-		error_hint(err, "Give --format=text if they are COPY's escapes, or else "
-						"--format=csv --delimiter=tab.");
+		error_hint(err,
+				   "Give --format=text if they are COPY's escapes, or else "
+				   "--format=csv --delimiter=tab.");
 		return blame(reading, FIELDS_MISREAD, err);
 	}
 	if (findings->marker != NULL)
@@ -173,9 +176,9 @@ static FieldsVerdict
 verify_escapes(const Reading *reading, LoadError *err)
 {
 	Chunk *chunk = reading->chunk;
-	ConvertResult result =
-		recoder_run(chunk->source->verifier, chunk_data(chunk) + reading->value.offset,
-					(size_t) reading->value.len, NULL, err);
+	ConvertResult result = recoder_run(
+		chunk->source->verifier, chunk_data(chunk) + reading->value.offset,
+		(size_t) reading->value.len, NULL, err);
 
 	chunk->public.ascii = false;
 	if (result == CONVERT_INVALID)
@@ -193,7 +196,8 @@ replace_decimal_comma(Reading *reading, LoadError *err)
 
 	if (memchr(bytes, '.', len) != NULL)
 	{
-		error_set(err, "number has a period, although --decimal-comma was given");
+		error_set(err,
+				  "number has a period, although --decimal-comma was given");
 		error_hint(err, "Remove thousands separators from the file.");
 		return blame(reading, FIELDS_BAD, err);
 	}
@@ -203,7 +207,8 @@ replace_decimal_comma(Reading *reading, LoadError *err)
 	/* The row's own text stays as it is, for the reject file. */
 	if (reading->value.offset < chunk->len)
 	{
-		comma = (char *) memcpy(place_copy(reading), bytes, len) + (comma - bytes);
+		comma =
+			(char *) memcpy(place_copy(reading), bytes, len) + (comma - bytes);
 		chunk->text.len += len;
 	}
 	*comma = '.';
@@ -220,7 +225,8 @@ is_null(const Reading *reading)
 		return is_null_string(dialect, reading->raw, reading->raw_len) &&
 			   (column == NULL || !column->force_not_null);
 	return column != NULL && column->force_null &&
-		   is_null_string(dialect, chunk_data(reading->chunk) + reading->value.offset,
+		   is_null_string(dialect,
+						  chunk_data(reading->chunk) + reading->value.offset,
 						  (size_t) reading->value.len);
 }
 
@@ -264,9 +270,13 @@ fields_read(Chunk *chunk, Field *fields, uint32_t nfields, bool is_header,
 	for (uint32_t i = 0; i < nfields && worst <= FIELDS_BAD; i++)
 	{
 		size_t len = fields[i].len > 0 ? (size_t) fields[i].len : 0;
-		Reading reading = {chunk, i < nmapped ? source_field_column(source, (int) i) : NULL,
-						   chunk_data(chunk) + fields[i].offset, len,
-						   {fields[i].offset, (int32_t) len}, {0}};
+		Reading reading = {chunk,
+						   i < nmapped ? source_field_column(source, (int) i)
+									   : NULL,
+						   chunk_data(chunk) + fields[i].offset,
+						   len,
+						   {fields[i].offset, (int32_t) len},
+						   {0}};
 		uint32_t nmarks = count_marks(chunk, fields[i].offset, len);
 		FieldsVerdict verdict = FIELDS_GOOD;
 

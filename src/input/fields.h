@@ -10,9 +10,9 @@
 typedef enum FieldsVerdict
 {
 	FIELDS_GOOD,
-	FIELDS_BAD,			/* --max-errors may excuse it */
-	FIELDS_MISREAD,		/* the file is not as we take it; nothing excuses that */
-	FIELDS_UNCONVERTED	/* the server could not be asked */
+	FIELDS_BAD,		   /* --max-errors may excuse it */
+	FIELDS_MISREAD,	   /* the file is not as we take it; nothing excuses that */
+	FIELDS_UNCONVERTED /* the server could not be asked */
 } FieldsVerdict;
 
 /*

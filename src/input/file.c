@@ -58,7 +58,8 @@ file_read_at(const InputFile *file, uint64_t offset, char *out, size_t len,
 
 	while (done < len)
 	{
-		ssize_t got = pread(file->fd, out + done, len - done, (off_t) (offset + done));
+		ssize_t got =
+			pread(file->fd, out + done, len - done, (off_t) (offset + done));
 
 		if (got > 0)
 			done += (size_t) got;
@@ -126,8 +127,8 @@ file_open(const char *path, const atomic_bool *abandoned, LoadError *err)
 	InputFile *file = memory_alloc(1, sizeof(InputFile));
 
 	/* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
-	file->fd =
-		is_stdin(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	file->fd = is_stdin(path) ? STDIN_FILENO
+							  : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	file->owns_fd = !is_stdin(path) && file->fd >= 0;
 	file->abandoned = abandoned;
 	file->stream.close = close_file;
@@ -137,7 +138,8 @@ file_open(const char *path, const atomic_bool *abandoned, LoadError *err)
 		stream_close(&file->stream);
 		return NULL;
 	}
-	file->seekable = S_ISREG(file->status.st_mode) && file->status.st_size > 0 &&
+	file->seekable = S_ISREG(file->status.st_mode) &&
+					 file->status.st_size > 0 &&
 					 lseek(file->fd, 0, SEEK_CUR) == 0;
 	file->stream.read = file->seekable ? read_seekable : read_pipe;
 

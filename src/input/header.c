@@ -22,7 +22,8 @@ get_name(const Header *header, int i)
 {
 	Field field = header->fields[i];
 
-	return (View){header->data + field.offset, field.len > 0 ? (size_t) field.len : 0};
+	return (View){header->data + field.offset,
+				  field.len > 0 ? (size_t) field.len : 0};
 }
 
 /* COPY's HEADER MATCH, or with "loosely" any spelling that finds the column. */
@@ -32,8 +33,9 @@ match_positions(const Header *header, bool loosely, LoadError *err)
 	const SourceInfo *source = header->source;
 
 	if (header->nfields != source->public.nfields)
-		return error_set(err, "wrong number of fields in header line: got %d, expected %d",
-						 header->nfields, source->public.nfields);
+		return error_set(
+			err, "wrong number of fields in header line: got %d, expected %d",
+			header->nfields, source->public.nfields);
 
 	for (int i = 0; i < header->nfields; i++)
 	{
@@ -47,10 +49,11 @@ match_positions(const Header *header, bool loosely, LoadError *err)
 					: strlen(column->name) == name.len &&
 						  view_starts_with(name, column->name, name.len))
 			continue;
-		return error_set(err,
-						 "column name mismatch in header line field %d: got \"%s\", "
-						 "expected \"%s\"",
-						 i + 1, error_excerpt(name.data, name.len).text, column->name);
+		return error_set(
+			err,
+			"column name mismatch in header line field %d: got \"%s\", "
+			"expected \"%s\"",
+			i + 1, error_excerpt(name.data, name.len).text, column->name);
 	}
 	return true;
 }
@@ -65,9 +68,10 @@ find_column(const Header *header, int *columns, int i, LoadError *err)
 	{
 		error_set(err, "first row is mostly column names, but not all");
 		names_explain_unknown(header->names, name.data, name.len, err);
-		error_hint(err, "Correct the name, or give --ignore-extra-columns to leave "
-						"that field out, --header to skip the row and load by "
-						"position, or --no-header to load it as data.");
+		error_hint(err,
+				   "Correct the name, or give --ignore-extra-columns to leave "
+				   "that field out, --header to skip the row and load by "
+				   "position, or --no-header to load it as data.");
 		return false;
 	}
 	for (int earlier = 0; earlier < i && columns[i] >= 0; earlier++)
@@ -76,7 +80,9 @@ find_column(const Header *header, int *columns, int i, LoadError *err)
 			continue;
 		error_set(err, "header names column \"%s\" twice",
 				  header->source->options->columns[columns[i]].name);
-		error_hint(err, "Give --header and --columns, or --no-header if the row is data.");
+		error_hint(
+			err,
+			"Give --header and --columns, or --no-header if the row is data.");
 		return false;
 	}
 	return true;
@@ -121,7 +127,9 @@ apply(Header *header, bool by_name, LoadError *err)
 	if (!by_name || source->options->dialect.header != HEADER_DETECT ||
 		match_positions(header, true, err))
 		return true;
-	error_hint(err, "Leave out --columns to go by the header, or give --header to skip it.");
+	error_hint(
+		err,
+		"Leave out --columns to go by the header, or give --header to skip it.");
 	return false;
 }
 
@@ -133,8 +141,8 @@ header_read(SourceInfo *source, const Names *names, View row, bool by_name,
 	bool ok;
 
 	memcpy(chunk_reset(chunk, source, 0, row.len), row.data, row.len);
-	ok = scanner_scan_header(chunk, by_name || source->public.dialect.header == HEADER_MATCH,
-							 err);
+	ok = scanner_scan_header(
+		chunk, by_name || source->public.dialect.header == HEADER_MATCH, err);
 	if (ok)
 	{
 		Header header = {source, names, chunk_data(chunk),

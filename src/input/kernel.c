@@ -23,11 +23,12 @@
 		return lexer_find_row_ends(match_##name, syntax, lexer, data, len, \
 								   first_only); \
 	} \
-	attributes static void name##_index_chunk(const Syntax *syntax, const char *data, \
-											  size_t len, bool empty_is_null, \
-											  ChunkIndex *index) \
+	attributes static void name##_index_chunk( \
+		const Syntax *syntax, const char *data, size_t len, \
+		bool empty_is_null, ChunkIndex *index) \
 	{ \
-		lexer_index_chunk(match_##name, syntax, data, len, empty_is_null, index); \
+		lexer_index_chunk(match_##name, syntax, data, len, empty_is_null, \
+						  index); \
 	} \
 	attributes static bool name##_is_ascii(const char *data, size_t len) \
 	{ \
@@ -59,7 +60,8 @@ match_sse2(const char *block, char c)
 #pragma GCC unroll 4
 	for (int i = 0; i < BLOCK_BYTES; i += 16)
 		bits |= (uint64_t) _mm_movemask_epi8(_mm_cmpeq_epi8(
-					_mm_loadu_si128((const __m128i *) (block + i)), _mm_set1_epi8(c)))
+					_mm_loadu_si128((const __m128i *) (block + i)),
+					_mm_set1_epi8(c)))
 				<< i;
 	return bits;
 }
@@ -88,8 +90,8 @@ kernel_list(void)
 {
 	static const Kernel *const kernels[] = {&avx2_kernel, &sse2_kernel,
 											&scalar_kernel, NULL};
-	bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-				__builtin_cpu_supports("bmi2");
+	bool avx2 = __builtin_cpu_supports("avx2") &&
+				__builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
 
 	return avx2 ? kernels : kernels + 1;
 }
@@ -110,7 +112,8 @@ match_neon(const char *block, char c)
 		parts[i] = vandq_u8(vceqq_u8(vld1q_u8((const uint8_t *) block + 16 * i),
 									 vdupq_n_u8((uint8_t) c)),
 							weights);
-	sum = vpaddq_u8(vpaddq_u8(parts[0], parts[1]), vpaddq_u8(parts[2], parts[3]));
+	sum =
+		vpaddq_u8(vpaddq_u8(parts[0], parts[1]), vpaddq_u8(parts[2], parts[3]));
 	return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sum, sum)), 0);
 }
 

@@ -25,8 +25,8 @@ typedef struct Lexer
 
 typedef struct RowEnds
 {
-	size_t end;		   /* just past the last row end found; 0 if none was */
-	uint64_t nlines;   /* before that */
+	size_t end;		 /* just past the last row end found; 0 if none was */
+	uint64_t nlines; /* before that */
 	uint64_t nlines_after;
 	bool at_marker; /* that row holds the end-of-data marker */
 } RowEnds;
@@ -45,9 +45,9 @@ typedef struct RowTally
  */
 typedef struct ChunkIndex
 {
-	Buffer fields;	/* of Field */
-	Buffer tallies; /* of RowTally */
-	Buffer marks;	/* of uint64_t */
+	Buffer fields;		/* of Field */
+	Buffer tallies;		/* of RowTally */
+	Buffer marks;		/* of uint64_t */
 	bool last_row_open; /* it has no line end */
 	bool in_quotes;		/* at the chunk's end */
 } ChunkIndex;
@@ -57,8 +57,8 @@ typedef struct Kernel
 	const char *name;
 
 	/* With first_only, or after an end-of-data marker, stop at the first. */
-	RowEnds (*find_row_ends)(const Syntax *syntax, Lexer *lexer, const char *data,
-							 size_t len, bool first_only);
+	RowEnds (*find_row_ends)(const Syntax *syntax, Lexer *lexer,
+							 const char *data, size_t len, bool first_only);
 
 	/* For a chunk that starts a row.  Empty fields may be made FIELD_NULL. */
 	void (*index_chunk)(const Syntax *syntax, const char *data, size_t len,
@@ -68,7 +68,8 @@ typedef struct Kernel
 	bool (*is_ascii)(const char *data, size_t len);
 } Kernel;
 
-/* The kernels that this CPU can run, from the best to the scalar one; then NULL. */
+/* The kernels that this CPU can run, from the best to the scalar one; then
+ * NULL. */
 extern const Kernel *const *kernel_list(void);
 
 /* The best, unless a test has chosen another. */

@@ -81,7 +81,8 @@ find_trail_bytes(LeadBytes kind, Lexer *lexer, Block block)
 
 /* An escape acts only within quotes, so each depends on all before it. */
 INLINE uint64_t
-drop_escaped_quotes(uint64_t quotes, uint64_t escapes, Lexer *lexer, Block block)
+drop_escaped_quotes(uint64_t quotes, uint64_t escapes, Lexer *lexer,
+					Block block)
 {
 	uint64_t todo = (quotes | escapes) & ~(uint64_t) lexer->escaped;
 	uint64_t kept = 0;
@@ -150,8 +151,9 @@ find_hidden(Matcher match, const Syntax *syntax, Lexer *lexer, Block block,
 }
 
 INLINE RowEnds
-lexer_find_row_ends(Matcher match, const Syntax *shared_syntax, Lexer *shared_lexer,
-					const char *data, size_t len, bool first_only)
+lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
+					Lexer *shared_lexer, const char *data, size_t len,
+					bool first_only)
 {
 	/* Copies, which the compiler can keep in registers. */
 	const Syntax syntax = *shared_syntax;
@@ -214,7 +216,8 @@ lexer_find_row_ends(Matcher match, const Syntax *shared_syntax, Lexer *shared_le
 	through = UINT64_MAX >> __builtin_clzll(last.ends);
 	last.nlines += count_bits(last.lines & through);
 	return (RowEnds){last.offset + count_bits(through), last.nlines,
-					 nlines > last.nlines ? nlines - last.nlines : 0, at_marker};
+					 nlines > last.nlines ? nlines - last.nlines : 0,
+					 at_marker};
 }
 
 /*
@@ -232,7 +235,8 @@ write_fields(Field *out, uint64_t ends, uint32_t offset, uint32_t start,
 #pragma GCC unroll 10
 		for (int i = 0; i < FIELDS_AT_ONCE; i++)
 		{
-			uint32_t end = offset + (uint32_t) __builtin_ctzll(ends | UINT64_C(1) << 63);
+			uint32_t end =
+				offset + (uint32_t) __builtin_ctzll(ends | UINT64_C(1) << 63);
 			uint32_t len = end - start;
 
 			*out++ = (Field){start, (int32_t) (len - (len < null_len))};
@@ -254,16 +258,17 @@ typedef struct Indexer
 } Indexer;
 
 INLINE void
-index_slab(Matcher match, const Syntax syntax, Indexer *shared, const char *data,
-		   size_t offset, size_t end, ChunkIndex *index)
+index_slab(Matcher match, const Syntax syntax, Indexer *shared,
+		   const char *data, size_t offset, size_t end, ChunkIndex *index)
 {
 	Indexer state = *shared;
 	uint64_t *all_marks = (uint64_t *) index->marks.data;
-	RowTally *tally =
-		(RowTally *) buffer_reserve(&index->tallies, (SLAB_BYTES + 1) * sizeof(RowTally));
+	RowTally *tally = (RowTally *) buffer_reserve(
+		&index->tallies, (SLAB_BYTES + 1) * sizeof(RowTally));
 	Field *fields;
 
-	buffer_reserve(&index->fields, (SLAB_BYTES + FIELDS_AT_ONCE) * sizeof(Field));
+	buffer_reserve(&index->fields,
+				   (SLAB_BYTES + FIELDS_AT_ONCE) * sizeof(Field));
 	fields = (Field *) index->fields.data;
 
 	for (; offset < end; offset += BLOCK_BYTES)
@@ -273,9 +278,12 @@ index_slab(Matcher match, const Syntax syntax, Indexer *shared, const char *data
 		uint64_t bare = block.valid & ~find_hidden(match, &syntax, &state.lexer,
 												   block, block.valid, &marks);
 		uint64_t lines = match(block.bytes, syntax.line_char) & block.valid;
-		uint64_t strays = match(block.bytes, '\n' + '\r' - syntax.line_char) & bare;
-		uint64_t row_ends = (lines & bare) | (syntax.line_ends == ENDS_ANY ? strays : 0);
-		uint64_t ends = row_ends | (match(block.bytes, syntax.delimiter) & bare);
+		uint64_t strays =
+			match(block.bytes, '\n' + '\r' - syntax.line_char) & bare;
+		uint64_t row_ends =
+			(lines & bare) | (syntax.line_ends == ENDS_ANY ? strays : 0);
+		uint64_t ends =
+			row_ends | (match(block.bytes, syntax.delimiter) & bare);
 
 		if (syntax.mark_backslashes)
 			marks |= match(block.bytes, '\\') & bare;
@@ -286,16 +294,18 @@ index_slab(Matcher match, const Syntax syntax, Indexer *shared, const char *data
 		{
 			write_fields(fields + state.total.nfields, ends, (uint32_t) offset,
 						 state.field_start, state.null_len);
-			state.field_start = (uint32_t) (offset + BLOCK_BYTES - __builtin_clzll(ends));
+			state.field_start =
+				(uint32_t) (offset + BLOCK_BYTES - __builtin_clzll(ends));
 
 			/* As with the fields, one tally is written in any case. */
 			do
 			{
 				uint64_t through = through_lowest(row_ends);
 
-				*tally = (RowTally){state.total.nfields + count_bits(ends & through),
-									state.total.nmarks + count_bits(marks & through),
-									state.total.nlines + count_bits(lines & through)};
+				*tally = (RowTally){
+					state.total.nfields + count_bits(ends & through),
+					state.total.nmarks + count_bits(marks & through),
+					state.total.nlines + count_bits(lines & through)};
 				tally += row_ends != 0;
 				row_ends &= row_ends - 1;
 			} while (row_ends != 0);
@@ -310,8 +320,8 @@ index_slab(Matcher match, const Syntax syntax, Indexer *shared, const char *data
 }
 
 INLINE void
-lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data, size_t len,
-				  bool empty_is_null, ChunkIndex *index)
+lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data,
+				  size_t len, bool empty_is_null, ChunkIndex *index)
 {
 	Indexer state = {.null_len = empty_is_null};
 	uint32_t nfields_in_rows = 0;
@@ -323,18 +333,21 @@ lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data, size_t 
 
 	for (size_t offset = 0; offset < len; offset += SLAB_BYTES)
 		index_slab(match, *syntax, &state, data, offset,
-				   len - offset < SLAB_BYTES ? len : offset + SLAB_BYTES, index);
+				   len - offset < SLAB_BYTES ? len : offset + SLAB_BYTES,
+				   index);
 
 	if (index->tallies.len > 0)
 		nfields_in_rows =
-			((RowTally *) (index->tallies.data + index->tallies.len))[-1].nfields;
+			((RowTally *) (index->tallies.data + index->tallies.len))[-1]
+				.nfields;
 	index->in_quotes = state.lexer.in_quotes;
 	index->last_row_open =
 		state.field_start < len || nfields_in_rows < state.total.nfields;
 	if (index->last_row_open)
 	{
 		uint32_t rest = (uint32_t) len - state.field_start;
-		Field field = {state.field_start, (int32_t) (rest - (rest < state.null_len))};
+		Field field = {state.field_start,
+					   (int32_t) (rest - (rest < state.null_len))};
 
 		state.total.nfields++;
 		buffer_append(&index->fields, &field, sizeof(field));
@@ -353,8 +366,9 @@ lexer_is_ascii(const char *data, size_t len)
 	memset(least, 1, sizeof(least));
 	for (; len - done >= BLOCK_BYTES; done += BLOCK_BYTES)
 		for (int i = 0; i < BLOCK_BYTES; i++)
-			least[i] = (int8_t) data[done + i] < least[i] ? (int8_t) data[done + i]
-														  : least[i];
+			least[i] = (int8_t) data[done + i] < least[i]
+						   ? (int8_t) data[done + i]
+						   : least[i];
 	for (int i = 0; i < BLOCK_BYTES; i++)
 		ascii &= least[i] > 0;
 	for (; done < len; done++)

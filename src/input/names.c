@@ -67,11 +67,13 @@ fold(const Names *names, const char *bytes, size_t len, Folded *out)
 		size_t step = names->unicode ? utf8_char_length(bytes + i, len - i) : 0;
 
 		if (step > 1)
-			out->len += utf8_encode(towlower_l(decode(bytes + i, step), names->unicode),
-									out->bytes + out->len);
+			out->len +=
+				utf8_encode(towlower_l(decode(bytes + i, step), names->unicode),
+							out->bytes + out->len);
 		else
 			out->bytes[out->len++] =
-				(char) (bytes[i] >= 'A' && bytes[i] <= 'Z' ? bytes[i] | 0x20 : bytes[i]);
+				(char) (bytes[i] >= 'A' && bytes[i] <= 'Z' ? bytes[i] | 0x20
+														   : bytes[i]);
 		i += step > 1 ? step : 1;
 	}
 	return true;
@@ -124,7 +126,8 @@ names_find(const Names *names, const char *bytes, size_t len)
 		if (names->exact[i] == NULL || names->folded[i].len != folded.len ||
 			memcmp(names->folded[i].bytes, folded.bytes, folded.len) != 0)
 			continue;
-		if (strlen(names->exact[i]) == len && memcmp(names->exact[i], bytes, len) == 0)
+		if (strlen(names->exact[i]) == len &&
+			memcmp(names->exact[i], bytes, len) == 0)
 			return i;
 		nmatches++;
 		match = i;
@@ -133,7 +136,8 @@ names_find(const Names *names, const char *bytes, size_t len)
 }
 
 void
-names_explain_unknown(const Names *names, const char *bytes, size_t len, LoadError *err)
+names_explain_unknown(const Names *names, const char *bytes, size_t len,
+					  LoadError *err)
 {
 	Excerpt name;
 	const char *near;
@@ -142,8 +146,9 @@ names_explain_unknown(const Names *names, const char *bytes, size_t len, LoadErr
 	name = error_excerpt(bytes, len);
 	near = similar_name(name.text, names->exact, names->ncolumns);
 	if (near != NULL)
-		error_detail(err, "\"%s\" names no column; perhaps \"%s\" was meant.", name.text,
-					 near);
+		error_detail(err, "\"%s\" names no column; perhaps \"%s\" was meant.",
+					 name.text, near);
 	else
-		error_detail(err, "\"%s\" names no column that can be loaded.", name.text);
+		error_detail(err, "\"%s\" names no column that can be loaded.",
+					 name.text);
 }

@@ -17,7 +17,7 @@ extern void names_free(Names *names);
 extern int names_find(const Names *names, const char *bytes, size_t len);
 
 /* Give an error the detail that these bytes name no column, and a near name. */
-extern void names_explain_unknown(const Names *names, const char *bytes, size_t len,
-								  LoadError *err);
+extern void names_explain_unknown(const Names *names, const char *bytes,
+								  size_t len, LoadError *err);
 
 #endif

@@ -23,9 +23,9 @@
 
 typedef struct FirstRow
 {
-	size_t len;		 /* without its line end */
+	size_t len;		/* without its line end */
 	size_t end_len; /* 0 at the end of the file; 2 for CRLF */
-	char end_char;	 /* the last byte of its line end */
+	char end_char;	/* the last byte of its line end */
 } FirstRow;
 
 static bool
@@ -45,7 +45,8 @@ skip_lines(SourceInfo *source, Stream *stream, uint64_t count, LoadError *err)
 		len = sample_line_length(view);
 		if (len == 0)
 			len = view.len;
-		else if (len == view.len && view.data[len - 1] == '\r' && !stream->at_end)
+		else if (len == view.len && view.data[len - 1] == '\r' &&
+				 !stream->at_end)
 			len--;
 		else
 		{
@@ -63,10 +64,14 @@ recode_sample(const SourceInfo *source, View raw, Buffer *out, LoadError *err)
 {
 	out->len = 0;
 	buffer_reserve(out, raw.len);
-	for (int line = 0; recoder_converts(source->recoder) && line < SAMPLE_ROWS && raw.len > 0; line++)
+	for (int line = 0;
+		 recoder_converts(source->recoder) && line < SAMPLE_ROWS && raw.len > 0;
+		 line++)
 	{
-		size_t len = sample_line_length(raw) > 0 ? sample_line_length(raw) : raw.len;
-		ConvertResult result = recoder_run(source->recoder, raw.data, len, out, err);
+		size_t len =
+			sample_line_length(raw) > 0 ? sample_line_length(raw) : raw.len;
+		ConvertResult result =
+			recoder_run(source->recoder, raw.data, len, out, err);
 
 		if (result == CONVERT_FAILED)
 			return false;
@@ -82,15 +87,15 @@ recode_sample(const SourceInfo *source, View raw, Buffer *out, LoadError *err)
 }
 
 static bool
-detect(SourceInfo *source, const Names *names, Stream *stream, Detection *detection,
-	   LoadError *err)
+detect(SourceInfo *source, const Names *names, Stream *stream,
+	   Detection *detection, LoadError *err)
 {
 	Buffer text = {0};
 	bool ok = true;
 
 	detection->wants_more = true;
-	for (size_t len = SAMPLE_BYTES; ok && detection->wants_more && len <= SAMPLE_MAX_BYTES;
-		 len *= 4)
+	for (size_t len = SAMPLE_BYTES;
+		 ok && detection->wants_more && len <= SAMPLE_MAX_BYTES; len *= 4)
 	{
 		View raw = {0};
 		bool whole;
@@ -100,12 +105,14 @@ detect(SourceInfo *source, const Names *names, Stream *stream, Detection *detect
 		whole = raw.len <= len;
 		raw.len = whole ? raw.len : len;
 		ok = ok && recode_sample(source, raw, &text, err);
-		if (ok && !detect_dialect(source, names, (View){text.data, text.len}, whole,
-								  detection, err))
-			ok = source_place_error(source, source->first_line + err->line, err);
+		if (ok && !detect_dialect(source, names, (View){text.data, text.len},
+								  whole, detection, err))
+			ok =
+				source_place_error(source, source->first_line + err->line, err);
 	}
 	buffer_free(&text);
-	return ok && skip_lines(source, stream, (uint64_t) detection->nlines_above, err);
+	return ok &&
+		   skip_lines(source, stream, (uint64_t) detection->nlines_above, err);
 }
 
 static size_t
@@ -115,13 +122,16 @@ find_line_char(const Syntax *syntax, char line_char, Lexer *lexer, View view)
 	size_t end;
 
 	changed.line_char = line_char;
-	end = kernel_get()->find_row_ends(&changed, lexer, view.data, view.len, true).end;
+	end = kernel_get()
+			  ->find_row_ends(&changed, lexer, view.data, view.len, true)
+			  .end;
 	return end > 0 ? end - 1 : view.len;
 }
 
 /* The offset of the first LF or CR that ends a row, or the input's length. */
 static bool
-measure_first_row(const SourceInfo *source, OpenFile *open, size_t *len, LoadError *err)
+measure_first_row(const SourceInfo *source, OpenFile *open, size_t *len,
+				  LoadError *err)
 {
 	Stream *stream = open->stream;
 	uint64_t start = stream->ntaken;
@@ -138,7 +148,8 @@ measure_first_row(const SourceInfo *source, OpenFile *open, size_t *len, LoadErr
 			return false;
 		view = (View){view.data + seen, view.len - seen};
 		lf = find_line_char(&source->syntax, '\n', &lexers[0], view);
-		cr = find_line_char(&source->syntax, '\r', &lexers[1], (View){view.data, lf});
+		cr = find_line_char(&source->syntax, '\r', &lexers[1],
+							(View){view.data, lf});
 		*len += cr;
 		if (cr < view.len || view.len == 0)
 		{
@@ -149,12 +160,14 @@ measure_first_row(const SourceInfo *source, OpenFile *open, size_t *len, LoadErr
 		if (open_file_is_plain(open))
 			stream_skip(stream, view.len);
 	}
-	return cutter_report_long_row(source, source->first_line, open->max_row_bytes,
-								  lexers[0].in_quotes, err);
+	return cutter_report_long_row(source, source->first_line,
+								  open->max_row_bytes, lexers[0].in_quotes,
+								  err);
 }
 
 static bool
-find_first_row(const SourceInfo *source, OpenFile *open, FirstRow *row, LoadError *err)
+find_first_row(const SourceInfo *source, OpenFile *open, FirstRow *row,
+			   LoadError *err)
 {
 	View view;
 
@@ -164,9 +177,12 @@ find_first_row(const SourceInfo *source, OpenFile *open, FirstRow *row, LoadErro
 		 !stream_peek(open->stream, row->len + 2, &view, err)))
 		return false;
 	if (view.len < row->len)
-		return file_check_unchanged(open->file, err) && error_set(err, "the input ended early");
-	row->end_len = sample_line_length((View){view.data + row->len, view.len - row->len});
-	row->end_char = row->end_len > 0 ? view.data[row->len + row->end_len - 1] : '\n';
+		return file_check_unchanged(open->file, err) &&
+			   error_set(err, "the input ended early");
+	row->end_len =
+		sample_line_length((View){view.data + row->len, view.len - row->len});
+	row->end_char =
+		row->end_len > 0 ? view.data[row->len + row->end_len - 1] : '\n';
 	return true;
 }
 
@@ -175,13 +191,14 @@ set_syntax(SourceInfo *source)
 {
 	const Dialect *dialect = &source->public.dialect;
 
-	source->syntax = (Syntax){.delimiter = dialect->delimiter,
-							  .quote = dialect->quote,
-							  .escape = dialect->escape,
-							  .text_escapes = dialect->format == FORMAT_TEXT,
-							  .mark_backslashes = source->suspicion != SUSPECT_NOTHING,
-							  .line_char = '\n',
-							  .leads = recoder_leads(source->recoder)};
+	source->syntax =
+		(Syntax){.delimiter = dialect->delimiter,
+				 .quote = dialect->quote,
+				 .escape = dialect->escape,
+				 .text_escapes = dialect->format == FORMAT_TEXT,
+				 .mark_backslashes = source->suspicion != SUSPECT_NOTHING,
+				 .line_char = '\n',
+				 .leads = recoder_leads(source->recoder)};
 }
 
 static void
@@ -207,8 +224,8 @@ set_line_ends(SourceInfo *source, const FirstRow *row, View ahead)
 }
 
 static bool
-read_header(SourceInfo *source, const Names *names, Stream *stream, const FirstRow *row,
-			bool by_name, LoadError *err)
+read_header(SourceInfo *source, const Names *names, Stream *stream,
+			const FirstRow *row, bool by_name, LoadError *err)
 {
 	HeaderMode mode = source->public.dialect.header;
 	View text = {stream_view(stream).data, row->len};
@@ -217,7 +234,8 @@ read_header(SourceInfo *source, const Names *names, Stream *stream, const FirstR
 	if (mode == HEADER_NONE ||
 		(mode == HEADER_SKIP &&
 		 (row->len + row->end_len == 0 ||
-		  (source->syntax.text_escapes && text.len == 2 && view_starts_with(text, "\\.", 2)))))
+		  (source->syntax.text_escapes && text.len == 2 &&
+		   view_starts_with(text, "\\.", 2)))))
 		return true;
 	if (!header_read(source, names, text, by_name, err))
 		return false;
@@ -235,13 +253,16 @@ check_forced_columns(const SourceInfo *source, LoadError *err)
 
 	for (int i = 0; i < options->ncolumns; i++)
 	{
-		if (!options->columns[i].force_null && !options->columns[i].force_not_null)
+		if (!options->columns[i].force_null &&
+			!options->columns[i].force_not_null)
 			continue;
 		if (source->public.dialect.format != FORMAT_CSV)
-			return error_set_usage(err, "--force-null and --force-not-null are for CSV only");
+			return error_set_usage(
+				err, "--force-null and --force-not-null are for CSV only");
 		if (source->public.field_of_column[i] < 0)
-			return error_set_usage(err, "cannot force column \"%s\", which is not in the input",
-								   options->columns[i].name);
+			return error_set_usage(
+				err, "cannot force column \"%s\", which is not in the input",
+				options->columns[i].name);
 	}
 	return true;
 }
@@ -256,20 +277,24 @@ read_text_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
 
 	if (!unicode_prepare(&open->stream, &encoding, err))
 		return false;
-	source->recoder = strcmp(encoding, "UTF8") == 0 ? tools->utf8 : tools->given;
+	source->recoder =
+		strcmp(encoding, "UTF8") == 0 ? tools->utf8 : tools->given;
 	source->verifier = tools->database;
 	if (source->options->max_row_bytes == 0 && !open_file_is_plain(open))
 		open->max_row_bytes = STREAM_MAX_ROW_BYTES;
 
 	if (!skip_lines(source, open->stream, dialect->skip_lines, err) ||
-		(source->detected && !detect(source, tools->names, open->stream, detection, err)) ||
+		(source->detected &&
+		 !detect(source, tools->names, open->stream, detection, err)) ||
 		!dialect_settle(dialect, err))
 		return false;
 	set_syntax(source);
 
-	detection->by_name |= dialect->ignore_extra_columns && dialect->header != HEADER_NONE;
+	detection->by_name |=
+		dialect->ignore_extra_columns && dialect->header != HEADER_NONE;
 	if (!find_first_row(source, open, &row, err) ||
-		!read_header(source, tools->names, open->stream, &row, detection->by_name, err))
+		!read_header(source, tools->names, open->stream, &row,
+					 detection->by_name, err))
 		return false;
 	set_line_ends(source, &row, stream_view(open->stream));
 	dates_watch(source);
@@ -285,16 +310,19 @@ read_any_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
 	View view = {0};
 
 	if (!decompress_if_needed(&open->stream, err) ||
-		(source->detected && !stream_peek(open->stream, BINARY_SIGNATURE_BYTES, &view, err)))
+		(source->detected &&
+		 !stream_peek(open->stream, BINARY_SIGNATURE_BYTES, &view, err)))
 		return false;
 	open->compressed = open->stream != &open->file->stream;
-	open->max_row_bytes = source->options->max_row_bytes > 0 ? source->options->max_row_bytes
-															 : PLAIN_MAX_ROW_BYTES;
+	open->max_row_bytes = source->options->max_row_bytes > 0
+							  ? source->options->max_row_bytes
+							  : PLAIN_MAX_ROW_BYTES;
 	if (view_starts_with(view, BINARY_SIGNATURE, BINARY_SIGNATURE_BYTES))
 		dialect->format = FORMAT_BINARY;
 
 	if (dialect->format == FORMAT_BINARY
-			? !dialect_settle(dialect, err) || !binary_read_header(open->stream, err)
+			? !dialect_settle(dialect, err) ||
+				  !binary_read_header(open->stream, err)
 			: !read_text_preamble(source, tools, open, &detection, err))
 		return false;
 	if (source->detected)
@@ -303,10 +331,11 @@ read_any_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
 }
 
 bool
-preamble_read(SourceInfo *source, const InputTools *tools, const atomic_bool *abandoned,
-			  OpenFile *open, LoadError *err)
+preamble_read(SourceInfo *source, const InputTools *tools,
+			  const atomic_bool *abandoned, OpenFile *open, LoadError *err)
 {
-	open->file = file_open(source->options->files[source->public.index], abandoned, err);
+	open->file =
+		file_open(source->options->files[source->public.index], abandoned, err);
 	if (open->file != NULL)
 	{
 		open->stream = &open->file->stream;

@@ -36,6 +36,7 @@ open_file_is_plain(const OpenFile *open)
 
 /* Whatever the result, the caller must close what *open holds. */
 extern bool preamble_read(SourceInfo *source, const InputTools *tools,
-						  const atomic_bool *abandoned, OpenFile *open, LoadError *err);
+						  const atomic_bool *abandoned, OpenFile *open,
+						  LoadError *err);
 
 #endif

@@ -29,7 +29,7 @@ struct Reader
 
 	pthread_mutex_t lock; /* guards the rest, and part of each Feed */
 	pthread_cond_t feed_free;
-	Feed **feeds;	/* by index; NULL before it is opened and once it is closed */
+	Feed **feeds; /* by index; NULL before it is opened and once it is closed */
 	int first_feed; /* those before it are exhausted */
 	int nopened;
 	uint64_t next_position; /* of an ordered reader */
@@ -53,12 +53,13 @@ announce(Reader *reader, const Feed *feed)
 	Buffer *last = &reader->last_description;
 	Buffer message = {0};
 
-	if (found->len == 0 || (last->len > 0 && strcmp(last->data, found->data) == 0))
+	if (found->len == 0 ||
+		(last->len > 0 && strcmp(last->data, found->data) == 0))
 		return;
 	last->len = 0;
 	buffer_printf(last, "%s", found->data);
-	buffer_printf(&message, "file \"%s\" is read as %s", feed->source->public.name,
-				  found->data);
+	buffer_printf(&message, "file \"%s\" is read as %s",
+				  feed->source->public.name, found->data);
 	reader->options.notice(false, message.data);
 	buffer_free(&message);
 }
@@ -81,8 +82,9 @@ probe_files(Reader *reader, LoadError *err)
 
 		if (!file_probe(reader->options.files[i], &size, err))
 			return false;
-		reader->total_bytes =
-			size < 0 || reader->total_bytes < 0 ? -1 : reader->total_bytes + size;
+		reader->total_bytes = size < 0 || reader->total_bytes < 0
+								  ? -1
+								  : reader->total_bytes + size;
 	}
 	return true;
 }
@@ -104,17 +106,18 @@ reader_create(const ReaderOptions *options, LoadError *err)
 
 	reader->options = *options;
 	options = &reader->options;
-	reader->tools = (InputTools){names_create(options),
-								 recoder_create(options, options->input_encoding),
-								 recoder_create(options, "UTF8"),
-								 recoder_create(options, options->database_encoding)};
+	reader->tools = (InputTools){
+		names_create(options), recoder_create(options, options->input_encoding),
+		recoder_create(options, "UTF8"),
+		recoder_create(options, options->database_encoding)};
 	reader->sources = memory_alloc(options->nfiles, sizeof(SourceInfo *));
 	reader->feeds = memory_alloc(options->nfiles, sizeof(Feed *));
 	reader->stop_position = UINT64_MAX;
 	pthread_mutex_init(&reader->lock, NULL);
 	pthread_cond_init(&reader->feed_free, NULL);
 
-	if (!probe_files(reader, err) || !feed_open(add_feed(reader), &reader->tools, err))
+	if (!probe_files(reader, err) ||
+		!feed_open(add_feed(reader), &reader->tools, err))
 	{
 		reader_free(reader);
 		return NULL;
@@ -160,7 +163,8 @@ reader_columns_may_vary(const Reader *reader)
 
 	return options->nfiles > 1 && options->listed == NULL &&
 		   options->dialect.header != HEADER_NONE &&
-		   (options->dialect.format == FORMAT_DETECT || options->dialect.ignore_extra_columns);
+		   (options->dialect.format == FORMAT_DETECT ||
+			options->dialect.ignore_extra_columns);
 }
 
 int64_t
@@ -193,7 +197,8 @@ claim_from(Reader *reader, Feed *feed, Claim *claim)
 {
 	claim->feed = feed;
 	claim->block = feed->next_block++;
-	claim->position = position_of(reader, feed->source->public.index, claim->block);
+	claim->position =
+		position_of(reader, feed->source->public.index, claim->block);
 	reader->next_position++;
 	feed->nclaims++;
 
@@ -226,7 +231,8 @@ try_claim(Reader *reader, Claim *claim, bool *wait)
 			break;
 		if (claim->must_open || !feed->busy)
 		{
-			claim_from(reader, claim->must_open ? add_feed(reader) : feed, claim);
+			claim_from(reader, claim->must_open ? add_feed(reader) : feed,
+					   claim);
 			return true;
 		}
 		*wait = true;
@@ -300,7 +306,8 @@ scan(Chunk *chunk, LoadError *err)
 	return true;
 }
 
-/* An error after the chunk's rows is told as one more row, since they come first. */
+/* An error after the chunk's rows is told as one more row, since they come
+ * first. */
 static void
 add_failed_row(Chunk *chunk, LoadError *err)
 {
@@ -327,7 +334,8 @@ reader_next(Reader *reader, RowBatch *batch, LoadError *err)
 
 	if (release_claim(reader, &claim, result != FEED_MORE))
 	{
-		if (result < FEED_FAILED && !file_check_unchanged(claim.feed->open.file, &after))
+		if (result < FEED_FAILED &&
+			!file_check_unchanged(claim.feed->open.file, &after))
 		{
 			result = FEED_FAILED;
 			source_place_error(claim.feed->source, 0, &after);
@@ -365,7 +373,8 @@ reader_stop_at(Reader *reader, uint64_t position)
 bool
 reader_finish(Reader *reader, LoadError *err)
 {
-	/* Whatever stopped the reader, a part of the input must not pass for all. */
+	/* Whatever stopped the reader, a part of the input must not pass for all.
+	 */
 	if (reader->stop_position != UINT64_MAX)
 		return error_set(err, "interrupted");
 	for (int i = 0; i < reader->nopened; i++)

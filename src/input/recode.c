@@ -114,16 +114,18 @@ recoder_leads(const Recoder *recoder)
 }
 
 static ConvertResult
-report_invalid(const Recoder *recoder, const char *bytes, size_t len, LoadError *err)
+report_invalid(const Recoder *recoder, const char *bytes, size_t len,
+			   LoadError *err)
 {
 	uint8_t lead = (uint8_t) bytes[0];
-	size_t nshown = lead < 0xC0 || lead >= 0xF8 ? 1 : 2 + (lead >= 0xE0) + (lead >= 0xF0);
+	size_t nshown =
+		lead < 0xC0 || lead >= 0xF8 ? 1 : 2 + (lead >= 0xE0) + (lead >= 0xF0);
 	Buffer shown = {0};
 
 	for (size_t i = 0; i < nshown && i < len; i++)
 		buffer_printf(&shown, " 0x%02x", (uint8_t) bytes[i]);
-	error_set(err, "invalid byte sequence for encoding \"%s\":%s", recoder->encoding,
-			  shown.data);
+	error_set(err, "invalid byte sequence for encoding \"%s\":%s",
+			  recoder->encoding, shown.data);
 	buffer_free(&shown);
 	return CONVERT_INVALID;
 }
@@ -134,8 +136,9 @@ ask_server(const Recoder *recoder, const char *bytes, size_t len, Buffer *out,
 {
 	const ReaderOptions *options = recoder->options;
 	Buffer unwanted = {0};
-	ConvertResult result = options->convert(options->convert_arg, recoder->encoding,
-											bytes, len, out != NULL ? out : &unwanted, err);
+	ConvertResult result =
+		options->convert(options->convert_arg, recoder->encoding, bytes, len,
+						 out != NULL ? out : &unwanted, err);
 
 	buffer_free(&unwanted);
 	return result;
@@ -170,8 +173,9 @@ convert_by_table(Recoder *recoder, const char *bytes, size_t len, Buffer *out,
 	for (size_t i = 0; i < len; i++)
 	{
 		Character *character = &recoder->table[(uint8_t) bytes[i]];
-		ConvertResult result =
-			character->len > 0 ? CONVERT_OK : learn_byte(recoder, bytes[i], err);
+		ConvertResult result = character->len > 0
+								   ? CONVERT_OK
+								   : learn_byte(recoder, bytes[i], err);
 
 		if (result != CONVERT_OK)
 			return result;
@@ -201,7 +205,8 @@ recoder_run(Recoder *recoder, const char *bytes, size_t len, Buffer *out,
 }
 
 void
-recoder_blank_out(const Recoder *recoder, const char *bytes, size_t len, Buffer *out)
+recoder_blank_out(const Recoder *recoder, const char *bytes, size_t len,
+				  Buffer *out)
 {
 	LeadBytes leads = recoder_leads(recoder);
 	bool trail = false;

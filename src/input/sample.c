@@ -22,7 +22,8 @@ sample_line_length(View text)
 {
 	for (size_t i = 0; i < text.len; i++)
 	{
-		if (text.data[i] == '\r' && i + 1 < text.len && text.data[i + 1] == '\n')
+		if (text.data[i] == '\r' && i + 1 < text.len &&
+			text.data[i + 1] == '\n')
 			return i + 2;
 		if (text.data[i] == '\r' || text.data[i] == '\n')
 			return i + 1;
@@ -63,8 +64,8 @@ is_never_space(unsigned char c)
 }
 
 void
-sample_outline(Sample *sample, View text, bool whole, char delimiter, char quote,
-			   const Names *names)
+sample_outline(Sample *sample, View text, bool whole, char delimiter,
+			   char quote, const Names *names)
 {
 	Outliner outliner = {.sample = sample, .names = names, .row_ended = true};
 	struct csv_parser parser;
@@ -87,7 +88,8 @@ sample_outline(Sample *sample, View text, bool whole, char delimiter, char quote
 		if (outliner.row_ended)
 			outliner.row.line = line;
 		outliner.row_ended = false;
-		if (csv_parse(&parser, text.data, len, take_field, take_row, &outliner) < len)
+		if (csv_parse(&parser, text.data, len, take_field, take_row,
+					  &outliner) < len)
 			memory_exhausted();
 		text = (View){text.data + len, text.len - len};
 	}

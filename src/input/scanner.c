@@ -44,8 +44,8 @@ prepare(Chunk *chunk, bool empty_is_null, LoadError *err)
 	/* Room for the copies, so that nothing moves later.  Little is touched. */
 	chunk->text.len = chunk->start + chunk->len;
 	buffer_reserve(&chunk->text, chunk->len);
-	kernel_get()->index_chunk(&chunk->source->syntax, chunk_data(chunk), chunk->len,
-							  empty_is_null, &chunk->index);
+	kernel_get()->index_chunk(&chunk->source->syntax, chunk_data(chunk),
+							  chunk->len, empty_is_null, &chunk->index);
 	return true;
 }
 
@@ -66,7 +66,8 @@ strip_cr(const Scan *scan, Found *found)
 
 	if ((line_ends != ENDS_STRICT_CRLF && line_ends != ENDS_LF_OR_CRLF) ||
 		found->open || found->nmarks == 0 || last->len <= 0 ||
-		chunk_data(scan->chunk)[end - 1] != '\r' || !is_marked(scan->chunk, end - 1))
+		chunk_data(scan->chunk)[end - 1] != '\r' ||
+		!is_marked(scan->chunk, end - 1))
 		return;
 	found->had_cr = true;
 	found->nmarks--;
@@ -88,7 +89,8 @@ strip_end_marker(const Scan *scan, Found *found)
 	uint32_t len = found->row->len;
 	uint32_t nbackslashes = 0;
 
-	if (!source->syntax.text_escapes || found->open || len < 2 || text[len - 1] != '.' ||
+	if (!source->syntax.text_escapes || found->open || len < 2 ||
+		text[len - 1] != '.' ||
 		(source->syntax.line_ends == ENDS_STRICT_CRLF && !found->had_cr))
 		return false;
 	while (nbackslashes < len - 1 && text[len - 2 - nbackslashes] == '\\')
@@ -110,7 +112,8 @@ scanner_reject_count(Chunk *chunk, Row *row, uint32_t nfields)
 	const SourceInfo *source = chunk->source;
 	int expected = source->public.nfields;
 	const InputColumn *missing =
-		(int) nfields < expected ? source_field_column(source, (int) nfields) : NULL;
+		(int) nfields < expected ? source_field_column(source, (int) nfields)
+								 : NULL;
 	LoadError err;
 
 	if (missing != NULL)
@@ -125,7 +128,8 @@ scanner_reject_count(Chunk *chunk, Row *row, uint32_t nfields)
 	else
 		error_set(&err, "extra data after last expected column");
 	error_detail(&err, "The row has %u field%s, where %d %s expected.", nfields,
-				 nfields == 1 ? "" : "s", expected, expected == 1 ? "was" : "were");
+				 nfields == 1 ? "" : "s", expected,
+				 expected == 1 ? "was" : "were");
 
 	if (chunk->public.first_line + row->line == source->first_line &&
 		source->public.dialect.format != FORMAT_BINARY)
@@ -230,8 +234,8 @@ restore_invalid_rows(Chunk *chunk)
 	const InvalidSpan *spans = (const InvalidSpan *) chunk->invalid_spans.data;
 
 	for (uint32_t i = 0; i < chunk->invalid.count; i++)
-		memcpy(chunk_data(chunk) + spans[i].offset, chunk->raw.data + spans[i].raw_offset,
-			   spans[i].len);
+		memcpy(chunk_data(chunk) + spans[i].offset,
+			   chunk->raw.data + spans[i].raw_offset, spans[i].len);
 }
 
 static bool
@@ -261,7 +265,8 @@ make_rows(Scan *scan, LoadError *err)
 		int kept = 1;
 
 		*row = (Row){before.nfields, offset,
-					 field_end(fields[tallies[i].nfields - 1]) - offset, before.nlines};
+					 field_end(fields[tallies[i].nfields - 1]) - offset,
+					 before.nlines};
 		if (found.nmarks > 0 || found.nfields != usual)
 		{
 			Found copy = found; /* so that found itself can stay in registers */
@@ -310,12 +315,14 @@ scanner_scan_header(Chunk *chunk, bool names, LoadError *err)
 	if (chunk->index.in_quotes && (names || source->detected))
 		return error_set(err, "unterminated CSV quoted field");
 	if (chunk->index.in_quotes)
-		source_warn(source, "a quote in the header never closes, so the whole file "
-							"was skipped as its header");
+		source_warn(source,
+					"a quote in the header never closes, so the whole file "
+					"was skipped as its header");
 
 	/* A header that is skipped matters only for where it ends. */
 	if (!names && !source->detected && !source->syntax.text_escapes)
 		return true;
 	return fields_read(chunk, (Field *) fields->data,
-					   (uint32_t) (fields->len / sizeof(Field)), true, err) == FIELDS_GOOD;
+					   (uint32_t) (fields->len / sizeof(Field)), true,
+					   err) == FIELDS_GOOD;
 }

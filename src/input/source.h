@@ -48,7 +48,8 @@ extern SourceInfo *source_create(const ReaderOptions *options, int index);
 extern void source_free(SourceInfo *source);
 
 /* Give it nfields fields, with a column or -1 for each. */
-extern void source_map_fields(SourceInfo *source, const int *columns, int nfields);
+extern void source_map_fields(SourceInfo *source, const int *columns,
+							  int nfields);
 
 /* The fields of --columns, or else one for each column that can be loaded. */
 extern void source_map_by_position(SourceInfo *source);
@@ -63,7 +64,8 @@ source_field_column(const SourceInfo *source, int field)
 }
 
 /* Say that an error is in this file; line may be 0.  Returns false. */
-extern bool source_place_error(const SourceInfo *source, uint64_t line, LoadError *err);
+extern bool source_place_error(const SourceInfo *source, uint64_t line,
+							   LoadError *err);
 
 /* Warn of a likely accident. */
 extern void source_warn(const SourceInfo *source, const char *what);

@@ -20,7 +20,8 @@ stream_view(const Stream *stream)
 static ssize_t
 read_once(Stream *stream, char *out, size_t len, LoadError *err)
 {
-	ssize_t got = stream->at_end ? STREAM_END : stream->read(stream, out, len, err);
+	ssize_t got =
+		stream->at_end ? STREAM_END : stream->read(stream, out, len, err);
 
 	stream->at_end = got == STREAM_END;
 	return got;
@@ -38,8 +39,8 @@ stream_peek_more(Stream *stream, LoadError *err)
 		memmove(ahead->data, ahead->data + stream->ahead_start, ahead->len);
 		stream->ahead_start = 0;
 	}
-	got = read_once(stream, buffer_reserve(ahead, PEEK_STEP_BYTES), PEEK_STEP_BYTES,
-					err);
+	got = read_once(stream, buffer_reserve(ahead, PEEK_STEP_BYTES),
+					PEEK_STEP_BYTES, err);
 	if (got > 0)
 		ahead->len += (size_t) got;
 	return got;

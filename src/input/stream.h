@@ -49,7 +49,8 @@ extern View stream_view(const Stream *stream);
 extern void stream_skip(Stream *stream, size_t len);
 
 /* Take len bytes; fewer at the end, or rather than wait on an idle pipe. */
-extern ssize_t stream_read(Stream *stream, char *out, size_t len, LoadError *err);
+extern ssize_t stream_read(Stream *stream, char *out, size_t len,
+						   LoadError *err);
 
 extern void stream_close(Stream *stream);
 

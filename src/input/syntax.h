@@ -37,11 +37,12 @@ is_lead_byte(LeadBytes leads, char c)
 typedef struct Syntax
 {
 	char delimiter;
-	char quote;			/* NUL without quoting */
-	char escape;		/* within quotes */
-	bool text_escapes;	/* a backslash hides the next byte */
+	char quote;		   /* NUL without quoting */
+	char escape;	   /* within quotes */
+	bool text_escapes; /* a backslash hides the next byte */
 	bool mark_backslashes;
-	char line_char; /* LF or CR: where chunks are cut, and what lines are counted by */
+	char line_char; /* LF or CR: where chunks are cut, and what lines are
+					   counted by */
 	LineEnds line_ends;
 	LeadBytes leads; /* of the input before it is converted */
 } Syntax;

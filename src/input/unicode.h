@@ -11,6 +11,7 @@
  * Drop a byte-order mark, and put a filter on *stream if the mark or *encoding
  * says UTF-16.  Either makes *encoding "UTF8".
  */
-extern bool unicode_prepare(Stream **stream, const char **encoding, LoadError *err);
+extern bool unicode_prepare(Stream **stream, const char **encoding,
+							LoadError *err);
 
 #endif

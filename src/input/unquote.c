@@ -75,7 +75,8 @@ read_escape(const char **next, const char *end, Findings *findings)
 		while (*next < end && *next < at + 3 && is_octal(**next))
 			value = value * 8 + (unsigned) (*(*next)++ - '0');
 	else if (*at == 'x' && at + 1 < end && hex_value(at[1]) >= 0)
-		for ((*next)++; *next < end && *next < at + 3 && hex_value(**next) >= 0;)
+		for ((*next)++;
+			 *next < end && *next < at + 3 && hex_value(**next) >= 0;)
 			value = value * 16 + (unsigned) hex_value(*(*next)++);
 	else
 	{

@@ -15,9 +15,9 @@
 typedef struct Findings
 {
 	bool quoted;
-	bool stray_quote;	/* a quote that does not enclose the whole field */
-	char line_end;		/* one that was neither quoted nor escaped, or NUL */
-	bool made_high_byte; /* or a NUL */
+	bool stray_quote;	   /* a quote that does not enclose the whole field */
+	char line_end;		   /* one that was neither quoted nor escaped, or NUL */
+	bool made_high_byte;   /* or a NUL */
 	bool short_hex_at_end; /* the delimiter might be taken for a digit */
 	bool ends_in_backslash;
 	const char *marker; /* the first backslash-period, or NULL */

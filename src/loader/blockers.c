@@ -31,7 +31,8 @@ blockers_describe(const Connection *leader, int pid, Buffer *out)
 	if (connection == NULL)
 		return false;
 	snprintf(pid_text, sizeof(pid_text), "%d", pid);
-	result = connection_query(connection, blockers_sql, 1, &TEXT_PARAM(pid_text), &ignored);
+	result = connection_query(connection, blockers_sql, 1,
+							  &TEXT_PARAM(pid_text), &ignored);
 	count = PQntuples(result);
 
 	if (count > 0)
@@ -39,9 +40,9 @@ blockers_describe(const Connection *leader, int pid, Buffer *out)
 	if (count > 0 && PQgetisnull(result, 0, 3))
 		buffer_printf(out, "a prepared transaction");
 	else if (count > 0)
-		buffer_printf(out, "process %s (user %s, %s: %s)", PQgetvalue(result, 0, 0),
-					  get_excerpt(result, 1).text, get_excerpt(result, 2).text,
-					  get_excerpt(result, 3).text);
+		buffer_printf(out, "process %s (user %s, %s: %s)",
+					  PQgetvalue(result, 0, 0), get_excerpt(result, 1).text,
+					  get_excerpt(result, 2).text, get_excerpt(result, 3).text);
 	if (count > 1)
 		buffer_printf(out, " and %d more", count - 1);
 	PQclear(result);

@@ -29,7 +29,8 @@ prefers_binary(const Copier *copier, const Source *source)
 {
 	if (source->dialect.format == FORMAT_BINARY)
 		return true;
-	for (int i = 0; copier->format->encoders != NULL && i < source->nfields; i++)
+	for (int i = 0; copier->format->encoders != NULL && i < source->nfields;
+		 i++)
 		if (source->column_of_field[i] >= 0 &&
 			copier->format->encoders[source->column_of_field[i]] == NULL)
 			return false;
@@ -41,8 +42,10 @@ copier_open(Copier *copier, const Source *first, LoadError *err)
 {
 	bool binary = prefers_binary(copier, first);
 
-	return copyrows_statement(copier->format, first, NULL, binary, &copier->statement, err) &&
-		   copystream_open(copier->stream, copier->statement.data, binary, err) &&
+	return copyrows_statement(copier->format, first, NULL, binary,
+							  &copier->statement, err) &&
+		   copystream_open(copier->stream, copier->statement.data, binary,
+						   err) &&
 		   (!copier->skips_rows || copystream_end(copier->stream, err));
 }
 
@@ -58,23 +61,27 @@ write_rows(Copier *copier, const RowBatch *batch, uint32_t nrows, bool binary)
 			continue;
 		if (!copyrows_write(copier->format, batch, row, binary, &copier->data))
 			return false;
-		buffer_append(&copier->rows, &(CopiedRow){row, copier->data.len}, sizeof(CopiedRow));
+		buffer_append(&copier->rows, &(CopiedRow){row, copier->data.len},
+					  sizeof(CopiedRow));
 	}
 	return true;
 }
 
 static bool
-open_for_row(Copier *copier, const RowBatch *batch, uint32_t row, LoadError *err)
+open_for_row(Copier *copier, const RowBatch *batch, uint32_t row,
+			 LoadError *err)
 {
 	return copyrows_statement(copier->format, batch->source,
-							  batch->fields + batch->rows[row].fields, copier->binary,
-							  &copier->statement, err) &&
-		   copystream_open(copier->stream, copier->statement.data, copier->binary, err);
+							  batch->fields + batch->rows[row].fields,
+							  copier->binary, &copier->statement, err) &&
+		   copystream_open(copier->stream, copier->statement.data,
+						   copier->binary, err);
 }
 
 /* Send the good rows from "first" to before "end", which share a statement. */
 static bool
-send_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end, LoadError *err)
+send_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
+		  LoadError *err)
 {
 	const CopiedRow *rows = (const CopiedRow *) copier->rows.data;
 	size_t start = first > 0 ? rows[first - 1].end : 0;
@@ -84,14 +91,14 @@ send_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end, LoadE
 	for (size_t i = first; i < end; i++)
 		linemap_add(&copier->stream->lines, batch->source,
 					batch->first_line + batch->rows[rows[i].row].line);
-	return copystream_write(copier->stream, copier->data.data + start, rows[end - 1].end - start,
-							err);
+	return copystream_write(copier->stream, copier->data.data + start,
+							rows[end - 1].end - start, err);
 }
 
 /* Sets *refused to the row that the server would not have, or to "end". */
 static bool
-try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end, size_t *refused,
-		 LoadError *err)
+try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
+		 size_t *refused, LoadError *err)
 {
 	CopyStream *stream = copier->stream;
 	LoadError failure;
@@ -100,13 +107,15 @@ try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end, size_t
 	if (!connection_execute(stream->connection, "SAVEPOINT batch", err))
 		return false;
 	stream->failed_row = 0;
-	if (send_rows(copier, batch, first, end, err) && copystream_end(stream, err))
+	if (send_rows(copier, batch, first, end, err) &&
+		copystream_end(stream, err))
 		return connection_execute(stream->connection, "RELEASE batch", err);
 	if (stream->failed_row == 0)
 		return false;
 
 	*refused = first + stream->failed_row - 1;
-	if (connection_execute(stream->connection, "ROLLBACK TO batch; RELEASE batch", &failure))
+	if (connection_execute(stream->connection,
+						   "ROLLBACK TO batch; RELEASE batch", &failure))
 		return true;
 	*err = failure;
 	return false;
@@ -114,12 +123,13 @@ try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end, size_t
 
 /* Sets *stopped at a bad row that ends the load. */
 static bool
-send_skipping(Copier *copier, Job *job, const RowBatch *batch, size_t first, size_t end,
-			  bool *stopped, LoadError *err)
+send_skipping(Copier *copier, Job *job, const RowBatch *batch, size_t first,
+			  size_t end, bool *stopped, LoadError *err)
 {
 	while (first < end && !*stopped)
 	{
-		size_t limit = end - first > copier->window ? first + copier->window : end;
+		size_t limit =
+			end - first > copier->window ? first + copier->window : end;
 		size_t refused;
 		bool excusable;
 		LoadError why;
@@ -128,7 +138,8 @@ send_skipping(Copier *copier, Job *job, const RowBatch *batch, size_t first, siz
 			return false;
 		if (refused == limit)
 		{
-			copier->window += copier->window < UINT32_MAX / 2 ? copier->window : 0;
+			copier->window +=
+				copier->window < UINT32_MAX / 2 ? copier->window : 0;
 			first = limit;
 			continue;
 		}
@@ -136,8 +147,9 @@ send_skipping(Copier *copier, Job *job, const RowBatch *batch, size_t first, siz
 		excusable = copier->stream->excusable;
 		if (!send_skipping(copier, job, batch, first, refused, stopped, err))
 			return false;
-		*stopped |= !job_reject(job, ((const CopiedRow *) copier->rows.data)[refused].row,
-								excusable, &why);
+		*stopped |= !job_reject(
+			job, ((const CopiedRow *) copier->rows.data)[refused].row,
+			excusable, &why);
 		copier->window = MIN_WINDOW;
 		first = refused + 1;
 	}
@@ -159,7 +171,8 @@ find_run_end(const Copier *copier, const RowBatch *batch, size_t first)
 		const Field *fields = batch->fields + batch->rows[rows[end].row].fields;
 
 		for (int i = 0; i < batch->source->nfields; i++)
-			if ((fields[i].len == FIELD_DEFAULT) != (model[i].len == FIELD_DEFAULT))
+			if ((fields[i].len == FIELD_DEFAULT) !=
+				(model[i].len == FIELD_DEFAULT))
 				return end;
 	}
 	return count;
@@ -184,16 +197,19 @@ copier_process(void *arg, Job *job, const RowBatch *batch, LoadError *err)
 	bool stopped = false;
 
 	/* A value that only the server can read makes the whole batch text. */
-	if (!prefers_binary(copier, batch->source) || !write_rows(copier, batch, nrows, true))
+	if (!prefers_binary(copier, batch->source) ||
+		!write_rows(copier, batch, nrows, true))
 		(void) write_rows(copier, batch, nrows, false);
 	if (copier->shares_stream && !job_await_turn(job, TURN_OUTPUT, err))
 		return false;
 
-	for (size_t first = 0, end; first < copier->rows.len / sizeof(CopiedRow) && !stopped; first = end)
+	for (size_t first = 0, end;
+		 first < copier->rows.len / sizeof(CopiedRow) && !stopped; first = end)
 	{
 		end = find_run_end(copier, batch, first);
-		if (copier->skips_rows ? !send_skipping(copier, job, batch, first, end, &stopped, err)
-							   : !send_rows(copier, batch, first, end, err))
+		if (copier->skips_rows
+				? !send_skipping(copier, job, batch, first, end, &stopped, err)
+				: !send_rows(copier, batch, first, end, err))
 			return false;
 	}
 	return true;

@@ -26,10 +26,12 @@ typedef struct Copier
 
 extern void copier_free(Copier *copier);
 
-/* Open the statement that the first file is likely to need, and take its lock. */
+/* Open the statement that the first file is likely to need, and take its lock.
+ */
 extern bool copier_open(Copier *copier, const Source *first, LoadError *err);
 
 /* For a CrewTask. */
-extern bool copier_process(void *arg, Job *job, const RowBatch *batch, LoadError *err);
+extern bool copier_process(void *arg, Job *job, const RowBatch *batch,
+						   LoadError *err);
 
 #endif

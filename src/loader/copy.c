@@ -36,7 +36,8 @@ typedef struct Copy
 static bool
 owns_stream(const Copy *copy, int index)
 {
-	return copy->copiers[index].stream != NULL && (copy->parallel || index == 0);
+	return copy->copiers[index].stream != NULL &&
+		   (copy->parallel || index == 0);
 }
 
 static bool
@@ -55,8 +56,8 @@ prepare_target(Copy *copy, Connection *connection, LoadError *err)
 	}
 	if (!load->options->truncate)
 		return true;
-	buffer_printf(&sql, "TRUNCATE %s%s", load->table->kind == 'p' ? "" : "ONLY ",
-				  load->table->name);
+	buffer_printf(&sql, "TRUNCATE %s%s",
+				  load->table->kind == 'p' ? "" : "ONLY ", load->table->name);
 	ok = connection_execute(connection, sql.data, err);
 	buffer_free(&sql);
 	return ok;
@@ -117,7 +118,8 @@ finish_copier(void *arg, LoadError *err)
 	Copier *copier = arg;
 
 	return copystream_end(copier->stream, err) &&
-		   connection_execute(copier->stream->connection, "SET CONSTRAINTS ALL IMMEDIATE", err);
+		   connection_execute(copier->stream->connection,
+							  "SET CONSTRAINTS ALL IMMEDIATE", err);
 }
 
 static int
@@ -125,7 +127,8 @@ index_of_file(const Options *options, const char *name)
 {
 	int index = 0;
 
-	while (index < options->nfiles - 1 && file_display_name(options->files[index]) != name)
+	while (index < options->nfiles - 1 &&
+		   file_display_name(options->files[index]) != name)
 		index++;
 	return index;
 }
@@ -141,10 +144,12 @@ find_first_error(const Copy *copy, LoadError *err)
 		LoadError other;
 		int order;
 
-		if (!owns_stream(copy, i) || !copystream_abandon(copy->copiers[i].stream, &other) ||
+		if (!owns_stream(copy, i) ||
+			!copystream_abandon(copy->copiers[i].stream, &other) ||
 			err->file == NULL)
 			continue;
-		order = index_of_file(options, other.file) - index_of_file(options, err->file);
+		order = index_of_file(options, other.file) -
+				index_of_file(options, err->file);
 		if (order < 0 || (order == 0 && other.line < err->line))
 			*err = other;
 	}
@@ -182,8 +187,8 @@ run_single(Copy *copy, LoadError *err)
 	if (copy->nworkers > MAX_SHARING_WORKERS)
 		copy->nworkers = MAX_SHARING_WORKERS;
 	progress_await_lock(load->leader, load->leader);
-	return open_stream(copy, &copy->copiers[0], load->leader, err) && load_rows(copy, err) &&
-		   transaction_conclude(load, err) &&
+	return open_stream(copy, &copy->copiers[0], load->leader, err) &&
+		   load_rows(copy, err) && transaction_conclude(load, err) &&
 		   (load->options->dry_run || transaction_commit(load->leader, err));
 }
 
@@ -202,8 +207,11 @@ commit_each(Connection *const *connections, int count, LoadError *err)
 		if (i == 0)
 			return false;
 		error_set(err, "the load is partial: %s", err->message);
-		error_detail(err, "%d of %d workers had committed their rows.", i, count);
-		error_hint(err, "Delete this load's rows from the table before you load them again.");
+		error_detail(err, "%d of %d workers had committed their rows.", i,
+					 count);
+		error_hint(
+			err,
+			"Delete this load's rows from the table before you load them again.");
 		err->outcome = OUTCOME_UNKNOWN;
 		return false;
 	}
@@ -222,21 +230,26 @@ conclude_parallel(const Copy *copy, LoadError *err)
 	for (int i = 0; i < copy->nworkers; i++)
 		if (owns_stream(copy, i))
 			connections[count++] = copy->copiers[i].stream->connection;
-	ok = (load->verifier == NULL || verifier_compare(load->verifier, connections, count, err)) &&
-		 rejects_flush(load->rejects, err) && commit_each(connections, count, err);
+	ok = (load->verifier == NULL ||
+		  verifier_compare(load->verifier, connections, count, err)) &&
+		 rejects_flush(load->rejects, err) &&
+		 commit_each(connections, count, err);
 	free(connections);
 
 	/* Only now does one connection see all the rows. */
 	if (ok && load->options->advance_sequences &&
 		!sequences_advance(load->leader, load->table, &failure))
 	{
-		progress_notice(true, "the load was committed, but its sequences were not advanced");
+		progress_notice(
+			true,
+			"the load was committed, but its sequences were not advanced");
 		progress_notice(true, failure.message);
 	}
 	return ok;
 }
 
-/* The first worker's connection has been opened; the leader's is the watchdog's. */
+/* The first worker's connection has been opened; the leader's is the
+ * watchdog's. */
 static bool
 run_parallel(Copy *copy, Connection *first, LoadError *err)
 {
@@ -249,7 +262,8 @@ run_parallel(Copy *copy, Connection *first, LoadError *err)
 		return false;
 	watchdog_add(copy->watchdog, first);
 	ok = load_rows(copy, err);
-	return watchdog_stop(copy->watchdog, err) && ok && conclude_parallel(copy, err);
+	return watchdog_stop(copy->watchdog, err) && ok &&
+		   conclude_parallel(copy, err);
 }
 
 /* NULL if one transaction on the leader will do, or will have to. */
@@ -264,10 +278,13 @@ connect_first_worker(const Copy *copy)
 		load->options->dry_run)
 		return NULL;
 	if (connection_is_pooled(load->leader))
-		progress_notice(false, "using one connection, since more might wait for each other at "
-							   "the pooler");
+		progress_notice(
+			false,
+			"using one connection, since more might wait for each other at "
+			"the pooler");
 	else if ((first = connection_clone(load->leader, &why)) == NULL)
-		progress_notice(false, "using one connection, since the server has no more");
+		progress_notice(false,
+						"using one connection, since the server has no more");
 	return first;
 }
 
@@ -275,15 +292,19 @@ bool
 copy_run(Load *load, LoadError *err)
 {
 	int size = crew_size(load);
-	Copy copy = {.load = load, .nworkers = size, .copiers = memory_alloc(size, sizeof(Copier))};
+	Copy copy = {.load = load,
+				 .nworkers = size,
+				 .copiers = memory_alloc(size, sizeof(Copier))};
 	Connection *first = NULL;
 	bool ok;
 
 	snprintf(load->summary.wal, sizeof(load->summary.wal), "%s",
 			 load->table->unlogged ? "none" : "rows");
 	if (load->options->dry_run)
-		progress_notice(false, "plan: load with COPY; this checks the rows in a temporary table, "
-							   "without triggers, keys and partitions");
+		progress_notice(
+			false,
+			"plan: load with COPY; this checks the rows in a temporary table, "
+			"without triggers, keys and partitions");
 	copyplan_init(&copy.plan, load);
 	ok = copyplan_consider_binary(&copy.plan, load, err);
 	if (ok)
@@ -293,7 +314,8 @@ copy_run(Load *load, LoadError *err)
 								   .shares_stream = first == NULL,
 								   .skips_rows = load->options->max_errors > 0,
 								   .window = UINT32_MAX};
-	ok = ok && (first != NULL ? run_parallel(&copy, first, err) : run_single(&copy, err));
+	ok = ok && (first != NULL ? run_parallel(&copy, first, err)
+							  : run_single(&copy, err));
 
 	for (int i = 0; i < size; i++)
 	{

@@ -22,9 +22,12 @@ extern void copyplan_init(CopyPlan *plan, const Load *load);
 extern void copyplan_free(CopyPlan *plan);
 
 /* Before the transaction: also send binary, where nothing could tell. */
-extern bool copyplan_consider_binary(CopyPlan *plan, Load *load, LoadError *err);
+extern bool copyplan_consider_binary(CopyPlan *plan, Load *load,
+									 LoadError *err);
 
-/* In each transaction, before its COPY: hold the types that binary relies on. */
-extern bool copyplan_lock_types(const CopyPlan *plan, Connection *connection, LoadError *err);
+/* In each transaction, before its COPY: hold the types that binary relies on.
+ */
+extern bool copyplan_lock_types(const CopyPlan *plan, Connection *connection,
+								LoadError *err);
 
 #endif

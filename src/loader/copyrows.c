@@ -13,14 +13,16 @@
 static inline bool
 is_sent(const CopyFormat *format, int number, const Field *fields)
 {
-	return number >= 0 && (fields == NULL || fields[number].len != FIELD_DEFAULT ||
-						   format->defaults != DEFAULTS_OMITTED);
+	return number >= 0 &&
+		   (fields == NULL || fields[number].len != FIELD_DEFAULT ||
+			format->defaults != DEFAULTS_OMITTED);
 }
 
 static inline void
 write_escaped(const char *bytes, size_t len, Buffer *out)
 {
-	static const char letters[256] = {['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
+	static const char letters[256] = {
+		['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
 	char *next = buffer_reserve(out, 2 * len);
 
 	for (size_t i = 0; i < len; i++)
@@ -35,7 +37,8 @@ write_escaped(const char *bytes, size_t len, Buffer *out)
 }
 
 static void
-write_text(const CopyFormat *format, const RowBatch *batch, const Field *fields, Buffer *out)
+write_text(const CopyFormat *format, const RowBatch *batch, const Field *fields,
+		   Buffer *out)
 {
 	size_t start = out->len;
 
@@ -46,8 +49,10 @@ write_text(const CopyFormat *format, const RowBatch *batch, const Field *fields,
 		if (!is_sent(format, number, fields))
 			continue;
 		if (fields[number].len >= 0)
-			write_escaped(batch->data + fields[number].offset, (size_t) fields[number].len, out);
-		else if (fields[number].len == FIELD_DEFAULT && format->defaults == DEFAULTS_MARKED)
+			write_escaped(batch->data + fields[number].offset,
+						  (size_t) fields[number].len, out);
+		else if (fields[number].len == FIELD_DEFAULT &&
+				 format->defaults == DEFAULTS_MARKED)
 			buffer_append(out, DEFAULT_MARKER, 2);
 		else
 			buffer_append(out, "\\N", 2);
@@ -58,7 +63,8 @@ write_text(const CopyFormat *format, const RowBatch *batch, const Field *fields,
 }
 
 static bool
-write_binary(const CopyFormat *format, const RowBatch *batch, const Field *fields, Buffer *out)
+write_binary(const CopyFormat *format, const RowBatch *batch,
+			 const Field *fields, Buffer *out)
 {
 	bool encoded = batch->source->dialect.format == FORMAT_BINARY;
 	size_t start = out->len;
@@ -76,12 +82,15 @@ write_binary(const CopyFormat *format, const RowBatch *batch, const Field *field
 		count++;
 		if (field.len == FIELD_NULL || encoded)
 		{
-			buffer_append(out, &(uint32_t){htobe32((uint32_t) field.len)}, sizeof(uint32_t));
-			buffer_append(out, batch->data + field.offset, field.len > 0 ? (size_t) field.len : 0);
+			buffer_append(out, &(uint32_t){htobe32((uint32_t) field.len)},
+						  sizeof(uint32_t));
+			buffer_append(out, batch->data + field.offset,
+						  field.len > 0 ? (size_t) field.len : 0);
 		}
 		else if (field.len < 0 || format->encoders[column] == NULL ||
-				 !wire_encode(format->encoders[column], batch->data + field.offset,
-							  (size_t) field.len, out))
+				 !wire_encode(format->encoders[column],
+							  batch->data + field.offset, (size_t) field.len,
+							  out))
 			return false;
 	}
 	memcpy(out->data + start, &(uint16_t){htobe16(count)}, sizeof(count));
@@ -89,8 +98,8 @@ write_binary(const CopyFormat *format, const RowBatch *batch, const Field *field
 }
 
 bool
-copyrows_write(const CopyFormat *format, const RowBatch *batch, uint32_t row, bool binary,
-			   Buffer *out)
+copyrows_write(const CopyFormat *format, const RowBatch *batch, uint32_t row,
+			   bool binary, Buffer *out)
 {
 	const Field *fields = batch->fields + batch->rows[row].fields;
 
@@ -101,8 +110,9 @@ copyrows_write(const CopyFormat *format, const RowBatch *batch, uint32_t row, bo
 }
 
 bool
-copyrows_statement(const CopyFormat *format, const Source *source, const Field *fields,
-				   bool binary, Buffer *out, LoadError *err)
+copyrows_statement(const CopyFormat *format, const Source *source,
+				   const Field *fields, bool binary, Buffer *out,
+				   LoadError *err)
 {
 	const Table *table = format->table;
 	int nsent = 0;
@@ -114,7 +124,8 @@ copyrows_statement(const CopyFormat *format, const Source *source, const Field *
 	{
 		nloadable += table->input_columns[i].loadable;
 		if (is_sent(format, source->field_of_column[i], fields))
-			buffer_printf(out, "%s%s", nsent++ == 0 ? " (" : ", ", table->columns[i].quoted_name);
+			buffer_printf(out, "%s%s", nsent++ == 0 ? " (" : ", ",
+						  table->columns[i].quoted_name);
 	}
 	buffer_printf(out, "%s FROM STDIN ", nsent > 0 ? ")" : "");
 
@@ -122,9 +133,11 @@ copyrows_statement(const CopyFormat *format, const Source *source, const Field *
 		buffer_printf(out, "(FORMAT binary)");
 	else
 		buffer_printf(out, "(ENCODING '%s'%s)", format->encoding,
-					  format->defaults == DEFAULTS_MARKED && source->dialect.default_marker
+					  format->defaults == DEFAULTS_MARKED &&
+							  source->dialect.default_marker
 						  ? ", DEFAULT E'\\" DEFAULT_MARKER "'"
 						  : "");
 	return nsent > 0 || nloadable == 0 ||
-		   error_set(err, "cannot use COPY for a row that gives no column a value");
+		   error_set(err,
+					 "cannot use COPY for a row that gives no column a value");
 }

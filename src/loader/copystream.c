@@ -37,15 +37,18 @@ copystream_free(CopyStream *stream)
 	free(stream);
 }
 
-/* What follows the table's name in the context's "COPY t, line 3, ...", or NULL. */
+/* What follows the table's name in the context's "COPY t, line 3, ...", or
+ * NULL. */
 static const char *
 find_copy_context(const CopyStream *stream, const PGresult *result)
 {
 	const char *context = PQresultErrorField(result, PG_DIAG_CONTEXT);
 	size_t len = strlen(stream->table->relname);
 
-	for (const char *at = context; at != NULL && (at = strstr(at, "COPY ")) != NULL; at++)
-		if ((at == context || at[-1] == '\n') && strncmp(at + 5, stream->table->relname, len) == 0)
+	for (const char *at = context;
+		 at != NULL && (at = strstr(at, "COPY ")) != NULL; at++)
+		if ((at == context || at[-1] == '\n') &&
+			strncmp(at + 5, stream->table->relname, len) == 0)
 			return at + 5 + len;
 	return NULL;
 }
@@ -65,7 +68,8 @@ find_column(const Table *table, const char *rest, const char **value)
 		const char *name = table->columns[i].name;
 		const char *after = word + 1 + strnlen(word + 1, strlen(name));
 
-		if (strncmp(word + 1, name, strlen(name)) != 0 || (*after != ':' && *after != '\0'))
+		if (strncmp(word + 1, name, strlen(name)) != 0 ||
+			(*after != ':' && *after != '\0'))
 			continue;
 		found = i;
 		*value = strncmp(after, ": \"", 3) == 0 ? after + 3 : NULL;
@@ -89,7 +93,8 @@ blames_row(const char *sqlstate, bool has_column)
 	if (strncmp(sqlstate, "23", 2) == 0)
 		return strcmp(sqlstate, "23502") == 0 || strcmp(sqlstate, "23514") == 0;
 	return strncmp(sqlstate, "22", 2) == 0 || strcmp(sqlstate, "54000") == 0 ||
-		   (has_column && (strncmp(sqlstate, "42", 2) == 0 || strcmp(sqlstate, "08P01") == 0));
+		   (has_column && (strncmp(sqlstate, "42", 2) == 0 ||
+						   strcmp(sqlstate, "08P01") == 0));
 }
 
 static bool
@@ -105,20 +110,25 @@ fail(CopyStream *stream, const PGresult *result, LoadError *err)
 	if (place == NULL || strcmp(err->sqlstate, QUERY_CANCELED) == 0)
 		return false;
 
-	stream->failed_row = strtoull(place + strcspn(place, "0123456789"), &rest, 10);
-	stream->failed_source = linemap_find(&stream->lines, stream->failed_row, &err->line);
+	stream->failed_row =
+		strtoull(place + strcspn(place, "0123456789"), &rest, 10);
+	stream->failed_source =
+		linemap_find(&stream->lines, stream->failed_row, &err->line);
 	if (stream->failed_source == NULL)
 	{
 		stream->failed_row = 0;
 		return false;
 	}
 	column = find_column(stream->table, rest, &value);
-	stream->excusable = blames_row(err->sqlstate, column >= 0) &&
-						strcmp(err->sqlstate, "2200H") != 0; /* a sequence's limit */
+	stream->excusable =
+		blames_row(err->sqlstate, column >= 0) &&
+		strcmp(err->sqlstate, "2200H") != 0; /* a sequence's limit */
 	if (column < 0)
-		column = find_named_column(stream->table, PQresultErrorField(result, PG_DIAG_COLUMN_NAME));
-	stream->excusable &= source_locate_error(stream->failed_source, column, value,
-											 value && *value ? strlen(value) - 1 : 0, err);
+		column = find_named_column(
+			stream->table, PQresultErrorField(result, PG_DIAG_COLUMN_NAME));
+	stream->excusable &=
+		source_locate_error(stream->failed_source, column, value,
+							value && *value ? strlen(value) - 1 : 0, err);
 	return false;
 }
 
@@ -141,7 +151,8 @@ end_statement(CopyStream *stream, const char *complaint, LoadError *err)
 	(void) PQputCopyEnd(conn, complaint);
 
 	result = PQgetResult(conn);
-	ok = PQresultStatus(result) == PGRES_COMMAND_OK || fail(stream, result, err);
+	ok =
+		PQresultStatus(result) == PGRES_COMMAND_OK || fail(stream, result, err);
 	if (ok)
 		stream->nrows += strtoull(PQcmdTuples(result), NULL, 10);
 	while (result != NULL && PQresultStatus(result) != PGRES_COPY_IN)
@@ -163,17 +174,20 @@ copystream_end(CopyStream *stream, LoadError *err)
 bool
 copystream_abandon(CopyStream *stream, LoadError *err)
 {
-	return !end_statement(stream, "the load has failed", err) && stream->failed_row > 0;
+	return !end_statement(stream, "the load has failed", err) &&
+		   stream->failed_row > 0;
 }
 
 bool
-copystream_open(CopyStream *stream, const char *statement, bool binary, LoadError *err)
+copystream_open(CopyStream *stream, const char *statement, bool binary,
+				LoadError *err)
 {
 	PGconn *conn = connection_handle(stream->connection);
 	PGresult *result;
 	bool ok;
 
-	if (stream->statement.len > 0 && strcmp(stream->statement.data, statement) == 0)
+	if (stream->statement.len > 0 &&
+		strcmp(stream->statement.data, statement) == 0)
 		return true;
 	if (!copystream_end(stream, err))
 		return false;
@@ -212,7 +226,8 @@ await_server(const CopyStream *stream)
 }
 
 bool
-copystream_write(CopyStream *stream, const char *bytes, size_t len, LoadError *err)
+copystream_write(CopyStream *stream, const char *bytes, size_t len,
+				 LoadError *err)
 {
 	PGconn *conn = connection_handle(stream->connection);
 	double start = progress_now();
@@ -222,13 +237,16 @@ copystream_write(CopyStream *stream, const char *bytes, size_t len, LoadError *e
 	for (size_t done = 0; sent && done < len; done += PIECE_BYTES)
 	{
 		heard |= await_server(stream);
-		sent = PQputCopyData(conn, bytes + done,
-							 (int) (len - done < PIECE_BYTES ? len - done : PIECE_BYTES)) == 1;
+		sent =
+			PQputCopyData(conn, bytes + done,
+						  (int) (len - done < PIECE_BYTES ? len - done
+														  : PIECE_BYTES)) == 1;
 	}
 	stream->seconds += progress_now() - start;
 
 	if (!sent)
 		return end_statement(stream, "the connection has failed", err) &&
 			   connection_error(stream->connection, NULL, err);
-	return !heard || connection_had_notice(stream->connection) || copystream_end(stream, err);
+	return !heard || connection_had_notice(stream->connection) ||
+		   copystream_end(stream, err);
 }

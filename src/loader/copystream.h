@@ -17,7 +17,8 @@ typedef struct CopyStream
 	Buffer statement; /* that is open; empty if none is */
 	bool binary;
 	LineMap lines; /* the caller adds each row before it writes it */
-	uint64_t nrows; /* as the server counts them, in statements that have ended */
+	uint64_t
+		nrows; /* as the server counts them, in statements that have ended */
 	double seconds;
 
 	/* Of the last error: its row in the statement, or 0. */
@@ -26,21 +27,25 @@ typedef struct CopyStream
 	bool excusable;
 } CopyStream;
 
-extern CopyStream *copystream_create(Connection *connection, const Table *table);
+extern CopyStream *copystream_create(Connection *connection,
+									 const Table *table);
 
 /* No statement may be open.  The connection stays. */
 extern void copystream_free(CopyStream *stream);
 
 /* Have this statement open, ending any other. */
-extern bool copystream_open(CopyStream *stream, const char *statement, bool binary,
-							LoadError *err);
+extern bool copystream_open(CopyStream *stream, const char *statement,
+							bool binary, LoadError *err);
 
-/* Whole rows.  May end the statement, if the server seems to have refused one. */
-extern bool copystream_write(CopyStream *stream, const char *bytes, size_t len, LoadError *err);
+/* Whole rows.  May end the statement, if the server seems to have refused one.
+ */
+extern bool copystream_write(CopyStream *stream, const char *bytes, size_t len,
+							 LoadError *err);
 
 extern bool copystream_end(CopyStream *stream, LoadError *err);
 
-/* Give up the statement.  Returns true if the server had refused a row of it. */
+/* Give up the statement.  Returns true if the server had refused a row of it.
+ */
 extern bool copystream_abandon(CopyStream *stream, LoadError *err);
 
 #endif

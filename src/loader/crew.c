@@ -206,7 +206,8 @@ work_on_input(Job *job, void *worker, LoadError *err)
 	for (;;)
 	{
 		double start = progress_now();
-		ReadResult result = reader_next(job->crew->load->reader, job->batch, err);
+		ReadResult result =
+			reader_next(job->crew->load->reader, job->batch, err);
 		double read = progress_now();
 
 		job->totals.read_seconds += read - start;

@@ -19,9 +19,8 @@
 #define STRINGIFY_EXPANDED(text) #text
 
 static const char begin_sql[] =
-	"SELECT token, reason, hint, relid, new_storage, frozen, wal_mode FROM bulkfill.begin("
-	STRINGIFY(BULKFILL_PROTOCOL) ", " STRINGIFY(PAGE_BYTES) ", " STRINGIFY(MAX_ALIGN)
-	", $1, $2, $3, $4, $5, $6, $7, $8, $9)";
+	"SELECT token, reason, hint, relid, new_storage, frozen, wal_mode FROM bulkfill.begin(" STRINGIFY(
+		BULKFILL_PROTOCOL) ", " STRINGIFY(PAGE_BYTES) ", " STRINGIFY(MAX_ALIGN) ", $1, $2, $3, $4, $5, $6, $7, $8, $9)";
 
 enum
 {
@@ -56,10 +55,13 @@ call_begin(const Load *load, LoadError *err)
 	progress_await_lock(load->leader, load->leader);
 	result = connection_query(
 		load->leader, begin_sql, 9,
-		(Param[]){BOOL_PARAM(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__), TEXT_PARAM(load->table->name),
-				  TEXT_PARAM(given.data), TEXT_PARAM(defaulted.data), BOOL_PARAM(options->truncate),
-				  BOOL_PARAM(!options->no_freeze), TEXT_PARAM(options_choice_name(options->wal)),
-				  BOOL_PARAM(options->skip_logical_decoding), BOOL_PARAM(options->dry_run)},
+		(Param[]){BOOL_PARAM(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
+				  TEXT_PARAM(load->table->name), TEXT_PARAM(given.data),
+				  TEXT_PARAM(defaulted.data), BOOL_PARAM(options->truncate),
+				  BOOL_PARAM(!options->no_freeze),
+				  TEXT_PARAM(options_choice_name(options->wal)),
+				  BOOL_PARAM(options->skip_logical_decoding),
+				  BOOL_PARAM(options->dry_run)},
 		err);
 	progress_set_phase(PHASE_START);
 	buffer_free(&given);
@@ -70,7 +72,9 @@ call_begin(const Load *load, LoadError *err)
 static const char *
 begun_value(const Direct *direct, int column)
 {
-	return PQgetisnull(direct->begun, 0, column) ? NULL : PQgetvalue(direct->begun, 0, column);
+	return PQgetisnull(direct->begun, 0, column)
+			   ? NULL
+			   : PQgetvalue(direct->begun, 0, column);
 }
 
 static bool
@@ -90,8 +94,9 @@ make_plan(Direct *direct, LoadError *err)
 		return true;
 
 	buffer_printf(&text, "plan: %s %s directly",
-				  *begun_value(direct, BEGUN_NEW_STORAGE) == 't' ? "write new storage for"
-																 : "append to",
+				  *begun_value(direct, BEGUN_NEW_STORAGE) == 't'
+					  ? "write new storage for"
+					  : "append to",
 				  load->table->name);
 	if (load->table->kind == 'p')
 		buffer_printf(&text, ", in %d partitions", direct->plan->nleaves);
@@ -111,7 +116,8 @@ connect_worker(const Load *load, LoadError *err)
 {
 	Connection *connection = connection_clone(load->leader, err);
 
-	if (connection == NULL || connection_execute(connection, "SET lock_timeout = '10s'", err))
+	if (connection == NULL ||
+		connection_execute(connection, "SET lock_timeout = '10s'", err))
 		return connection;
 	connection_close(connection);
 	return NULL;
@@ -134,10 +140,12 @@ start_worker(void *arg, int index, LoadError *err)
 		connection = load->leader;
 
 	if (compress == CHOICE_AUTO)
-		compress = login_is_local(connection_handle(load->leader)) ? CHOICE_OFF : CHOICE_ON;
+		compress = login_is_local(connection_handle(load->leader)) ? CHOICE_OFF
+																   : CHOICE_ON;
 	return direct->workers[index] = worker_create(
 			   load, direct->plan,
-			   sender_make(connection, begun_value(direct, BEGUN_TOKEN), compress == CHOICE_ON));
+			   sender_make(connection, begun_value(direct, BEGUN_TOKEN),
+						   compress == CHOICE_ON));
 }
 
 static bool
@@ -149,7 +157,8 @@ finish_worker(void *arg, LoadError *err)
 		   connection_drain(worker->sender.connection, err);
 }
 
-/* The first worker packs what the others have left, to spare part-filled pages. */
+/* The first worker packs what the others have left, to spare part-filled pages.
+ */
 static bool
 send_last_pages(const Direct *direct, LoadError *err)
 {
@@ -157,7 +166,8 @@ send_last_pages(const Direct *direct, LoadError *err)
 
 	for (int i = 1; i < direct->nworkers; i++)
 		if (direct->workers[i] != NULL &&
-			!outbox_merge(&first->store.outbox, &direct->workers[i]->store.outbox, err))
+			!outbox_merge(&first->store.outbox,
+						  &direct->workers[i]->store.outbox, err))
 			return false;
 	return outbox_send_all(&first->store.outbox, err) &&
 		   connection_drain(first->sender.connection, err);
@@ -180,7 +190,8 @@ dismiss_workers(const Direct *direct)
 		load->summary.rows += worker->store.nrows;
 		if (worker->sender.connection != load->leader)
 		{
-			load->summary.server_seconds += connection_seconds(worker->sender.connection);
+			load->summary.server_seconds +=
+				connection_seconds(worker->sender.connection);
 			connection_close(worker->sender.connection);
 		}
 		worker_free(worker);
@@ -194,7 +205,8 @@ call_finish(const Load *load, uint64_t npages, LoadError *err)
 {
 	char sql[96];
 
-	snprintf(sql, sizeof(sql), "SELECT bulkfill.finish(%llu, %llu)", (unsigned long long) npages,
+	snprintf(sql, sizeof(sql), "SELECT bulkfill.finish(%llu, %llu)",
+			 (unsigned long long) npages,
 			 (unsigned long long) load->summary.rows);
 	return connection_execute(load->leader, sql, err);
 }
@@ -215,9 +227,11 @@ load_rows(Direct *direct, LoadError *err)
 	direct->workers = memory_alloc(direct->nworkers, sizeof(void *));
 	task.finish = direct->nworkers > 1 ? finish_worker : NULL;
 
-	ok = crew_run(load, &task, direct->nworkers, err) && send_last_pages(direct, err);
+	ok = crew_run(load, &task, direct->nworkers, err) &&
+		 send_last_pages(direct, err);
 	npages = dismiss_workers(direct);
-	load->summary.server_seconds += connection_seconds(load->leader) - leader_seconds;
+	load->summary.server_seconds +=
+		connection_seconds(load->leader) - leader_seconds;
 	return ok && (load->options->dry_run || call_finish(load, npages, err));
 }
 
@@ -248,9 +262,10 @@ direct_run(Load *load, LoadError *err)
 		error_hint(err, "%s", PQgetvalue(direct.begun, 0, BEGUN_HINT));
 		result = DIRECT_IMPOSSIBLE;
 	}
-	else if (direct.begun != NULL && make_plan(&direct, err) && load_rows(&direct, err) &&
-			 transaction_conclude(load, err) &&
-			 (load->options->dry_run || transaction_commit_logged(load->leader, err)))
+	else if (direct.begun != NULL && make_plan(&direct, err) &&
+			 load_rows(&direct, err) && transaction_conclude(load, err) &&
+			 (load->options->dry_run ||
+			  transaction_commit_logged(load->leader, err)))
 		result = DIRECT_DONE;
 	else
 		prefer_leaders_error(load, err);

@@ -40,13 +40,16 @@ struct Evaluator
 };
 
 Evaluator *
-evaluator_create(const Plan *plan, Connection *own, Connection *leader, bool keep_going)
+evaluator_create(const Plan *plan, Connection *own, Connection *leader,
+				 bool keep_going)
 {
 	Evaluator *evaluator = memory_alloc(1, sizeof(Evaluator));
 
-	*evaluator = (Evaluator){.plan = plan, .own = own, .leader = leader, .keep_going = keep_going};
+	*evaluator = (Evaluator){
+		.plan = plan, .own = own, .leader = leader, .keep_going = keep_going};
 	evaluator->supplies = memory_alloc(plan->layout.natts, sizeof(Supply));
-	evaluator->columns = memory_alloc(plan->layout.natts, sizeof(ColumnAnswers));
+	evaluator->columns =
+		memory_alloc(plan->layout.natts, sizeof(ColumnAnswers));
 	return evaluator;
 }
 
@@ -77,8 +80,8 @@ evaluator_supplies(const Evaluator *evaluator)
 
 /* The request and keep_going are the statement's last two parameters. */
 static PGresult *
-ask(const Evaluator *evaluator, Connection *connection, const char *sql, Param *params,
-	int nparams, const Buffer *request, LoadError *err)
+ask(const Evaluator *evaluator, Connection *connection, const char *sql,
+	Param *params, int nparams, const Buffer *request, LoadError *err)
 {
 	if (request->len > MAX_VALUE_BYTES)
 	{
@@ -135,15 +138,18 @@ list_drawn_columns(const Plan *plan, const Source *source, int *columns)
 {
 	int count = 0;
 
-	for (int i = 0; source->dialect.default_marker != NULL && i < source->nfields; i++)
+	for (int i = 0;
+		 source->dialect.default_marker != NULL && i < source->nfields; i++)
 	{
 		int column = source->column_of_field[i];
 
-		if (column >= 0 && plan->columns[column].default_kind == DEFAULT_EACH_ROW)
+		if (column >= 0 &&
+			plan->columns[column].default_kind == DEFAULT_EACH_ROW)
 			columns[count++] = column;
 	}
 	for (int i = 0; i < plan->layout.natts; i++)
-		if (source->field_of_column[i] < 0 && plan->columns[i].default_kind == DEFAULT_EACH_ROW)
+		if (source->field_of_column[i] < 0 &&
+			plan->columns[i].default_kind == DEFAULT_EACH_ROW)
 			columns[count++] = i;
 	return count;
 }
@@ -164,15 +170,20 @@ request_defaults(Evaluator *evaluator, const RowBatch *batch)
 		{
 			int field = batch->source->field_of_column[columns[i]];
 
-			if (field >= 0 && batch->fields[batch->rows[row].fields + field].len != FIELD_DEFAULT)
+			if (field >= 0 &&
+				batch->fields[batch->rows[row].fields + field].len !=
+					FIELD_DEFAULT)
 				continue;
 			message_put_word(&evaluator->request, columns[i] + 1);
-			add_question(evaluator, (Value *) evaluator->columns[columns[i]].defaults.data + row);
+			add_question(
+				evaluator,
+				(Value *) evaluator->columns[columns[i]].defaults.data + row);
 		}
 }
 
 static bool
-draw_defaults(Evaluator *evaluator, Job *job, const RowBatch *batch, LoadError *err)
+draw_defaults(Evaluator *evaluator, Job *job, const RowBatch *batch,
+			  LoadError *err)
 {
 	Param params[2];
 
@@ -182,22 +193,26 @@ draw_defaults(Evaluator *evaluator, Job *job, const RowBatch *batch, LoadError *
 	PQclear(evaluator->defaults);
 	evaluator->defaults = NULL;
 	if (evaluator->request.len > 0)
-		evaluator->defaults = ask(evaluator, evaluator->leader, "SELECT bulkfill.defaults($1, $2)",
-								  params, 2, &evaluator->request, err);
+		evaluator->defaults = ask(evaluator, evaluator->leader,
+								  "SELECT bulkfill.defaults($1, $2)", params, 2,
+								  &evaluator->request, err);
 	if (evaluator->request.len > 0 && evaluator->defaults == NULL)
 		return false;
 	job_end_turn(job, TURN_DEFAULTS);
-	return evaluator->defaults == NULL || take_answers(evaluator, evaluator->defaults, err);
+	return evaluator->defaults == NULL ||
+		   take_answers(evaluator, evaluator->defaults, err);
 }
 
 bool
-evaluator_start_batch(Evaluator *evaluator, Job *job, const RowBatch *batch, LoadError *err)
+evaluator_start_batch(Evaluator *evaluator, Job *job, const RowBatch *batch,
+					  LoadError *err)
 {
 	const Plan *plan = evaluator->plan;
 
 	for (int i = 0; i < plan->layout.natts; i++)
 	{
-		evaluator->supplies[i] = (Supply){.constant_default = plan->columns[i].constant_default};
+		evaluator->supplies[i] =
+			(Supply){.constant_default = plan->columns[i].constant_default};
 		PQclear(evaluator->columns[i].conversion);
 		evaluator->columns[i].conversion = NULL;
 	}
@@ -208,13 +223,16 @@ evaluator_start_batch(Evaluator *evaluator, Job *job, const RowBatch *batch, Loa
 static bool
 mentions_now(const Buffer *request)
 {
-	static const char *const words[] = {"now", "today", "tomorrow", "yesterday"};
+	static const char *const words[] = {"now", "today", "tomorrow",
+										"yesterday"};
 
 	for (size_t i = 0; i < request->len; i++)
 	{
 		char c = (char) (request->data[i] | 0x20);
 
-		for (size_t w = 0; (c == 'n' || c == 't' || c == 'y') && w < lengthof_array(words); w++)
+		for (size_t w = 0;
+			 (c == 'n' || c == 't' || c == 'y') && w < lengthof_array(words);
+			 w++)
 			if (request->len - i >= strlen(words[w]) &&
 				strncasecmp(request->data + i, words[w], strlen(words[w])) == 0)
 				return true;
@@ -223,8 +241,8 @@ mentions_now(const Buffer *request)
 }
 
 static void
-request_conversions(Evaluator *evaluator, const RowBatch *batch, int column, uint32_t first_row,
-					Value *values)
+request_conversions(Evaluator *evaluator, const RowBatch *batch, int column,
+					uint32_t first_row, Value *values)
 {
 	const Plan *plan = evaluator->plan;
 	const Encoder *encoder =
@@ -244,9 +262,11 @@ request_conversions(Evaluator *evaluator, const RowBatch *batch, int column, uin
 		if (field.len == FIELD_NULL && plan->types[column].checks_nulls)
 			message_put_word(&evaluator->request, WIRE_NULL);
 		else if (field.len >= 0 &&
-				 (encoder == NULL || !encoder_encode(encoder, batch->data + field.offset,
-													 (size_t) field.len, &evaluator->scratch)))
-			message_put_string(&evaluator->request, batch->data + field.offset, (size_t) field.len);
+				 (encoder == NULL ||
+				  !encoder_encode(encoder, batch->data + field.offset,
+								  (size_t) field.len, &evaluator->scratch)))
+			message_put_string(&evaluator->request, batch->data + field.offset,
+							   (size_t) field.len);
 		else
 			continue;
 		add_question(evaluator, &values[row]);
@@ -254,8 +274,8 @@ request_conversions(Evaluator *evaluator, const RowBatch *batch, int column, uin
 }
 
 bool
-evaluator_convert(Evaluator *evaluator, const RowBatch *batch, int column, uint32_t first_row,
-				  LoadError *err)
+evaluator_convert(Evaluator *evaluator, const RowBatch *batch, int column,
+				  uint32_t first_row, LoadError *err)
 {
 	const Plan *plan = evaluator->plan;
 	ColumnAnswers *answers = &evaluator->columns[column];
@@ -263,32 +283,36 @@ evaluator_convert(Evaluator *evaluator, const RowBatch *batch, int column, uint3
 	bool binary = batch->source->dialect.format == FORMAT_BINARY;
 	char type[12];
 	char typmod[12];
-	Param params[5] = {TEXT_PARAM(type), TEXT_PARAM(typmod), BOOL_PARAM(binary)};
+	Param params[5] = {TEXT_PARAM(type), TEXT_PARAM(typmod),
+					   BOOL_PARAM(binary)};
 	bool needs_leader;
 
 	snprintf(type, sizeof(type), "%u", plan->table->columns[column].type);
 	snprintf(typmod, sizeof(typmod), "%d", plan->table->columns[column].typmod);
 	request_conversions(evaluator, batch, column, first_row, values);
-	needs_leader = plan->columns[column].leader_converts ||
-				   (!binary && plan->table->input_columns[column].kind != COLUMN_TEXT &&
-					mentions_now(&evaluator->request));
+	needs_leader =
+		plan->columns[column].leader_converts ||
+		(!binary && plan->table->input_columns[column].kind != COLUMN_TEXT &&
+		 mentions_now(&evaluator->request));
 
 	answers->conversion =
 		ask(evaluator, needs_leader ? evaluator->leader : evaluator->own,
-			"SELECT bulkfill.convert($1, $2, $3, $4, $5)", params, 5, &evaluator->request, err);
+			"SELECT bulkfill.convert($1, $2, $3, $4, $5)", params, 5,
+			&evaluator->request, err);
 	evaluator->supplies[column].converted = values;
 	return take_answers(evaluator, answers->conversion, err);
 }
 
 bool
-evaluator_check_rows(Evaluator *evaluator, const Buffer *tuples, Message *verdicts,
-					 LoadError *err)
+evaluator_check_rows(Evaluator *evaluator, const Buffer *tuples,
+					 Message *verdicts, LoadError *err)
 {
 	Param params[2];
 
 	PQclear(evaluator->verdicts);
-	evaluator->verdicts = ask(evaluator, evaluator->leader, "SELECT bulkfill.check_rows($1, $2)",
-							  params, 2, tuples, err);
+	evaluator->verdicts =
+		ask(evaluator, evaluator->leader, "SELECT bulkfill.check_rows($1, $2)",
+			params, 2, tuples, err);
 	if (evaluator->verdicts == NULL)
 		return false;
 	*verdicts = message_open(evaluator->verdicts);

@@ -30,10 +30,11 @@ struct Input
 const char *
 input_find_encoding(const char *name)
 {
-	static const char *const others[][2] = {{"UTF16", "UTF16LE"},	{"UTF-16", "UTF16LE"},
-										   {"UTF16LE", "UTF16LE"},	{"UTF-16LE", "UTF16LE"},
-										   {"UTF16BE", "UTF16BE"},	{"UTF-16BE", "UTF16BE"},
-										   {"CP1252", "WIN1252"}};
+	static const char *const others[][2] = {
+		{"UTF16", "UTF16LE"},	{"UTF-16", "UTF16LE"},
+		{"UTF16LE", "UTF16LE"}, {"UTF-16LE", "UTF16LE"},
+		{"UTF16BE", "UTF16BE"}, {"UTF-16BE", "UTF16BE"},
+		{"CP1252", "WIN1252"}};
 	int encoding = pg_char_to_encoding(name);
 
 	for (size_t i = 0; i < lengthof_array(others); i++)
@@ -56,8 +57,8 @@ get_converter(Input *input, LoadError *err)
 }
 
 static ConvertResult
-convert(void *arg, const char *encoding, const char *bytes, size_t len, Buffer *out,
-		LoadError *err)
+convert(void *arg, const char *encoding, const char *bytes, size_t len,
+		Buffer *out, LoadError *err)
 {
 	Input *input = arg;
 	Connection *converter = get_converter(input, err);
@@ -67,14 +68,15 @@ convert(void *arg, const char *encoding, const char *bytes, size_t len, Buffer *
 
 	if (converter == NULL)
 		return CONVERT_FAILED;
-	result = connection_query_binary(converter, "SELECT pg_catalog.convert($1, $2, $3)", 3,
-									 params, err);
+	result = connection_query_binary(
+		converter, "SELECT pg_catalog.convert($1, $2, $3)", 3, params, err);
 	if (result == NULL)
 		return strcmp(err->sqlstate, CHARACTER_NOT_IN_REPERTOIRE) == 0 ||
 					   strcmp(err->sqlstate, UNTRANSLATABLE_CHARACTER) == 0
 				   ? CONVERT_INVALID
 				   : CONVERT_FAILED;
-	buffer_append(out, PQgetvalue(result, 0, 0), (size_t) PQgetlength(result, 0, 0));
+	buffer_append(out, PQgetvalue(result, 0, 0),
+				  (size_t) PQgetlength(result, 0, 0));
 	PQclear(result);
 	return CONVERT_OK;
 }
@@ -82,7 +84,8 @@ convert(void *arg, const char *encoding, const char *bytes, size_t len, Buffer *
 static const char *
 get_setting(Input *input, const char *name)
 {
-	const char *value = PQparameterStatus(connection_handle(input->leader), name);
+	const char *value =
+		PQparameterStatus(connection_handle(input->leader), name);
 
 	return pool_add(&input->owned, memory_strdup(value != NULL ? value : ""));
 }
@@ -94,9 +97,11 @@ convert_marker(Input *input, const char *client_encoding, const char **marker,
 {
 	Buffer converted = {0};
 
-	if (*marker == NULL || strcmp(client_encoding, input->options.database_encoding) == 0)
+	if (*marker == NULL ||
+		strcmp(client_encoding, input->options.database_encoding) == 0)
 		return true;
-	if (convert(input, client_encoding, *marker, strlen(*marker), &converted, err) != CONVERT_OK)
+	if (convert(input, client_encoding, *marker, strlen(*marker), &converted,
+				err) != CONVERT_OK)
 		return false;
 	buffer_append_byte(&converted, '\0');
 	*marker = pool_add(&input->owned, converted.data);
@@ -107,7 +112,8 @@ static bool
 convert_markers(Input *input, const char *client_encoding, LoadError *err)
 {
 	Dialect *dialect = &input->options.dialect;
-	const char **nulls = pool_add(&input->owned, memory_alloc(dialect->nnulls, sizeof(char *)));
+	const char **nulls =
+		pool_add(&input->owned, memory_alloc(dialect->nnulls, sizeof(char *)));
 
 	for (int i = 0; i < dialect->nnulls; i++)
 	{
@@ -116,7 +122,8 @@ convert_markers(Input *input, const char *client_encoding, LoadError *err)
 			return false;
 	}
 	dialect->nulls = nulls;
-	return convert_marker(input, client_encoding, &dialect->default_marker, err);
+	return convert_marker(input, client_encoding, &dialect->default_marker,
+						  err);
 }
 
 static DateOrder
@@ -130,7 +137,8 @@ get_date_order(Input *input)
 }
 
 Input *
-input_open(const Options *options, Connection *leader, const Table *table, LoadError *err)
+input_open(const Options *options, Connection *leader, const Table *table,
+		   LoadError *err)
 {
 	Input *input = memory_alloc(1, sizeof(Input));
 	const char *client_encoding;
@@ -146,7 +154,8 @@ input_open(const Options *options, Connection *leader, const Table *table, LoadE
 		.columns = table->input_columns,
 		.nlisted = table->nlisted,
 		.listed = table->listed,
-		.input_encoding = options->encoding != NULL ? options->encoding : client_encoding,
+		.input_encoding =
+			options->encoding != NULL ? options->encoding : client_encoding,
 		.database_encoding = get_setting(input, "server_encoding"),
 		.convert = convert,
 		.convert_arg = input,
@@ -158,7 +167,8 @@ input_open(const Options *options, Connection *leader, const Table *table, LoadE
 	};
 
 	/* Connect now, before the workers use up the server's connections. */
-	if ((strcmp(input->options.input_encoding, input->options.database_encoding) == 0 ||
+	if ((strcmp(input->options.input_encoding,
+				input->options.database_encoding) == 0 ||
 		 get_converter(input, err) != NULL) &&
 		convert_markers(input, client_encoding, err) &&
 		(input->reader = reader_create(&input->options, err)) != NULL)

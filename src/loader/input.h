@@ -12,8 +12,8 @@ typedef struct Input Input;
 /* The server's name for --encoding's value, UTF16LE or UTF16BE; or NULL. */
 extern const char *input_find_encoding(const char *name);
 
-extern Input *input_open(const Options *options, Connection *leader, const Table *table,
-						 LoadError *err);
+extern Input *input_open(const Options *options, Connection *leader,
+						 const Table *table, LoadError *err);
 extern Reader *input_reader(const Input *input);
 extern void input_close(Input *input);
 

@@ -7,13 +7,15 @@
 void
 linemap_add_run(LineMap *map, const Source *source, uint64_t line)
 {
-	/* Without a temporary file, an error lacks its line, but the load goes on. */
+	/* Without a temporary file, an error lacks its line, but the load goes on.
+	 */
 	if (map->nruns == LINEMAP_RUNS)
 	{
 		if (map->older == NULL && !map->lost_older)
 			map->older = tmpfile();
-		map->lost_older = map->lost_older || map->older == NULL ||
-						  fwrite(map->runs, sizeof(map->runs), 1, map->older) != 1;
+		map->lost_older =
+			map->lost_older || map->older == NULL ||
+			fwrite(map->runs, sizeof(map->runs), 1, map->older) != 1;
 		map->nruns = 0;
 	}
 	map->runs[map->nruns++] = (LineRun){map->nrows, source, line};

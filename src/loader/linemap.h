@@ -47,7 +47,8 @@ linemap_add(LineMap *map, const Source *source, uint64_t line)
 }
 
 /* Rows count from 1.  Returns NULL if the row is unknown. */
-extern const Source *linemap_find(const LineMap *map, uint64_t row, uint64_t *line);
+extern const Source *linemap_find(const LineMap *map, uint64_t row,
+								  uint64_t *line);
 
 extern void linemap_clear(LineMap *map);
 

@@ -19,7 +19,7 @@ typedef struct Summary
 	int jobs;
 	Method method;
 	char reason[ERROR_TEXT_BYTES]; /* why not direct; else empty */
-	char wal[16]; /* see docs/reference.md */
+	char wal[16];				   /* see docs/reference.md */
 	bool frozen;
 
 	/* Summed over the workers, to tell what limited the speed. */
@@ -39,7 +39,8 @@ typedef struct Load
 	Summary summary;
 } Load;
 
-/* An SQL array of the attnums that the input may give, or may leave to defaults. */
+/* An SQL array of the attnums that the input may give, or may leave to
+ * defaults. */
 extern void load_list_attnums(const Load *load, bool given, Buffer *out);
 
 #endif

@@ -27,8 +27,10 @@ fall_back_to_copy(Load *load, LoadError *err)
 	if (options->method == METHOD_DIRECT || options->wal == CHOICE_OFF)
 	{
 		error_set(err, "cannot load directly%s: %s",
-				  options->wal == CHOICE_OFF ? ", as --wal=off requires" : "", why.message);
-		error_hint(err, "%s", why.hint[0] != '\0' ? why.hint : "Use --method=copy.");
+				  options->wal == CHOICE_OFF ? ", as --wal=off requires" : "",
+				  why.message);
+		error_hint(err, "%s",
+				   why.hint[0] != '\0' ? why.hint : "Use --method=copy.");
 		return false;
 	}
 	load->summary.method = METHOD_COPY;
@@ -48,7 +50,8 @@ run_method(Load *load, LoadError *err)
 	load->summary.method = load->options->method;
 	if (load->summary.method >= METHOD_COPY)
 	{
-		snprintf(load->summary.reason, sizeof(load->summary.reason), "--method=%s was given",
+		snprintf(load->summary.reason, sizeof(load->summary.reason),
+				 "--method=%s was given",
 				 options_method_name(load->summary.method));
 		return copy_run(load, err);
 	}
@@ -57,7 +60,8 @@ run_method(Load *load, LoadError *err)
 		result = direct_run(load, err);
 	else
 		table_explain_extension(load->table, load->leader, err);
-	return result == DIRECT_IMPOSSIBLE ? fall_back_to_copy(load, err) : result == DIRECT_DONE;
+	return result == DIRECT_IMPOSSIBLE ? fall_back_to_copy(load, err)
+									   : result == DIRECT_DONE;
 }
 
 /* The rows are committed, so a failure is no more than a warning. */
@@ -72,7 +76,8 @@ analyze(const Load *load)
 	if (!connection_execute(load->leader, text.data, &err))
 	{
 		text.len = 0;
-		buffer_printf(&text, "the load was committed, but ANALYZE failed: %s", err.message);
+		buffer_printf(&text, "the load was committed, but ANALYZE failed: %s",
+					  err.message);
 		progress_notice(true, text.data);
 	}
 	buffer_free(&text);
@@ -92,8 +97,9 @@ run_load(Load *load, LoadError *err)
 
 	interrupt_watch(load->reader);
 	ok = run_method(load, err);
-	interrupt_set_outcome(ok ? OUTCOME_COMMITTED
-							 : err->outcome == OUTCOME_UNKNOWN ? OUTCOME_UNKNOWN : OUTCOME_FAILED);
+	interrupt_set_outcome(ok								? OUTCOME_COMMITTED
+						  : err->outcome == OUTCOME_UNKNOWN ? OUTCOME_UNKNOWN
+															: OUTCOME_FAILED);
 
 	/* Whatever a signal made fail, the signal is what to report. */
 	if (!ok && err->outcome != OUTCOME_UNKNOWN)
@@ -120,7 +126,8 @@ main(int argc, char **argv)
 	/* A password prompt needs the terminal's own handling of Ctrl-C. */
 	load.leader = connection_open(&options, &err);
 	interrupt_catch();
-	if (load.leader != NULL && (load.table = table_create(load.leader, &options, &err)) != NULL &&
+	if (load.leader != NULL &&
+		(load.table = table_create(load.leader, &options, &err)) != NULL &&
 		(input = input_open(&options, load.leader, load.table, &err)) != NULL)
 	{
 		load.reader = input_reader(input);

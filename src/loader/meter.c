@@ -14,7 +14,8 @@ append_duration(Buffer *out, double seconds)
 	long whole = seconds < 1e9 ? (long) (seconds + 0.5) : 0;
 
 	if (whole >= 3600)
-		buffer_printf(out, "%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
+		buffer_printf(out, "%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60,
+					  whole % 60);
 	else
 		buffer_printf(out, "%ld:%02ld", whole / 60, whole % 60);
 }
@@ -53,7 +54,8 @@ append_figures(const Reading *reading, double fraction, int width, Buffer *out)
 	keep_if_fits(out, mark, width);
 
 	mark = out->len;
-	buffer_printf(out, ", %.0f MB/s", reading->seconds > 0 ? megabytes / reading->seconds : 0);
+	buffer_printf(out, ", %.0f MB/s",
+				  reading->seconds > 0 ? megabytes / reading->seconds : 0);
 	keep_if_fits(out, mark, width);
 
 	mark = out->len;
@@ -69,7 +71,9 @@ append_figures(const Reading *reading, double fraction, int width, Buffer *out)
 static void
 append_bar(double fraction, int width, Buffer *out)
 {
-	int ncells = width - (int) sizeof("100%, 1000.0M rows, 1000 MB/s, 10:00 left") - BAR_FRAME;
+	int ncells = width -
+				 (int) sizeof("100%, 1000.0M rows, 1000 MB/s, 10:00 left") -
+				 BAR_FRAME;
 
 	if (fraction < 0 || ncells < MIN_BAR_CELLS)
 		return;
@@ -84,7 +88,9 @@ void
 meter_describe(const Reading *reading, int width, Buffer *out)
 {
 	double fraction =
-		reading->total_bytes > 0 ? (double) reading->bytes / (double) reading->total_bytes : -1;
+		reading->total_bytes > 0
+			? (double) reading->bytes / (double) reading->total_bytes
+			: -1;
 
 	fraction = fraction < 1 ? fraction : 1;
 	if (reading->phase != NULL)

@@ -23,7 +23,9 @@ read_name(const char *next, Buffer *name, bool *quoted)
 
 	if (!*quoted)
 		for (; *next != '\0' && strchr(SPACES ",\"", *next) == NULL; next++)
-			buffer_append_byte(name, (char) (*next >= 'A' && *next <= 'Z' ? *next | 0x20 : *next));
+			buffer_append_byte(
+				name,
+				(char) (*next >= 'A' && *next <= 'Z' ? *next | 0x20 : *next));
 	else
 	{
 		for (next++; *next != '"' || *++next == '"'; next++)
@@ -47,25 +49,29 @@ report_unknown(const Table *table, const char *name, LoadError *err)
 	for (int i = 0; i < table->ncolumns; i++)
 		names[i] = table->columns[i].dropped ? NULL : table->columns[i].name;
 	near = similar_name(name, names, table->ncolumns);
-	error_set(err, "column \"%s\" of table %s does not exist", name, table->name);
+	error_set(err, "column \"%s\" of table %s does not exist", name,
+			  table->name);
 	for (int i = 0; near != NULL && i < table->ncolumns; i++)
 		if (names[i] == near)
-			error_hint(err, "Perhaps you meant %s.", table->columns[i].quoted_name);
+			error_hint(err, "Perhaps you meant %s.",
+					   table->columns[i].quoted_name);
 	free(names);
 	return false;
 }
 
 static bool
-find_column(const Table *table, const char *name, const Buffer *earlier, int *column,
-			LoadError *err)
+find_column(const Table *table, const char *name, const Buffer *earlier,
+			int *column, LoadError *err)
 {
 	for (*column = 0; *column < table->ncolumns; (*column)++)
-		if (!table->columns[*column].dropped && strcmp(table->columns[*column].name, name) == 0)
+		if (!table->columns[*column].dropped &&
+			strcmp(table->columns[*column].name, name) == 0)
 			break;
 	if (*column == table->ncolumns)
 		return report_unknown(table, name, err);
 	if (table->columns[*column].generated)
-		return error_set(err, "cannot load column \"%s\", which is generated", name);
+		return error_set(err, "cannot load column \"%s\", which is generated",
+						 name);
 
 	for (size_t i = 0; i < earlier->len / sizeof(int); i++)
 		if (((const int *) earlier->data)[i] == *column)
@@ -75,8 +81,8 @@ find_column(const Table *table, const char *name, const Buffer *earlier, int *co
 
 /* Append an int for each name.  Only --columns may have "-". */
 static bool
-resolve_list(const Table *table, const char *option, const char *list, Buffer *columns,
-			 LoadError *err)
+resolve_list(const Table *table, const char *option, const char *list,
+			 Buffer *columns, LoadError *err)
 {
 	Buffer name = {0};
 	const char *next = list;
@@ -89,8 +95,10 @@ resolve_list(const Table *table, const char *option, const char *list, Buffer *c
 
 		next = read_name(next, &name, &quoted);
 		if (next == NULL)
-			ok = error_set_usage(err, "invalid list of columns for %s: \"%s\"", option, list);
-		else if (quoted || strcmp(name.data, "-") != 0 || strcmp(option, "--columns") != 0)
+			ok = error_set_usage(err, "invalid list of columns for %s: \"%s\"",
+								 option, list);
+		else if (quoted || strcmp(name.data, "-") != 0 ||
+				 strcmp(option, "--columns") != 0)
 			ok = find_column(table, name.data, columns, &column, err);
 		buffer_append(columns, &column, sizeof(column));
 	} while (ok && *next++ == ',');
@@ -112,8 +120,8 @@ resolve_forced(Table *table, const char *list, bool to_null, LoadError *err)
 		buffer_append(&columns, table->listed, table->nlisted * sizeof(int));
 	}
 	else if (list != NULL)
-		ok = resolve_list(table, to_null ? "--force-null" : "--force-not-null", list, &columns,
-						  err);
+		ok = resolve_list(table, to_null ? "--force-null" : "--force-not-null",
+						  list, &columns, err);
 
 	for (size_t i = 0; ok && i < columns.len / sizeof(int); i++)
 	{

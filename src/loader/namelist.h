@@ -7,6 +7,7 @@
 
 #include "loader/table.h"
 
-extern bool namelist_resolve(Table *table, const Options *options, LoadError *err);
+extern bool namelist_resolve(Table *table, const Options *options,
+							 LoadError *err);
 
 #endif

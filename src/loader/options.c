@@ -6,6 +6,7 @@
 
 #include "loader/options.h"
 
+#include <limits.h>
 #include <math.h>
 #include <sched.h>
 #include <unistd.h>
@@ -106,7 +107,8 @@ static const struct option long_options[] = {
 	{NULL, 0, NULL, 0}};
 
 /* In the order of their enums. */
-static const char *const method_names[] = {"auto", "direct", "copy", "parallel-copy", NULL};
+static const char *const method_names[] = {"auto", "direct", "copy",
+										   "parallel-copy", NULL};
 static const char *const choice_names[] = {"auto", "on", "off", NULL};
 static const char *const format_names[] = {"csv", "text", "binary", NULL};
 static const char *const header_names[] = {"false", "true", "match", NULL};
@@ -136,8 +138,8 @@ exit_usage(const char *message)
 static _Noreturn void
 exit_invalid(const char *option, const char *wanted)
 {
-	pg_log_error("invalid value \"%s\" for %s", error_excerpt(optarg, strlen(optarg)).text,
-				 option);
+	pg_log_error("invalid value \"%s\" for %s",
+				 error_excerpt(optarg, strlen(optarg)).text, option);
 	pg_log_error_hint("It takes %s.", wanted);
 	exit(OUTCOME_USAGE);
 }
@@ -151,7 +153,11 @@ parse_word(const char *option, const char *const *words)
 		if (pg_strcasecmp(optarg, words[i]) == 0)
 			return i;
 	for (int i = 0; words[i] != NULL; i++)
-		buffer_printf(&wanted, "%s%s", i == 0 ? "" : words[i + 1] ? ", " : " or ", words[i]);
+		buffer_printf(&wanted, "%s%s",
+					  i == 0		 ? ""
+					  : words[i + 1] ? ", "
+									 : " or ",
+					  words[i]);
 	exit_invalid(option, wanted.data);
 }
 
@@ -163,8 +169,8 @@ parse_count(const char *option, uint64_t min, uint64_t max, const char *wanted)
 
 	errno = 0;
 	count = strtoull(optarg, &end, 10);
-	if (!isdigit((unsigned char) optarg[0]) || *end != '\0' || errno != 0 || count < min ||
-		count > max)
+	if (!isdigit((unsigned char) optarg[0]) || *end != '\0' || errno != 0 ||
+		count < min || count > max)
 		exit_invalid(option, wanted);
 	return count;
 }
@@ -185,7 +191,8 @@ parse_milliseconds(const char *option)
 	char *end;
 	double seconds = strtod(optarg, &end);
 
-	if (end == optarg || *end != '\0' || !(seconds >= 0 && seconds <= INT_MAX / 1000.0 - 1))
+	if (end == optarg || *end != '\0' ||
+		!(seconds >= 0 && seconds <= INT_MAX / 1000.0 - 1))
 		exit_invalid(option, "a number of seconds");
 	return (int) ceil(seconds * 1000);
 }
@@ -214,8 +221,8 @@ parse_size(const char *option)
 static void
 add_null(Dialect *dialect)
 {
-	const char **nulls =
-		memory_resize((void *) dialect->nulls, dialect->nnulls + 1, sizeof(char *));
+	const char **nulls = memory_resize((void *) dialect->nulls,
+									   dialect->nnulls + 1, sizeof(char *));
 
 	nulls[dialect->nnulls++] = optarg;
 	dialect->nulls = nulls;
@@ -234,7 +241,8 @@ take_dialect_option(Dialect *dialect, int option)
 			break;
 		case OPT_QUOTE:
 			dialect->no_quote = pg_strcasecmp(optarg, "none") == 0;
-			dialect->quote = dialect->no_quote ? '\0' : parse_character("--quote");
+			dialect->quote =
+				dialect->no_quote ? '\0' : parse_character("--quote");
 			break;
 		case OPT_ESCAPE:
 			dialect->escape = parse_character("--escape");
@@ -247,13 +255,16 @@ take_dialect_option(Dialect *dialect, int option)
 			break;
 		case OPT_HEADER:
 			dialect->header =
-				optarg == NULL ? HEADER_SKIP : HEADER_NONE + parse_word("--header", header_names);
+				optarg == NULL
+					? HEADER_SKIP
+					: HEADER_NONE + parse_word("--header", header_names);
 			break;
 		case OPT_NO_HEADER:
 			dialect->header = HEADER_NONE;
 			break;
 		case OPT_SKIP:
-			dialect->skip_lines = parse_count("--skip", 0, INT64_MAX, "a number of lines");
+			dialect->skip_lines =
+				parse_count("--skip", 0, INT64_MAX, "a number of lines");
 			break;
 		default:
 			return false;
@@ -291,20 +302,21 @@ find_flag(Options *options, int option)
 	{
 		int option;
 		bool *member;
-	} flags[] = {{'P', &options->progress},
-				 {'q', &options->quiet},
-				 {'v', &options->verbose},
-				 {OPT_ADVANCE_SEQUENCES, &options->advance_sequences},
-				 {OPT_ANALYZE, &options->analyze},
-				 {OPT_DECIMAL_COMMA, &options->dialect.decimal_comma},
-				 {OPT_DRY_RUN, &options->dry_run},
-				 {OPT_IGNORE_EXTRA_COLUMNS, &options->dialect.ignore_extra_columns},
-				 {OPT_JSON, &options->json},
-				 {OPT_NO_FREEZE, &options->no_freeze},
-				 {OPT_SKIP_LOGICAL_DECODING, &options->skip_logical_decoding},
-				 {OPT_TRAILING_DELIMITER, &options->dialect.trailing_delimiter},
-				 {OPT_TRUNCATE, &options->truncate},
-				 {OPT_VERIFY, &options->verify}};
+	} flags[] = {
+		{'P', &options->progress},
+		{'q', &options->quiet},
+		{'v', &options->verbose},
+		{OPT_ADVANCE_SEQUENCES, &options->advance_sequences},
+		{OPT_ANALYZE, &options->analyze},
+		{OPT_DECIMAL_COMMA, &options->dialect.decimal_comma},
+		{OPT_DRY_RUN, &options->dry_run},
+		{OPT_IGNORE_EXTRA_COLUMNS, &options->dialect.ignore_extra_columns},
+		{OPT_JSON, &options->json},
+		{OPT_NO_FREEZE, &options->no_freeze},
+		{OPT_SKIP_LOGICAL_DECODING, &options->skip_logical_decoding},
+		{OPT_TRAILING_DELIMITER, &options->dialect.trailing_delimiter},
+		{OPT_TRUNCATE, &options->truncate},
+		{OPT_VERIFY, &options->verify}};
 
 	for (size_t i = 0; i < lengthof(flags); i++)
 		if (flags[i].option == option)
@@ -318,7 +330,8 @@ take_other_option(Options *options, int option)
 	switch (option)
 	{
 		case 'j':
-			options->jobs = (int) parse_count("--jobs", 1, MAX_JOBS, "a number from 1 to 1024");
+			options->jobs = (int) parse_count("--jobs", 1, MAX_JOBS,
+											  "a number from 1 to 1024");
 			options->jobs_given = true;
 			break;
 		case 'w':
@@ -326,14 +339,18 @@ take_other_option(Options *options, int option)
 			options->password_prompt = option == 'W' ? CHOICE_ON : CHOICE_OFF;
 			break;
 		case OPT_COMPRESS:
-			options->compress = optarg ? parse_word("--compress", choice_names) : CHOICE_ON;
+			options->compress =
+				optarg ? parse_word("--compress", choice_names) : CHOICE_ON;
 			break;
 		case OPT_DATESTYLE:
-			options->datestyle = order_names[parse_word("--datestyle", order_names)];
+			options->datestyle =
+				order_names[parse_word("--datestyle", order_names)];
 			break;
 		case OPT_ENCODING:
 			if ((options->encoding = input_find_encoding(optarg)) == NULL)
-				exit_invalid("--encoding", "one of PostgreSQL's encodings, UTF16LE or UTF16BE");
+				exit_invalid(
+					"--encoding",
+					"one of PostgreSQL's encodings, UTF16LE or UTF16BE");
 			break;
 		case OPT_LOCK_TIMEOUT:
 			options->lock_timeout_ms = parse_milliseconds("--lock-timeout");
@@ -342,7 +359,8 @@ take_other_option(Options *options, int option)
 			options->max_errors =
 				pg_strcasecmp(optarg, "all") == 0
 					? UINT64_MAX
-					: parse_count("--max-errors", 0, INT64_MAX, "a number, or \"all\"");
+					: parse_count("--max-errors", 0, INT64_MAX,
+								  "a number, or \"all\"");
 			break;
 		case OPT_MAX_ROW_SIZE:
 			options->max_row_bytes = parse_size("--max-row-size");
@@ -384,8 +402,9 @@ check_combination(const Options *options)
 	if (dialect.format != FORMAT_DETECT && !dialect_settle(&dialect, &err))
 		exit_usage(err.message);
 	if (options->method == METHOD_PARALLEL_COPY && options->truncate)
-		exit_usage("cannot use --truncate with --method=parallel-copy, which has "
-				   "no one transaction");
+		exit_usage(
+			"cannot use --truncate with --method=parallel-copy, which has "
+			"no one transaction");
 	if (options->method >= METHOD_COPY && options->wal == CHOICE_OFF)
 		exit_usage("cannot use --wal=off with the COPY method");
 	if (options->quiet && options->verbose)
@@ -403,7 +422,8 @@ options_parse(Options *options, int argc, char **argv)
 	int option;
 
 	*options = (Options){.jobs = count_cpus(), .lock_timeout_ms = -1};
-	while ((option = getopt_long(argc, argv, "c:d:F:h:j:p:PqU:vVwW?", long_options, NULL)) != -1)
+	while ((option = getopt_long(argc, argv, "c:d:F:h:j:p:PqU:vVwW?",
+								 long_options, NULL)) != -1)
 	{
 		if (option == '?' && strcmp(argv[optind - 1], "-?") == 0)
 			option = OPT_HELP;
@@ -419,7 +439,8 @@ options_parse(Options *options, int argc, char **argv)
 
 	options->table = argv[optind++];
 	options->nfiles = Max(1, argc - optind);
-	options->files = optind < argc ? (const char *const *) argv + optind : standard_input;
+	options->files =
+		optind < argc ? (const char *const *) argv + optind : standard_input;
 	options->progress |= !options->quiet && isatty(STDERR_FILENO);
 	check_combination(options);
 }

@@ -44,7 +44,8 @@ page_at(const Range *range, int number)
 static void
 resize(Outbox *outbox, Range *range, int capacity)
 {
-	range->memory = memory_resize(range->memory, LEAD_BYTES + (size_t) capacity * PAGE_BYTES, 1);
+	range->memory = memory_resize(
+		range->memory, LEAD_BYTES + (size_t) capacity * PAGE_BYTES, 1);
 	memset(range->memory, 0, LEAD_BYTES);
 	outbox->total_capacity += capacity - range->capacity;
 	range->capacity = capacity;
@@ -57,8 +58,9 @@ send_full_pages(Outbox *outbox, Range *range, LoadError *err)
 	int npages = range->nfull;
 
 	range->nfull = 0;
-	return npages == 0 || sender_send(outbox->sender, (int) (range - outbox->ranges),
-									  page_at(range, 0), npages, err);
+	return npages == 0 ||
+		   sender_send(outbox->sender, (int) (range - outbox->ranges),
+					   page_at(range, 0), npages, err);
 }
 
 static bool
@@ -78,9 +80,11 @@ shrink_idle_ranges(Outbox *outbox, LoadError *err)
 {
 	uint64_t patience = RANGE_MAX_PAGES + 4 * (uint64_t) outbox->nopen;
 
-	for (Range *range = outbox->ranges; range < outbox->ranges + outbox->nranges; range++)
+	for (Range *range = outbox->ranges;
+		 range < outbox->ranges + outbox->nranges; range++)
 	{
-		if (range->capacity <= 1 || outbox->nfilled - range->last_filled < patience)
+		if (range->capacity <= 1 ||
+			outbox->nfilled - range->last_filled < patience)
 			continue;
 		if (!send_all_but_open_page(outbox, range, err))
 			return false;
@@ -118,7 +122,8 @@ outbox_add_to_new_page(Outbox *outbox, int target, Tuple tuple, LoadError *err)
 	else
 	{
 		page_seal(range->page);
-		if (++range->nfull == range->capacity && !grow_or_send(outbox, range, err))
+		if (++range->nfull == range->capacity &&
+			!grow_or_send(outbox, range, err))
 			return false;
 	}
 	range->page = page_at(range, range->nfull);
@@ -153,7 +158,8 @@ outbox_merge(Outbox *outbox, const Outbox *other, LoadError *err)
 bool
 outbox_send_all(Outbox *outbox, LoadError *err)
 {
-	for (Range *range = outbox->ranges; range < outbox->ranges + outbox->nranges; range++)
+	for (Range *range = outbox->ranges;
+		 range < outbox->ranges + outbox->nranges; range++)
 	{
 		if (range->page == NULL)
 			continue;

@@ -32,7 +32,8 @@ typedef struct Outbox
 extern Outbox outbox_make(const Plan *plan, Sender *sender);
 extern void outbox_free(Outbox *outbox);
 
-extern bool outbox_add_to_new_page(Outbox *outbox, int target, Tuple tuple, LoadError *err);
+extern bool outbox_add_to_new_page(Outbox *outbox, int target, Tuple tuple,
+								   LoadError *err);
 
 /* The tuple must be no longer than PAGE_MAX_TUPLE_BYTES. */
 static inline bool
@@ -40,7 +41,8 @@ outbox_add(Outbox *outbox, int target, Tuple tuple, LoadError *err)
 {
 	const Range *range = &outbox->ranges[target];
 
-	return (range->page != NULL && page_add(range->page, tuple, range->reserve_bytes)) ||
+	return (range->page != NULL &&
+			page_add(range->page, tuple, range->reserve_bytes)) ||
 		   outbox_add_to_new_page(outbox, target, tuple, err);
 }
 

@@ -133,8 +133,9 @@ read_leaf(Plan *plan, Message *in, Leaf *leaf)
 	{
 		atts[i] = read_storage(in);
 		leaf->root_column[i] = read_index(in, -1, plan->layout.natts);
-		leaf->rearranged = leaf->rearranged ||
-						   leaf->root_column[i] != (plan->layout.atts[i].dropped ? -1 : i);
+		leaf->rearranged =
+			leaf->rearranged ||
+			leaf->root_column[i] != (plan->layout.atts[i].dropped ? -1 : i);
 	}
 }
 
@@ -169,7 +170,8 @@ read_bounds(Plan *plan, Message *in, PartitionNode *node)
 	int *indexes;
 
 	node->nbounds = message_get_count(in);
-	node->bounds = bounds = allocate(plan, node->nbounds, node->nkeys * sizeof(PartitionBound));
+	node->bounds = bounds =
+		allocate(plan, node->nbounds, node->nkeys * sizeof(PartitionBound));
 	for (int i = 0; i < node->nbounds * node->nkeys; i++)
 	{
 		bounds[i].infinite = message_get_word(in);
@@ -204,7 +206,8 @@ read_routes(Plan *plan, Message *in)
 	read_bounds(plan, in, node);
 
 	node->nchildren = message_get_count(in);
-	node->children = children = allocate(plan, node->nchildren, sizeof(PartitionChild));
+	node->children = children =
+		allocate(plan, node->nchildren, sizeof(PartitionChild));
 	for (int i = 0; i < node->nchildren; i++)
 	{
 		children[i].leaf = read_index(in, -1, plan->nleaves);
@@ -256,7 +259,8 @@ read_description(Plan *plan, Connection *leader, LoadError *err)
 {
 	Message in;
 
-	plan->answers[0] = connection_query_binary(leader, "SELECT bulkfill.describe()", 0, NULL, err);
+	plan->answers[0] = connection_query_binary(
+		leader, "SELECT bulkfill.describe()", 0, NULL, err);
 	if (plan->answers[0] == NULL)
 		return false;
 	in = message_open(plan->answers[0]);
@@ -279,8 +283,9 @@ evaluate_constant_defaults(Plan *plan, Connection *leader, LoadError *err)
 			message_put_word(&attnums, i + 1);
 	if (attnums.len == 0)
 		return true;
-	plan->answers[1] = connection_query_binary(leader, "SELECT bulkfill.defaults($1, true)", 1,
-											   &BINARY_PARAM(attnums.data, attnums.len), err);
+	plan->answers[1] =
+		connection_query_binary(leader, "SELECT bulkfill.defaults($1, true)", 1,
+								&BINARY_PARAM(attnums.data, attnums.len), err);
 	buffer_free(&attnums);
 	if (plan->answers[1] == NULL)
 		return false;
@@ -300,13 +305,15 @@ plan_encode_context(const Connection *connection)
 	const char *encoding = PQparameterStatus(conn, "server_encoding");
 	const char *zone = PQparameterStatus(conn, "TimeZone");
 	EncodeContext context = {
-		.charset = encoding_is_single_byte(encoding) ? CHARSET_SINGLE_BYTE : CHARSET_OTHER,
+		.charset = encoding_is_single_byte(encoding) ? CHARSET_SINGLE_BYTE
+													 : CHARSET_OTHER,
 		.client_encoding_differs =
 			strcmp(encoding, PQparameterStatus(conn, "client_encoding")) != 0};
 
 	if (strcmp(encoding, "UTF8") == 0)
 		context.charset = CHARSET_UTF8;
-	if (zone != NULL && (strcmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0))
+	if (zone != NULL &&
+		(strcmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0))
 		context.zone = (Zone){1, &always_utc, INT64_MAX / 2};
 	return context;
 }
@@ -318,16 +325,19 @@ plan_create(Connection *leader, const Table *table, LoadError *err)
 
 	plan->table = table;
 	plan->context = plan_encode_context(leader);
-	if (!read_description(plan, leader, err) || !evaluate_constant_defaults(plan, leader, err))
+	if (!read_description(plan, leader, err) ||
+		!evaluate_constant_defaults(plan, leader, err))
 	{
 		plan_free(plan);
 		return NULL;
 	}
 	for (int binary = 0; binary < 2; binary++)
 	{
-		plan->encoders[binary] = allocate(plan, plan->layout.natts, sizeof(void *));
+		plan->encoders[binary] =
+			allocate(plan, plan->layout.natts, sizeof(void *));
 		for (int i = 0; i < plan->layout.natts; i++)
-			plan->encoders[binary][i] = encoder_create(&plan->types[i], &plan->context, binary);
+			plan->encoders[binary][i] =
+				encoder_create(&plan->types[i], &plan->context, binary);
 	}
 	return plan;
 }
@@ -338,7 +348,8 @@ plan_free(Plan *plan)
 	if (plan == NULL)
 		return;
 	for (int binary = 0; binary < 2; binary++)
-		for (int i = 0; plan->encoders[binary] != NULL && i < plan->layout.natts; i++)
+		for (int i = 0;
+			 plan->encoders[binary] != NULL && i < plan->layout.natts; i++)
 			encoder_free((Encoder *) plan->encoders[binary][i]);
 	PQclear(plan->answers[0]);
 	PQclear(plan->answers[1]);

@@ -67,7 +67,8 @@ typedef struct Plan
 } Plan;
 
 /* Fails if the table's columns are no longer those of "table". */
-extern Plan *plan_create(Connection *leader, const Table *table, LoadError *err);
+extern Plan *plan_create(Connection *leader, const Table *table,
+						 LoadError *err);
 extern void plan_free(Plan *plan);
 
 /* What any connection can tell without the extension: no time zone's rules. */

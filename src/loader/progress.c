@@ -22,10 +22,14 @@
 #define LOCK_PATIENCE_SECONDS 0.4
 
 static const char *const phase_names[NUM_PHASES] = {
-	[PHASE_START] = "starting",		  [PHASE_LOCK] = "locking the table",
-	[PHASE_LOAD] = "loading rows",	  [PHASE_INDEXES] = "building indexes",
-	[PHASE_CONSTRAINTS] = "checking constraints", [PHASE_VERIFY] = "verifying",
-	[PHASE_COMMIT] = "committing",	  [PHASE_ANALYZE] = "analyzing"};
+	[PHASE_START] = "starting",
+	[PHASE_LOCK] = "locking the table",
+	[PHASE_LOAD] = "loading rows",
+	[PHASE_INDEXES] = "building indexes",
+	[PHASE_CONSTRAINTS] = "checking constraints",
+	[PHASE_VERIFY] = "verifying",
+	[PHASE_COMMIT] = "committing",
+	[PHASE_ANALYZE] = "analyzing"};
 
 static struct
 {
@@ -45,7 +49,8 @@ static struct
 	double seconds[NUM_PHASES];
 	double last_line;
 	bool drawn;
-	const Connection *leader; /* until the waiter's blockers have been looked for */
+	const Connection
+		*leader; /* until the waiter's blockers have been looked for */
 	int waiter_pid;
 } display = {.lock = PTHREAD_MUTEX_INITIALIZER,
 			 .stopped = PTHREAD_COND_INITIALIZER,
@@ -74,14 +79,17 @@ usable_width(void)
 {
 	struct winsize size;
 
-	return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1 : 79;
+	return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1
+			   ? size.ws_col - 1
+			   : 79;
 }
 
 static void
 draw(void)
 {
 	double now = progress_now();
-	Reading reading = {display.phase == PHASE_LOAD ? NULL : phase_names[display.phase],
+	Reading reading = {display.phase == PHASE_LOAD ? NULL
+												   : phase_names[display.phase],
 					   now - display.phase_start, display.rows, display.bytes,
 					   display.total_bytes};
 	Buffer text = {0};
@@ -155,10 +163,12 @@ progress_start(const Options *options)
 	const char *terminal = getenv("TERM");
 
 	display.options = options;
-	display.terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+	display.terminal =
+		isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
 	display.phase_start = display.last_line = progress_now();
-	display.has_thread = (options->progress || !options->quiet) &&
-						 pthread_create(&display.thread, NULL, run_display, NULL) == 0;
+	display.has_thread =
+		(options->progress || !options->quiet) &&
+		pthread_create(&display.thread, NULL, run_display, NULL) == 0;
 }
 
 void

@@ -37,10 +37,11 @@ extern void progress_add(uint64_t bytes, uint64_t rows);
 extern void progress_set_phase(Phase phase);
 
 /*
- * Enter PHASE_LOCK.  If it lasts, say who keeps the waiter waiting; that is asked
- * on a clone of the leader.
+ * Enter PHASE_LOCK.  If it lasts, say who keeps the waiter waiting; that is
+ * asked on a clone of the leader.
  */
-extern void progress_await_lock(const Connection *leader, const Connection *waiter);
+extern void progress_await_lock(const Connection *leader,
+								const Connection *waiter);
 
 /* Print a line without garbling the display.  --quiet keeps only warnings. */
 extern void progress_notice(bool warning, const char *message);

@@ -129,7 +129,8 @@ warn(Rejects *rejects, const LoadError *err)
 	{
 		if (rejects->count == MAX_WARNINGS + 1)
 			progress_notice(
-				true, "more rows are skipped; --reject-file would list them all");
+				true,
+				"more rows are skipped; --reject-file would list them all");
 		return;
 	}
 	text->len = 0;
@@ -150,9 +151,10 @@ rejects_add(Rejects *rejects, const char *row_text, size_t len, LoadError *err)
 		char earlier[ERROR_TEXT_BYTES];
 
 		memcpy(earlier, err->detail, sizeof(earlier));
-		error_detail(
-			err, "%s%sThis is one bad row more than --max-errors=%" PRIu64 " allows.",
-			earlier, earlier[0] != '\0' ? " " : "", rejects->count);
+		error_detail(err,
+					 "%s%sThis is one bad row more than --max-errors=%" PRIu64
+					 " allows.",
+					 earlier, earlier[0] != '\0' ? " " : "", rejects->count);
 		return false;
 	}
 	rejects->count++;

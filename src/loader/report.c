@@ -44,7 +44,8 @@ report_error(const LoadError *err)
 		buffer_printf(&place, ", column \"%s\"", err->column);
 
 	pg_log_error("%s%s%s", place.data, place.len > 0 ? ": " : "", message.text);
-	if (err->has_value && (err->value.text[0] == '\0' || !strstr(message.text, err->value.text)))
+	if (err->has_value &&
+		(err->value.text[0] == '\0' || !strstr(message.text, err->value.text)))
 		pg_log_error_detail("The value is \"%s\".", err->value.text);
 	if (err->detail[0] != '\0')
 		pg_log_error_detail("%s", show(err->detail).text);
@@ -73,7 +74,8 @@ print_json_string(const char *text)
 	{
 		size_t step = utf8_char_length(text + i, len - i);
 
-		if (step == 0 || (uint8_t) text[i] < ' ' || text[i] == '"' || text[i] == '\\')
+		if (step == 0 || (uint8_t) text[i] < ' ' || text[i] == '"' ||
+			text[i] == '\\')
 			printf("\\u%04x", (uint8_t) text[i]);
 		else
 			printf("%.*s", (int) step, text + i);
@@ -85,11 +87,13 @@ print_json_string(const char *text)
 static void
 print_json(const Summary *summary)
 {
-	printf("{\"rows\": %llu, \"rejected\": %llu, \"bytes\": %llu, \"seconds\": %.3f, "
-		   "\"jobs\": %d, \"method\": \"%s\", \"reason\": ",
-		   (unsigned long long) summary->rows, (unsigned long long) summary->rejected,
-		   (unsigned long long) summary->bytes, total_seconds(), summary->jobs,
-		   options_method_name(summary->method));
+	printf(
+		"{\"rows\": %llu, \"rejected\": %llu, \"bytes\": %llu, \"seconds\": %.3f, "
+		"\"jobs\": %d, \"method\": \"%s\", \"reason\": ",
+		(unsigned long long) summary->rows,
+		(unsigned long long) summary->rejected,
+		(unsigned long long) summary->bytes, total_seconds(), summary->jobs,
+		options_method_name(summary->method));
 	if (summary->reason[0] != '\0')
 		print_json_string(summary->reason);
 	else
@@ -111,7 +115,8 @@ find_limit(const Summary *summary)
 		return progress_phase_name(longest);
 	if (summary->server_seconds >= Max(building, summary->read_seconds))
 		return "the server, or the connection to it";
-	return building >= summary->read_seconds ? "encoding rows" : "reading the input";
+	return building >= summary->read_seconds ? "encoding rows"
+											 : "reading the input";
 }
 
 static void
@@ -119,10 +124,13 @@ print_phases(const Summary *summary)
 {
 	for (Phase phase = 0; phase < NUM_PHASES; phase++)
 		if (progress_phase_seconds(phase) > 0)
-			pg_log_info("%8.3f s %s", progress_phase_seconds(phase), progress_phase_name(phase));
-	pg_log_info("the workers spent %.2f s reading, %.2f s encoding and %.2f s on the server",
-				summary->read_seconds, Max(0, summary->work_seconds - summary->server_seconds),
-				summary->server_seconds);
+			pg_log_info("%8.3f s %s", progress_phase_seconds(phase),
+						progress_phase_name(phase));
+	pg_log_info(
+		"the workers spent %.2f s reading, %.2f s encoding and %.2f s on the server",
+		summary->read_seconds,
+		Max(0, summary->work_seconds - summary->server_seconds),
+		summary->server_seconds);
 	pg_log_info("the speed was limited by %s", find_limit(summary));
 }
 
@@ -132,15 +140,19 @@ print_closing_line(const Options *options, const Summary *summary)
 	double seconds = total_seconds();
 	Buffer line = {0};
 
-	buffer_printf(&line, "%s %llu row%s", options->dry_run ? "would load" : "loaded",
-				  (unsigned long long) summary->rows, summary->rows == 1 ? "" : "s");
+	buffer_printf(
+		&line, "%s %llu row%s", options->dry_run ? "would load" : "loaded",
+		(unsigned long long) summary->rows, summary->rows == 1 ? "" : "s");
 	if (summary->rejected > 0)
-		buffer_printf(&line, " and %s %llu", options->dry_run ? "skip" : "skipped",
+		buffer_printf(&line, " and %s %llu",
+					  options->dry_run ? "skip" : "skipped",
 					  (unsigned long long) summary->rejected);
-	buffer_printf(&line, "%s %.2f s, %.0f MB/s (method %s, %d worker%s, WAL: %s%s%s)",
+	buffer_printf(&line,
+				  "%s %.2f s, %.0f MB/s (method %s, %d worker%s, WAL: %s%s%s)",
 				  options->dry_run ? "; checked in" : " in", seconds,
-				  (double) summary->bytes / 1e6 / seconds, options_method_name(summary->method),
-				  summary->jobs, summary->jobs == 1 ? "" : "s", summary->wal,
+				  (double) summary->bytes / 1e6 / seconds,
+				  options_method_name(summary->method), summary->jobs,
+				  summary->jobs == 1 ? "" : "s", summary->wal,
 				  summary->frozen ? ", frozen" : "",
 				  options->verify && !options->dry_run ? ", verified" : "");
 	pg_log_info("%s", line.data);

@@ -12,7 +12,7 @@
  * With "constrained", it gets those NOT NULL and CHECK constraints that are
  * certain to hold the input's values to the same account.
  */
-extern bool scratch_create(const Load *load, Connection *connection, bool constrained,
-						   Buffer *name, LoadError *err);
+extern bool scratch_create(const Load *load, Connection *connection,
+						   bool constrained, Buffer *name, LoadError *err);
 
 #endif

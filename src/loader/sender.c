@@ -36,10 +36,12 @@ compress_pages(Sender *sender, const char *pages, size_t len)
 	size_t limit = len - len / 10;
 	size_t result;
 
-	if (sender->zstd == NULL || (sender->nskipped > 0 && sender->nskipped-- > 0))
+	if (sender->zstd == NULL ||
+		(sender->nskipped > 0 && sender->nskipped-- > 0))
 		return 0;
-	result = ZSTD_compressCCtx(sender->zstd, buffer_reserve(&sender->frame, limit), limit, pages,
-							   len, ZSTD_LEVEL);
+	result =
+		ZSTD_compressCCtx(sender->zstd, buffer_reserve(&sender->frame, limit),
+						  limit, pages, len, ZSTD_LEVEL);
 	if (!ZSTD_isError(result))
 		return result;
 	sender->nskipped = RANGES_TO_SKIP;
@@ -47,7 +49,8 @@ compress_pages(Sender *sender, const char *pages, size_t len)
 }
 
 bool
-sender_send(Sender *sender, int target, const char *pages, int npages, LoadError *err)
+sender_send(Sender *sender, int target, const char *pages, int npages,
+			LoadError *err)
 {
 	size_t len = (size_t) npages * PAGE_BYTES;
 	size_t frame_len;
@@ -61,8 +64,10 @@ sender_send(Sender *sender, int target, const char *pages, int npages, LoadError
 	snprintf(number, sizeof(number), "%d", target);
 	frame_len = compress_pages(sender, pages, len);
 	params[2] = frame_len > 0 ? BINARY_PARAM(sender->frame.data, frame_len)
-							  : BINARY_PARAM(pages - RANGE_PAD_BYTES, RANGE_PAD_BYTES + len);
+							  : BINARY_PARAM(pages - RANGE_PAD_BYTES,
+											 RANGE_PAD_BYTES + len);
 	params[3] = BOOL_PARAM(frame_len > 0);
-	return connection_send(sender->connection, "SELECT bulkfill.write_range($1, $2, $3, $4)", 4,
+	return connection_send(sender->connection,
+						   "SELECT bulkfill.write_range($1, $2, $3, $4)", 4,
 						   params, err);
 }

@@ -20,11 +20,12 @@ typedef struct Sender
 	uint64_t npages;
 } Sender;
 
-extern Sender sender_make(Connection *connection, const char *token, bool compress);
+extern Sender sender_make(Connection *connection, const char *token,
+						  bool compress);
 extern void sender_free(Sender *sender);
 
 /* RANGE_PAD_BYTES of zeros must come before the pages.  Does not wait. */
-extern bool sender_send(Sender *sender, int target, const char *pages, int npages,
-						LoadError *err);
+extern bool sender_send(Sender *sender, int target, const char *pages,
+						int npages, LoadError *err);
 
 #endif

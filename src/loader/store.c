@@ -28,7 +28,8 @@ store_make(const Plan *plan, Connection *leader, Sender *sender)
 				   .leader = leader,
 				   .outbox = outbox_make(plan, sender),
 				   .toaster = toaster_create(),
-				   .id_supplies = memory_alloc(plan->nleaves, sizeof(IdSupply))};
+				   .id_supplies =
+					   memory_alloc(plan->nleaves, sizeof(IdSupply))};
 }
 
 void
@@ -52,14 +53,16 @@ draw_ids(Store *store, int leaf, LoadError *err)
 	PGresult *result;
 
 	supply->count = count < MAX_ID_COUNT ? count : MAX_ID_COUNT;
-	snprintf(texts[0], sizeof(texts[0]), "%d", store->plan->leaves[leaf].toast_target);
+	snprintf(texts[0], sizeof(texts[0]), "%d",
+			 store->plan->leaves[leaf].toast_target);
 	snprintf(texts[1], sizeof(texts[1]), "%d", supply->count);
-	result =
-		connection_query_binary(store->leader, "SELECT bulkfill.toast_ids($1, $2)", 2, params, err);
+	result = connection_query_binary(
+		store->leader, "SELECT bulkfill.toast_ids($1, $2)", 2, params, err);
 	if (result == NULL)
 		return false;
 	supply->ids.len = supply->used_bytes = 0;
-	buffer_append(&supply->ids, PQgetvalue(result, 0, 0), (size_t) PQgetlength(result, 0, 0));
+	buffer_append(&supply->ids, PQgetvalue(result, 0, 0),
+				  (size_t) PQgetlength(result, 0, 0));
 	PQclear(result);
 	return true;
 }
@@ -87,7 +90,8 @@ add_chunk(void *arg, Tuple chunk)
 	const Toasting *toasting = arg;
 	Store *store = toasting->store;
 
-	return outbox_add(&store->outbox, store->plan->leaves[toasting->leaf].toast_target, chunk,
+	return outbox_add(&store->outbox,
+					  store->plan->leaves[toasting->leaf].toast_target, chunk,
 					  toasting->err);
 }
 
@@ -96,25 +100,29 @@ shorten(Store *store, int leaf, Tuple *tuple, LoadError *err)
 {
 	Toasting toasting = {store, leaf, err};
 	ToastSink sink = {next_value_id, add_chunk, &toasting};
-	ToastResult result =
-		toaster_shorten(store->toaster, &store->plan->leaves[leaf].toast, &sink, tuple);
+	ToastResult result = toaster_shorten(
+		store->toaster, &store->plan->leaves[leaf].toast, &sink, tuple);
 
 	if (result != TOAST_TOO_BIG)
 		return result == TOAST_OK ? STORE_DONE : STORE_FAILED;
-	error_set(err, "row is too big: size %zu, maximum size %d", ALIGN_UP(tuple->len, MAX_ALIGN),
-			  PAGE_MAX_TUPLE_BYTES);
+	error_set(err, "row is too big: size %zu, maximum size %d",
+			  ALIGN_UP(tuple->len, MAX_ALIGN), PAGE_MAX_TUPLE_BYTES);
 	return STORE_REFUSED;
 }
 
 void
-store_report_null(const Plan *plan, const char *relation, int column, LoadError *err)
+store_report_null(const Plan *plan, const char *relation, int column,
+				  LoadError *err)
 {
-	error_set(err, "null value in column \"%s\" of relation \"%s\" violates not-null constraint",
-			  plan->table->input_columns[column].name, relation);
+	error_set(
+		err,
+		"null value in column \"%s\" of relation \"%s\" violates not-null constraint",
+		plan->table->input_columns[column].name, relation);
 }
 
 StoreResult
-store_special_tuple(Store *store, int number, Tuple tuple, int *column, LoadError *err)
+store_special_tuple(Store *store, int number, Tuple tuple, int *column,
+					LoadError *err)
 {
 	const Leaf *leaf = &store->plan->leaves[number];
 	StoreResult result = STORE_DONE;
@@ -122,8 +130,8 @@ store_special_tuple(Store *store, int number, Tuple tuple, int *column, LoadErro
 	if (leaf->rearranged)
 	{
 		buffer_recycle(&store->rearranged);
-		tuple = tuple_rearrange(&store->plan->layout, &leaf->layout, leaf->root_column, tuple,
-								&store->rearranged);
+		tuple = tuple_rearrange(&store->plan->layout, &leaf->layout,
+								leaf->root_column, tuple, &store->rearranged);
 	}
 	*column = tuple_find_forbidden_null(&leaf->layout, tuple);
 	if (*column >= 0)
@@ -137,5 +145,6 @@ store_special_tuple(Store *store, int number, Tuple tuple, int *column, LoadErro
 	if (result != STORE_DONE)
 		return result;
 	store->nrows++;
-	return outbox_add(&store->outbox, number, tuple, err) ? STORE_DONE : STORE_FAILED;
+	return outbox_add(&store->outbox, number, tuple, err) ? STORE_DONE
+														  : STORE_FAILED;
 }

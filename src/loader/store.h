@@ -38,22 +38,24 @@ typedef enum StoreResult
 extern Store store_make(const Plan *plan, Connection *leader, Sender *sender);
 extern void store_free(Store *store);
 
-extern StoreResult store_special_tuple(Store *store, int number, Tuple tuple, int *column,
-									   LoadError *err);
+extern StoreResult store_special_tuple(Store *store, int number, Tuple tuple,
+									   int *column, LoadError *err);
 
 /* The tuple is in the root's layout. */
 static inline StoreResult
 store_tuple(Store *store, int leaf, Tuple tuple, int *column, LoadError *err)
 {
-	if (tuple.len > TOAST_THRESHOLD_BYTES || store->plan->leaves[leaf].rearranged ||
+	if (tuple.len > TOAST_THRESHOLD_BYTES ||
+		store->plan->leaves[leaf].rearranged ||
 		(((const TupleHeader *) tuple.data)->infomask & TUPLE_HAS_NULL))
 		return store_special_tuple(store, leaf, tuple, column, err);
 	store->nrows++;
-	return outbox_add(&store->outbox, leaf, tuple, err) ? STORE_DONE : STORE_FAILED;
+	return outbox_add(&store->outbox, leaf, tuple, err) ? STORE_DONE
+														: STORE_FAILED;
 }
 
 /* Word the error for a null in one of the root's columns. */
-extern void store_report_null(const Plan *plan, const char *relation, int column,
-							  LoadError *err);
+extern void store_report_null(const Plan *plan, const char *relation,
+							  int column, LoadError *err);
 
 #endif

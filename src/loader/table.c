@@ -57,14 +57,16 @@ enum
 /* Visible tables come first, so that they win among equals. */
 static const char candidates_sql[] =
 	"SELECT relname, oid::pg_catalog.regclass FROM pg_catalog.pg_class "
-	"WHERE relkind" EQ "ANY ('{r,p,v,f}') AND oid OPERATOR(pg_catalog.>=) 16384 "
+	"WHERE relkind" EQ
+	"ANY ('{r,p,v,f}') AND oid OPERATOR(pg_catalog.>=) 16384 "
 	"ORDER BY pg_catalog.pg_table_is_visible(oid) DESC, relname";
 
 static void
 suggest_table(Connection *connection, const char *wanted, LoadError *err)
 {
 	LoadError ignored;
-	PGresult *result = connection_query(connection, candidates_sql, 0, NULL, &ignored);
+	PGresult *result =
+		connection_query(connection, candidates_sql, 0, NULL, &ignored);
 	int count = PQntuples(result);
 	const char **names = memory_alloc(count, sizeof(char *));
 	const char *near;
@@ -82,14 +84,17 @@ suggest_table(Connection *connection, const char *wanted, LoadError *err)
 }
 
 static bool
-read_table(Table *table, Connection *connection, const char *name, LoadError *err)
+read_table(Table *table, Connection *connection, const char *name,
+		   LoadError *err)
 {
-	PGresult *result = connection_query(connection, table_sql, 1, &TEXT_PARAM(name), err);
+	PGresult *result =
+		connection_query(connection, table_sql, 1, &TEXT_PARAM(name), err);
 	bool found = PQntuples(result) > 0;
 
 	if (found)
 	{
-		snprintf(table->oid_text, sizeof(table->oid_text), "%s", PQgetvalue(result, 0, 0));
+		snprintf(table->oid_text, sizeof(table->oid_text), "%s",
+				 PQgetvalue(result, 0, 0));
 		table->oid = (Oid) strtoul(table->oid_text, NULL, 10);
 		table->kind = PQgetvalue(result, 0, 1)[0];
 		table->name = memory_strdup(PQgetvalue(result, 0, 2));
@@ -168,7 +173,8 @@ read_column(Table *table, const PGresult *result, int i)
 		.name = string_from_bytea(VALUE(COL_DATABASE_NAME)),
 		.kind = classify((Oid) strtoul(VALUE(COL_OUTPUT_FUNCTION), NULL, 10)),
 		.loadable = !column->dropped && !column->generated,
-		.has_default = *VALUE(COL_HAS_DEFAULT) == 't' || *VALUE(COL_IDENTITY) != '\0' ||
+		.has_default = *VALUE(COL_HAS_DEFAULT) == 't' ||
+					   *VALUE(COL_IDENTITY) != '\0' ||
 					   *VALUE(COL_TYPE_HAS_DEFAULT) == 't'};
 #undef VALUE
 }
@@ -176,8 +182,8 @@ read_column(Table *table, const PGresult *result, int i)
 static bool
 read_columns(Table *table, Connection *connection, LoadError *err)
 {
-	PGresult *result =
-		connection_query(connection, columns_sql, 1, &TEXT_PARAM(table->oid_text), err);
+	PGresult *result = connection_query(connection, columns_sql, 1,
+										&TEXT_PARAM(table->oid_text), err);
 
 	if (result == NULL)
 		return false;
@@ -196,7 +202,8 @@ table_create(Connection *connection, const Options *options, LoadError *err)
 	Table *table = memory_alloc(1, sizeof(Table));
 
 	if (read_table(table, connection, options->table, err) &&
-		read_columns(table, connection, err) && namelist_resolve(table, options, err))
+		read_columns(table, connection, err) &&
+		namelist_resolve(table, options, err))
 		return table;
 	table_free(table);
 	return NULL;
@@ -226,30 +233,36 @@ table_free(Table *table)
 bool
 table_report_change(const Table *table, LoadError *err)
 {
-	error_set(err, "table %s was altered while the load waited for it", table->name);
+	error_set(err, "table %s was altered while the load waited for it",
+			  table->name);
 	error_hint(err, "Run the load again.");
 	return false;
 }
 
 void
-table_explain_extension(const Table *table, Connection *connection, LoadError *why)
+table_explain_extension(const Table *table, Connection *connection,
+						LoadError *why)
 {
 	PGresult *available;
 
 	if (table->extension == EXTENSION_FORBIDDEN)
 	{
 		error_set(why, "this role may not use the pg_bulkfill extension");
-		error_hint(why, "A superuser can grant USAGE on schema bulkfill and EXECUTE on its "
-						"functions, which is like granting superuser.");
+		error_hint(
+			why,
+			"A superuser can grant USAGE on schema bulkfill and EXECUTE on its "
+			"functions, which is like granting superuser.");
 		return;
 	}
 	available = connection_query(
 		connection,
-		"SELECT FROM pg_catalog.pg_available_extensions() WHERE name" EQ "'pg_bulkfill'", 0,
-		NULL, why);
+		"SELECT FROM pg_catalog.pg_available_extensions() WHERE name" EQ
+		"'pg_bulkfill'",
+		0, NULL, why);
 	error_set(why, "this database does not have the pg_bulkfill extension");
 	error_hint(why, "%sCREATE EXTENSION pg_bulkfill as a superuser.",
-			   PQntuples(available) > 0 ? "Run "
-										: "Install it on the server (make install), and run ");
+			   PQntuples(available) > 0
+				   ? "Run "
+				   : "Install it on the server (make install), and run ");
 	PQclear(available);
 }

@@ -37,7 +37,7 @@ typedef struct Table
 	char *name; /* schema-qualified and quoted, for SQL and for messages */
 	char *relname;
 	char *quoted_relname;
-	char kind;	/* relkind */
+	char kind; /* relkind */
 	bool unlogged;
 	ExtensionState extension;
 

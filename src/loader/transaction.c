@@ -41,7 +41,8 @@ typedef enum Fate
 } Fate;
 
 bool
-transaction_begin(Connection *connection, const Options *options, LoadError *err)
+transaction_begin(Connection *connection, const Options *options,
+				  LoadError *err)
 {
 	int timeout_ms = options->lock_timeout_ms;
 	char sql[64];
@@ -60,7 +61,8 @@ transaction_begin(Connection *connection, const Options *options, LoadError *err
 bool
 transaction_conclude(Load *load, LoadError *err)
 {
-	if ((load->verifier != NULL && !verifier_compare(load->verifier, &load->leader, 1, err)) ||
+	if ((load->verifier != NULL &&
+		 !verifier_compare(load->verifier, &load->leader, 1, err)) ||
 		!rejects_flush(load->rejects, err))
 		return false;
 
@@ -79,7 +81,8 @@ take_receipt(Connection *connection, Receipt *receipt, LoadError *err)
 
 	if (result == NULL)
 		return false;
-	snprintf(receipt->xid, sizeof(receipt->xid), "%s", PQgetvalue(result, 0, 0));
+	snprintf(receipt->xid, sizeof(receipt->xid), "%s",
+			 PQgetvalue(result, 0, 0));
 	snprintf(receipt->crash_mark, sizeof(receipt->crash_mark), "%s",
 			 PQgetvalue(result, 0, 1));
 	PQclear(result);
@@ -114,13 +117,15 @@ ask_fate(const Connection *lost, const Receipt *receipt)
 		return FATE_PENDING;
 
 	/* A standby that has taken over the address may not have heard yet. */
-	result = connection_query(connection,
-							  "SELECT pg_catalog.pg_xact_status($1), " CRASH_MARK
-							  " WHERE NOT pg_catalog.pg_is_in_recovery()",
-							  1, &xid, &err);
+	result =
+		connection_query(connection,
+						 "SELECT pg_catalog.pg_xact_status($1), " CRASH_MARK
+						 " WHERE NOT pg_catalog.pg_is_in_recovery()",
+						 1, &xid, &err);
 	if (result != NULL && PQntuples(result) == 1)
 		fate = read_fate(result, receipt);
-	else if (result == NULL && strcmp(err.sqlstate, INVALID_PARAMETER_VALUE) == 0)
+	else if (result == NULL &&
+			 strcmp(err.sqlstate, INVALID_PARAMETER_VALUE) == 0)
 		fate = FATE_ABORTED; /* "in the future": it left no trace in the WAL */
 	PQclear(result);
 	connection_close(connection);
@@ -170,8 +175,8 @@ settle_lost_commit(const Connection *lost, const Receipt *receipt,
 				   "and look for the rows in the table.",
 				   receipt->xid);
 	else
-		error_hint(err,
-				   "Look for the rows in the table before you load them again.");
+		error_hint(
+			err, "Look for the rows in the table before you load them again.");
 	return false;
 }
 

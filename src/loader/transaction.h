@@ -8,7 +8,8 @@
 #include "loader/load.h"
 
 /* BEGIN, with --lock-timeout in force. */
-extern bool transaction_begin(Connection *connection, const Options *options, LoadError *err);
+extern bool transaction_begin(Connection *connection, const Options *options,
+							  LoadError *err);
 
 /*
  * What remains once the leader's transaction holds all the rows: --verify,

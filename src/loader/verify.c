@@ -15,12 +15,14 @@
 #include "loader/progress.h"
 #include "loader/scratch.h"
 
-/* A row that this transaction can see, and whose own is in progress, is ours. */
+/* A row that this transaction can see, and whose own is in progress, is ours.
+ */
 #define OWN_ROWS "pg_catalog.age(xmin)" EQ "0"
 #define OWN_SUBTRANSACTIONS \
 	"CASE WHEN pg_catalog.age(xmin) OPERATOR(pg_catalog.<=) 0 THEN pg_catalog.pg_xact_status(" \
 	"(pg_catalog.pg_current_xact_id()::pg_catalog.text::pg_catalog.int8 OPERATOR(pg_catalog.-) " \
-	"pg_catalog.age(xmin))::pg_catalog.text::pg_catalog.xid8)" EQ "'in progress' END"
+	"pg_catalog.age(xmin))::pg_catalog.text::pg_catalog.xid8)" EQ \
+	"'in progress' END"
 
 struct Verifier
 {
@@ -49,7 +51,9 @@ verifier_create(const Load *load, LoadError *err)
 
 	if (table->kind != 'r' && table->kind != 'p')
 	{
-		error_set(err, "cannot verify a load into %s, which stores no rows itself", table->name);
+		error_set(err,
+				  "cannot verify a load into %s, which stores no rows itself",
+				  table->name);
 		return NULL;
 	}
 	verifier = memory_alloc(1, sizeof(Verifier));
@@ -61,7 +65,8 @@ verifier_create(const Load *load, LoadError *err)
 
 	if ((verifier->connection = connection_clone(load->leader, err)) == NULL ||
 		!connection_begin(verifier->connection, err) ||
-		!scratch_create(load, verifier->connection, false, &verifier->name, err))
+		!scratch_create(load, verifier->connection, false, &verifier->name,
+						err))
 	{
 		verifier_free(verifier);
 		return NULL;
@@ -95,14 +100,15 @@ static bool
 copy_can_read(const Source *source)
 {
 	const Dialect *dialect = &source->dialect;
-	bool can = source->nfields > 0 && dialect->nnulls <= 1 && !dialect->no_quote &&
-			   !dialect->trailing_delimiter && !dialect->decimal_comma &&
-			   dialect->default_marker == NULL;
+	bool can = source->nfields > 0 && dialect->nnulls <= 1 &&
+			   !dialect->no_quote && !dialect->trailing_delimiter &&
+			   !dialect->decimal_comma && dialect->default_marker == NULL;
 
 	for (int i = 0; i < source->nfields; i++)
 		can &= source->column_of_field[i] >= 0;
 	return can && (dialect->nnulls == 0 ||
-				   kernel_get()->is_ascii(dialect->nulls[0], strlen(dialect->nulls[0])));
+				   kernel_get()->is_ascii(dialect->nulls[0],
+										  strlen(dialect->nulls[0])));
 }
 
 /* In escapes alone, which no setting or encoding can misread. */
@@ -121,9 +127,12 @@ append_forced(Buffer *sql, const Table *table, bool to_null)
 	int count = 0;
 
 	for (int i = 0; i < table->ncolumns; i++)
-		if (to_null ? table->input_columns[i].force_null : table->input_columns[i].force_not_null)
+		if (to_null ? table->input_columns[i].force_null
+					: table->input_columns[i].force_not_null)
 			buffer_printf(sql, "%s%s",
-						  count++ > 0 ? ", " : to_null ? ", FORCE_NULL (" : ", FORCE_NOT_NULL (",
+						  count++ > 0 ? ", "
+						  : to_null	  ? ", FORCE_NULL ("
+									  : ", FORCE_NOT_NULL (",
 						  table->columns[i].quoted_name);
 	if (count > 0)
 		buffer_printf(sql, ")");
@@ -142,12 +151,15 @@ write_own_statement(Verifier *verifier, const Source *source)
 		buffer_printf(sql, "%s%s", i > 0 ? ", " : "",
 					  table->columns[source->column_of_field[i]].quoted_name);
 	buffer_printf(sql, ") FROM STDIN (FORMAT %s",
-				  dialect->format == FORMAT_CSV ? "csv" : dialect->format == FORMAT_TEXT ? "text" : "binary");
+				  dialect->format == FORMAT_CSV	   ? "csv"
+				  : dialect->format == FORMAT_TEXT ? "text"
+												   : "binary");
 	if (dialect->format != FORMAT_BINARY)
 	{
 		buffer_printf(sql, ", ENCODING '%s'", verifier->plan.format.encoding);
 		append_option(sql, "DELIMITER", &dialect->delimiter, 1);
-		append_option(sql, "NULL", dialect->nulls[0], strlen(dialect->nulls[0]));
+		append_option(sql, "NULL", dialect->nulls[0],
+					  strlen(dialect->nulls[0]));
 	}
 	if (dialect->format == FORMAT_CSV)
 	{
@@ -167,9 +179,10 @@ append_own_text(Verifier *verifier, const RowBatch *batch, const Row *row)
 	Buffer *out = &verifier->data;
 
 	/* Before version 18, this would end the data. */
-	if (dialect->format == FORMAT_CSV && row->len == 2 && memcmp(text, "\\.", 2) == 0)
-		buffer_printf(out, "%c%c%s%c", dialect->quote, '\\', dialect->escape == '\\' ? "\\." : ".",
-					  dialect->quote);
+	if (dialect->format == FORMAT_CSV && row->len == 2 &&
+		memcmp(text, "\\.", 2) == 0)
+		buffer_printf(out, "%c%c%s%c", dialect->quote, '\\',
+					  dialect->escape == '\\' ? "\\." : ".", dialect->quote);
 	else
 		buffer_append(out, text, row->len);
 	if (dialect->format != FORMAT_BINARY)
@@ -184,7 +197,8 @@ note_defaults(Verifier *verifier, const RowBatch *batch, const Row *row)
 		int field = batch->source->field_of_column[i];
 
 		verifier->compared[i] &=
-			field >= 0 && batch->fields[row->fields + field].len != FIELD_DEFAULT;
+			field >= 0 &&
+			batch->fields[row->fields + field].len != FIELD_DEFAULT;
 	}
 }
 
@@ -194,13 +208,14 @@ blame_second_load(LoadError *err)
 	char message[ERROR_TEXT_BYTES];
 
 	memcpy(message, err->message, sizeof(message));
-	snprintf(err->message, sizeof(err->message), "verification failed: %.900s", message);
+	snprintf(err->message, sizeof(err->message), "verification failed: %.900s",
+			 message);
 	return false;
 }
 
 bool
-verifier_add(Verifier *verifier, const RowBatch *batch, const uint32_t *rejected,
-			 uint32_t nrejected, LoadError *err)
+verifier_add(Verifier *verifier, const RowBatch *batch,
+			 const uint32_t *rejected, uint32_t nrejected, LoadError *err)
 {
 	const CopyFormat *format = &verifier->plan.format;
 	const uint32_t *rejected_end = rejected + nrejected;
@@ -209,9 +224,11 @@ verifier_add(Verifier *verifier, const RowBatch *batch, const uint32_t *rejected
 
 	if (own_text)
 		write_own_statement(verifier, batch->source);
-	else if (!copyrows_statement(format, batch->source, NULL, binary, &verifier->statement, err))
+	else if (!copyrows_statement(format, batch->source, NULL, binary,
+								 &verifier->statement, err))
 		return false;
-	if (!copystream_open(verifier->stream, verifier->statement.data, binary, err))
+	if (!copystream_open(verifier->stream, verifier->statement.data, binary,
+						 err))
 		return blame_second_load(err);
 
 	buffer_recycle(&verifier->data);
@@ -228,26 +245,30 @@ verifier_add(Verifier *verifier, const RowBatch *batch, const uint32_t *rejected
 		else
 			(void) copyrows_write(format, batch, row, binary, &verifier->data);
 	}
-	return copystream_write(verifier->stream, verifier->data.data, verifier->data.len, err) ||
+	return copystream_write(verifier->stream, verifier->data.data,
+							verifier->data.len, err) ||
 		   blame_second_load(err);
 }
 
 /* Text serves for every type, even one without equality or a hash function. */
 static bool
-add_digest(const Verifier *verifier, Connection *connection, const char *rows, Digest *digest,
-		   LoadError *err)
+add_digest(const Verifier *verifier, Connection *connection, const char *rows,
+		   Digest *digest, LoadError *err)
 {
 	const Table *table = verifier->load->table;
 	Buffer sql = {0};
 	PGresult *result = NULL;
 
-	buffer_printf(&sql, "SELECT pg_catalog.count(*), pg_catalog.mod(pg_catalog.sum("
-						"pg_catalog.hashtextextended(ROW(0");
+	buffer_printf(&sql,
+				  "SELECT pg_catalog.count(*), pg_catalog.mod(pg_catalog.sum("
+				  "pg_catalog.hashtextextended(ROW(0");
 	for (int i = 0; i < table->ncolumns; i++)
 		if (verifier->compared[i])
 			buffer_printf(&sql, ", %s", table->columns[i].quoted_name);
-	buffer_printf(&sql, ")::pg_catalog.text COLLATE pg_catalog.\"C\", 0)), "
-						"18446744073709551616) FROM %s", rows);
+	buffer_printf(&sql,
+				  ")::pg_catalog.text COLLATE pg_catalog.\"C\", 0)), "
+				  "18446744073709551616) FROM %s",
+				  rows);
 
 	if (connection_execute(connection, "SET LOCAL extra_float_digits = 3", err))
 		result = connection_query(connection, sql.data, 0, NULL, err);
@@ -261,8 +282,8 @@ add_digest(const Verifier *verifier, Connection *connection, const char *rows, D
 }
 
 bool
-verifier_compare(Verifier *verifier, Connection *const *connections, int nconnections,
-				 LoadError *err)
+verifier_compare(Verifier *verifier, Connection *const *connections,
+				 int nconnections, LoadError *err)
 {
 	const Load *load = verifier->load;
 	bool savepoints = load->summary.method != METHOD_DIRECT;
@@ -273,20 +294,30 @@ verifier_compare(Verifier *verifier, Connection *const *connections, int nconnec
 
 	progress_set_phase(PHASE_VERIFY);
 	ok = (copystream_end(verifier->stream, err) || blame_second_load(err)) &&
-		 add_digest(verifier, verifier->connection, verifier->name.data, &expected, err);
+		 add_digest(verifier, verifier->connection, verifier->name.data,
+					&expected, err);
 
-	buffer_printf(&rows, "%s%s WHERE %s", load->table->kind == 'p' ? "" : "ONLY ", load->table->name,
-				  savepoints && load->options->max_errors > 0 ? OWN_SUBTRANSACTIONS : OWN_ROWS);
+	buffer_printf(&rows, "%s%s WHERE %s",
+				  load->table->kind == 'p' ? "" : "ONLY ", load->table->name,
+				  savepoints && load->options->max_errors > 0
+					  ? OWN_SUBTRANSACTIONS
+					  : OWN_ROWS);
 	for (int i = 0; ok && i < nconnections; i++)
 		ok = add_digest(verifier, connections[i], rows.data, &found, err);
 	buffer_free(&rows);
 	if (!ok || (found.nrows == expected.nrows && found.sum == expected.sum))
 		return ok;
 
-	error_set(err, "verification failed: the rows differ from those of standard COPY");
-	error_detail(err, "The load has %llu rows with digest %016llx; COPY has %llu with %016llx.",
-				 (unsigned long long) found.nrows, (unsigned long long) found.sum,
-				 (unsigned long long) expected.nrows, (unsigned long long) expected.sum);
-	error_hint(err, "Triggers that change rows, and values such as \"now\", also cause this.");
+	error_set(
+		err,
+		"verification failed: the rows differ from those of standard COPY");
+	error_detail(
+		err,
+		"The load has %llu rows with digest %016llx; COPY has %llu with %016llx.",
+		(unsigned long long) found.nrows, (unsigned long long) found.sum,
+		(unsigned long long) expected.nrows, (unsigned long long) expected.sum);
+	error_hint(
+		err,
+		"Triggers that change rows, and values such as \"now\", also cause this.");
 	return false;
 }

@@ -1,6 +1,7 @@
 /*
  * watchdog.c
- *	  Break the deadlocks of --method=parallel-copy, which the server cannot see.
+ *	  Break the deadlocks of --method=parallel-copy, which the server cannot
+ *see.
  */
 #include "loader/watchdog.h"
 
@@ -18,7 +19,8 @@ static const char stuck_sql[] =
 	"  pg_catalog.unnest(pg_catalog.pg_blocking_pids(l.pid)) b (pid) "
 	"WHERE NOT l.granted AND l.pid" EQ "ANY ($1::pg_catalog.int4[]) "
 	"AND l.locktype" EQ "ANY ('{transactionid,tuple,relation,advisory}') "
-	"AND (b.pid" EQ "ANY ($1) OR pg_catalog.pg_blocking_pids(b.pid) OPERATOR(pg_catalog.&&) $1)";
+	"AND (b.pid" EQ
+	"ANY ($1) OR pg_catalog.pg_blocking_pids(b.pid) OPERATOR(pg_catalog.&&) $1)";
 
 struct Watchdog
 {
@@ -40,13 +42,16 @@ check_workers(Watchdog *watchdog, LoadError *err)
 	PGresult *result;
 	bool ok;
 
-	buffer_printf(&array, "{0%.*s}", (int) watchdog->pids.len, watchdog->pids.data);
-	result = connection_query(watchdog->connection, stuck_sql, 1, &TEXT_PARAM(array.data), err);
+	buffer_printf(&array, "{0%.*s}", (int) watchdog->pids.len,
+				  watchdog->pids.data);
+	result = connection_query(watchdog->connection, stuck_sql, 1,
+							  &TEXT_PARAM(array.data), err);
 	ok = result != NULL && PQntuples(result) == 0;
 	if (!ok && result != NULL)
 	{
 		error_set(err, "two workers are waiting for each other");
-		error_detail(err, "Most likely the input has the same unique key twice.");
+		error_detail(err,
+					 "Most likely the input has the same unique key twice.");
 		error_hint(err, "--method=copy names the key.");
 	}
 	PQclear(result);
@@ -105,7 +110,8 @@ void
 watchdog_add(Watchdog *watchdog, const Connection *worker)
 {
 	pthread_mutex_lock(&watchdog->lock);
-	buffer_printf(&watchdog->pids, ",%d", PQbackendPID(connection_handle(worker)));
+	buffer_printf(&watchdog->pids, ",%d",
+				  PQbackendPID(connection_handle(worker)));
 	pthread_mutex_unlock(&watchdog->lock);
 }
 

@@ -32,9 +32,10 @@ worker_create(const Load *load, const Plan *plan, Sender sender)
 
 	worker->plan = plan;
 	worker->sender = sender;
-	worker->store = store_make(plan, load->options->dry_run ? NULL : load->leader, &worker->sender);
-	worker->evaluator =
-		evaluator_create(plan, sender.connection, load->leader, load->options->max_errors > 0);
+	worker->store = store_make(
+		plan, load->options->dry_run ? NULL : load->leader, &worker->sender);
+	worker->evaluator = evaluator_create(plan, sender.connection, load->leader,
+										 load->options->max_errors > 0);
 	return worker;
 }
 
@@ -54,20 +55,23 @@ worker_free(Worker *worker)
 static Progress
 reject(const Work *work, uint32_t row, bool excusable)
 {
-	return job_reject(work->job, row, excusable, work->err) ? GO_ON : STOP_AT_BAD_ROW;
+	return job_reject(work->job, row, excusable, work->err) ? GO_ON
+															: STOP_AT_BAD_ROW;
 }
 
 static Progress
 reject_value(const Work *work, uint32_t row, int column)
 {
-	return reject(work, row, batch_locate_error(work->batch, row, column, work->err));
+	return reject(work, row,
+				  batch_locate_error(work->batch, row, column, work->err));
 }
 
 static inline Progress
 store_row(const Work *work, uint32_t row, int leaf, Tuple tuple)
 {
 	int column = -1;
-	StoreResult result = store_tuple(&work->worker->store, leaf, tuple, &column, work->err);
+	StoreResult result =
+		store_tuple(&work->worker->store, leaf, tuple, &column, work->err);
 
 	if (result == STORE_REFUSED)
 		return reject_value(work, row, column);
@@ -89,7 +93,8 @@ apply_verdict(const Work *work, uint32_t row, Value bytes, Value verdict)
 		memcpy(&leaf, verdict.data, sizeof(leaf));
 	if (leaf < 0 || leaf >= work->worker->plan->nleaves)
 	{
-		error_set(work->err, "unexpected answer from the pg_bulkfill extension");
+		error_set(work->err,
+				  "unexpected answer from the pg_bulkfill extension");
 		return STOP_FAILED;
 	}
 	buffer_recycle(aligned);
@@ -104,11 +109,13 @@ check_staged(const Work *work)
 	Worker *worker = work->worker;
 	const uint32_t *rows = (const uint32_t *) worker->staged_rows.data;
 	size_t nrows = worker->staged_rows.len / sizeof(uint32_t);
-	Message tuples = message_within((Value){worker->staged.data, (int32_t) worker->staged.len});
+	Message tuples = message_within(
+		(Value){worker->staged.data, (int32_t) worker->staged.len});
 	Message verdicts;
 	Progress progress = GO_ON;
 
-	if (!evaluator_check_rows(worker->evaluator, &worker->staged, &verdicts, work->err))
+	if (!evaluator_check_rows(worker->evaluator, &worker->staged, &verdicts,
+							  work->err))
 		return STOP_FAILED;
 	for (size_t i = 0; i < nrows && progress == GO_ON; i++)
 		progress = apply_verdict(work, rows[i], message_get_value(&tuples),
@@ -128,8 +135,9 @@ stage(const Work *work, uint32_t row, Tuple tuple)
 	/* The server would refuse it too, but not tell us the column. */
 	if (column >= 0)
 	{
-		store_report_null(plan, plan->nleaves == 1 ? plan->leaves[0].name : plan->table->name,
-						  column, work->err);
+		store_report_null(
+			plan, plan->nleaves == 1 ? plan->leaves[0].name : plan->table->name,
+			column, work->err);
 		return reject_value(work, row, column);
 	}
 	message_put_string(&worker->staged, tuple.data, tuple.len);
@@ -154,7 +162,8 @@ reject_unbuilt(const Work *work, uint32_t row, RowResult result, int column)
 	}
 
 	/* The row is not to blame, so skipping it would not do. */
-	evaluator_explain(supply->row_defaults ? supply->row_defaults[row] : supply->constant_default,
+	evaluator_explain(supply->row_defaults ? supply->row_defaults[row]
+										   : supply->constant_default,
 					  work->err);
 	(void) batch_locate_error(work->batch, row, column, work->err);
 	return reject(work, row, false);
@@ -174,9 +183,11 @@ load_row(const Work *work, uint32_t row)
 	if (batch->rows[row].fields == ROW_BAD)
 		return reject(work, row, batch_row_error(batch, row, work->err));
 
-	while ((result = row_build(worker->builder, batch->data, batch->fields + batch->rows[row].fields,
-							   row, &tuple, &column)) == ROW_NEEDS_SERVER)
-		if (!evaluator_convert(worker->evaluator, batch, column, row, work->err))
+	while ((result = row_build(worker->builder, batch->data,
+							   batch->fields + batch->rows[row].fields, row,
+							   &tuple, &column)) == ROW_NEEDS_SERVER)
+		if (!evaluator_convert(worker->evaluator, batch, column, row,
+							   work->err))
 			return STOP_FAILED;
 	if (result != ROW_BUILT)
 		return reject_unbuilt(work, row, result, column);
@@ -199,7 +210,8 @@ prepare_builder(Worker *worker, const RowBatch *batch)
 	{
 		row_builder_free(worker->builder);
 		worker->builder = row_builder_create(
-			&plan->layout, plan->types, plan->encoders[source->dialect.format == FORMAT_BINARY],
+			&plan->layout, plan->types,
+			plan->encoders[source->dialect.format == FORMAT_BINARY],
 			source->field_of_column, evaluator_supplies(worker->evaluator));
 		worker->source = source;
 	}

@@ -29,6 +29,7 @@ extern Worker *worker_create(const Load *load, const Plan *plan, Sender sender);
 extern void worker_free(Worker *worker);
 
 /* For a CrewTask. */
-extern bool worker_process(void *arg, Job *job, const RowBatch *batch, LoadError *err);
+extern bool worker_process(void *arg, Job *job, const RowBatch *batch,
+						   LoadError *err);
 
 #endif

@@ -31,10 +31,12 @@ typedef struct Element
 static inline bool
 is_plain(char c)
 {
-	return (uint8_t) c > ' ' && c != ',' && c != '"' && c != '\\' && c != '{' && c != '}';
+	return (uint8_t) c > ' ' && c != ',' && c != '"' && c != '\\' && c != '{' &&
+		   c != '}';
 }
 
-/* Read an element; end is at the closing brace.  Returns what follows, or NULL. */
+/* Read an element; end is at the closing brace.  Returns what follows, or NULL.
+ */
 static const char *
 read_element(const char *next, const char *end, Element *element)
 {
@@ -47,10 +49,12 @@ read_element(const char *next, const char *end, Element *element)
 		next += *next == '\\' ? 2 : 1;
 	}
 	element->len = (size_t) (next - element->bytes);
-	element->is_null = !quoted && element->len == 4 && strncasecmp(element->bytes, "NULL", 4) == 0;
+	element->is_null = !quoted && element->len == 4 &&
+					   strncasecmp(element->bytes, "NULL", 4) == 0;
 
 	next += quoted;
-	if (next > end || (next < end && *next != ',') || (!quoted && element->len == 0))
+	if (next > end || (next < end && *next != ',') ||
+		(!quoted && element->len == 0))
 		return NULL;
 	return next;
 }
@@ -95,8 +99,10 @@ measure(const char *next, const char *end, ArrayHeader *header)
 		has_null |= element.is_null;
 	}
 	if (has_null)
-		header->data_offset = (int32_t) ALIGN_UP(
-			VARLENA_HEADER_BYTES + sizeof(*header) + ((size_t) header->count + 7) / 8, MAX_ALIGN);
+		header->data_offset =
+			(int32_t) ALIGN_UP(VARLENA_HEADER_BYTES + sizeof(*header) +
+								   ((size_t) header->count + 7) / 8,
+							   MAX_ALIGN);
 	return true;
 }
 
@@ -107,12 +113,14 @@ encode_array(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 	const char *next = bytes + 1;
 	size_t start = out->len;
 	size_t bitmap = start + VARLENA_HEADER_BYTES + sizeof(ArrayHeader);
-	ArrayHeader header = {
-		.ndim = len > 2, .element_type = encoder->type->element->oid, .lower_bound = 1};
-	size_t header_bytes = len > 2 ? sizeof(header) : offsetof(ArrayHeader, count);
+	ArrayHeader header = {.ndim = len > 2,
+						  .element_type = encoder->type->element->oid,
+						  .lower_bound = 1};
+	size_t header_bytes =
+		len > 2 ? sizeof(header) : offsetof(ArrayHeader, count);
 
-	if (len < 2 || len > MAX_ARRAY_TEXT_BYTES || bytes[0] != '{' || *end != '}' ||
-		(len > 2 && !measure(next, end, &header)))
+	if (len < 2 || len > MAX_ARRAY_TEXT_BYTES || bytes[0] != '{' ||
+		*end != '}' || (len > 2 && !measure(next, end, &header)))
 		return false;
 	memcpy(varlena_append(out, header_bytes), &header, header_bytes);
 	if (header.data_offset > 0)
@@ -130,7 +138,8 @@ encode_array(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 		if (!encode_element(encoder->element, element, out) ||
 			out->len - start > MAX_VALUE_BYTES)
 			return false;
-		append_zeros(out, -(out->len - start) % encoder->type->element_storage.align);
+		append_zeros(out, -(out->len - start) %
+							  encoder->type->element_storage.align);
 	}
 	varlena_set_size(out->data + start, out->len - start);
 	return true;

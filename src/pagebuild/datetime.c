@@ -23,7 +23,8 @@
 /* The server's search for a local time assumes that changes are days apart. */
 #define MIN_SPAN_SECONDS (3 * SECONDS_PER_DAY)
 
-static const int64_t usecs_per_decimal[] = {1000000, 100000, 10000, 1000, 100, 10, 1};
+static const int64_t usecs_per_decimal[] = {1000000, 100000, 10000, 1000,
+											100,	 10,	 1};
 
 /* Two digits that make less than limit, or -1. */
 static inline int
@@ -31,7 +32,8 @@ read_pair(const char *bytes, int limit)
 {
 	int value = (bytes[0] - '0') * 10 + (bytes[1] - '0');
 
-	return is_digit(bytes[0]) && is_digit(bytes[1]) && value < limit ? value : -1;
+	return is_digit(bytes[0]) && is_digit(bytes[1]) && value < limit ? value
+																	 : -1;
 }
 
 /* HH:MM[:SS[.FFFFFF]].  Returns what follows it, or NULL. */
@@ -55,9 +57,11 @@ parse_time(const char *next, const char *end, int64_t *usecs)
 		return NULL;
 	next += 3;
 	if (end - next >= 2 && *next == '.' && is_digit(next[1]))
-		for (next++; next < end && is_digit(*next) && ndecimals < MAX_DECIMALS; ndecimals++)
+		for (next++; next < end && is_digit(*next) && ndecimals < MAX_DECIMALS;
+			 ndecimals++)
 			fraction = fraction * 10 + (*next++ - '0');
-	*usecs += second * USECS_PER_SECOND + fraction * usecs_per_decimal[ndecimals];
+	*usecs +=
+		second * USECS_PER_SECOND + fraction * usecs_per_decimal[ndecimals];
 	return next;
 }
 
@@ -92,9 +96,11 @@ is_certainly_within(const Zone *zone, int i, int64_t local)
 	int64_t start = zone->spans[i].start;
 	int64_t end = span_end(zone, i);
 
-	if (local < zone->spans[0].start + MIN_SPAN_SECONDS || local > zone->end - MIN_SPAN_SECONDS)
+	if (local < zone->spans[0].start + MIN_SPAN_SECONDS ||
+		local > zone->end - MIN_SPAN_SECONDS)
 		return false;
-	for (int near = i > 0 ? i - 1 : 0; near <= i + 1 && near < zone->nspans; near++)
+	for (int near = i > 0 ? i - 1 : 0; near <= i + 1 && near < zone->nspans;
+		 near++)
 	{
 		int64_t utc = local - zone->spans[near].offset;
 
@@ -105,7 +111,8 @@ is_certainly_within(const Zone *zone, int i, int64_t local)
 	return true;
 }
 
-/* False for a time that happens twice or never, or that the zone does not cover. */
+/* False for a time that happens twice or never, or that the zone does not
+ * cover. */
 static bool
 find_zone_offset(const Zone *zone, int64_t local, int32_t *offset)
 {
@@ -155,7 +162,8 @@ encode_time(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 }
 
 bool
-encode_timestamp(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+encode_timestamp(const Encoder *encoder, const char *bytes, size_t len,
+				 Buffer *out)
 {
 	const char *end = bytes + len;
 	const char *next = bytes + DATE_TEXT_BYTES;
@@ -172,7 +180,8 @@ encode_timestamp(const Encoder *encoder, const char *bytes, size_t len, Buffer *
 
 	if (next < end ? !parse_offset(next, (size_t) (end - next), &offset)
 				   : zoned && !find_zone_offset(&encoder->context->zone,
-												days * SECONDS_PER_DAY + usecs / USECS_PER_SECOND,
+												days * SECONDS_PER_DAY +
+													usecs / USECS_PER_SECOND,
 												&offset))
 		return false;
 
@@ -186,7 +195,8 @@ receive_date(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 {
 	int32_t days = (int32_t) load_be32(bytes);
 
-	return days >= FIRST_DAY && days <= LAST_DAY && receive_word(encoder, bytes, len, out);
+	return days >= FIRST_DAY && days <= LAST_DAY &&
+		   receive_word(encoder, bytes, len, out);
 }
 
 bool
@@ -199,7 +209,8 @@ receive_time(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 }
 
 bool
-receive_timestamp(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+receive_timestamp(const Encoder *encoder, const char *bytes, size_t len,
+				  Buffer *out)
 {
 	int64_t usecs = (int64_t) load_be64(bytes);
 

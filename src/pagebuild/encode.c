@@ -39,7 +39,8 @@ static const NativeType native_types[] = {
 };
 
 Encoder *
-encoder_create(const ColumnType *type, const EncodeContext *context, bool binary)
+encoder_create(const ColumnType *type, const EncodeContext *context,
+			   bool binary)
 {
 	Encoder *encoder = memory_alloc(1, sizeof(Encoder));
 
@@ -61,7 +62,8 @@ encoder_create(const ColumnType *type, const EncodeContext *context, bool binary
 		enum_index_labels(encoder);
 	}
 	if (type->element != NULL && !binary &&
-		(encoder->element = encoder_create(type->element, context, false)) != NULL)
+		(encoder->element = encoder_create(type->element, context, false)) !=
+			NULL)
 		encoder->function = encode_array;
 
 	if (encoder->function != NULL)
@@ -81,11 +83,13 @@ encoder_free(Encoder *encoder)
 }
 
 bool
-encoder_encode(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+encoder_encode(const Encoder *encoder, const char *bytes, size_t len,
+			   Buffer *out)
 {
 	size_t start = out->len;
 
-	if (encoder->function(encoder, bytes, len, out) && out->len - start <= MAX_VALUE_BYTES)
+	if (encoder->function(encoder, bytes, len, out) &&
+		out->len - start <= MAX_VALUE_BYTES)
 		return true;
 	out->len = start;
 	return false;

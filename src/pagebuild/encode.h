@@ -36,7 +36,7 @@ typedef struct Zone
 /* What a value's meaning depends on, besides its type. */
 typedef struct EncodeContext
 {
-	Charset charset;	/* of the database */
+	Charset charset; /* of the database */
 
 	/* Binary input's text is in the client encoding, which may be another. */
 	bool client_encoding_differs;

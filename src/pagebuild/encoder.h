@@ -11,8 +11,8 @@
 #include "pagebuild/encode.h"
 #include "pagebuild/varlena.h"
 
-typedef bool EncodeFunction(const Encoder *encoder, const char *bytes, size_t len,
-							Buffer *out);
+typedef bool EncodeFunction(const Encoder *encoder, const char *bytes,
+							size_t len, Buffer *out);
 
 /* Types whose commonest spellings row.c encodes in line; see quick.h. */
 typedef enum Quick
@@ -56,8 +56,8 @@ extern EncodeFunction encode_json, encode_jsonb, receive_json, receive_jsonb;
 extern EncodeFunction encode_array;
 
 /* Is text from binary input certain to be valid, and to need no conversion? */
-extern bool string_is_receivable(const EncodeContext *context, const char *bytes,
-								 size_t len);
+extern bool string_is_receivable(const EncodeContext *context,
+								 const char *bytes, size_t len);
 
 extern void enum_index_labels(Encoder *encoder);
 

@@ -34,8 +34,8 @@ add_node(JsonTree *tree, JsonKind kind)
 		bool is_inline = tree->nodes == tree->inline_nodes;
 
 		tree->capacity *= 2;
-		tree->nodes =
-			memory_resize(is_inline ? NULL : tree->nodes, tree->capacity, sizeof(JsonNode));
+		tree->nodes = memory_resize(is_inline ? NULL : tree->nodes,
+									tree->capacity, sizeof(JsonNode));
 		if (is_inline)
 			memcpy(tree->nodes, tree->inline_nodes, sizeof(tree->inline_nodes));
 	}
@@ -75,7 +75,8 @@ skip_ordinary(const char *next, const char *end)
 	{
 		uint64_t word = load_le64(next);
 		uint64_t found = (((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
-						  ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1)) | (word - EACH_BYTE(' '))) &
+						  ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1)) |
+						  (word - EACH_BYTE(' '))) &
 						 ~word & EACH_BYTE(0x80);
 
 		if (found != 0)
@@ -116,7 +117,8 @@ take_escape(Parser *parser)
 		return true;
 	}
 	code = take_code_unit(parser);
-	if (code <= 0 || IS_LOW_SURROGATE(code) || (code >= 0x80 && parser->charset != CHARSET_UTF8))
+	if (code <= 0 || IS_LOW_SURROGATE(code) ||
+		(code >= 0x80 && parser->charset != CHARSET_UTF8))
 		return false;
 	if (IS_HIGH_SURROGATE(code))
 	{
@@ -176,7 +178,8 @@ parse_string(Parser *parser)
 static inline bool
 take_byte(Parser *parser, char c, char alternative)
 {
-	bool found = parser->next < parser->end && (*parser->next == c || *parser->next == alternative);
+	bool found = parser->next < parser->end &&
+				 (*parser->next == c || *parser->next == alternative);
 
 	parser->next += found;
 	return found;
@@ -217,7 +220,8 @@ parse_word(Parser *parser, const char *word, JsonKind kind)
 {
 	size_t len = strlen(word);
 
-	if ((size_t) (parser->end - parser->next) < len || memcmp(parser->next, word, len) != 0)
+	if ((size_t) (parser->end - parser->next) < len ||
+		memcmp(parser->next, word, len) != 0)
 		return false;
 	add_node(parser->tree, kind);
 	parser->next += len;
@@ -257,9 +261,11 @@ parse_value(Parser *parser, int depth)
 			parser->next++;
 			return parse_string(parser);
 		case '{':
-			return depth < MAX_DEPTH && parse_container(parser, JSON_OBJECT, '}', depth);
+			return depth < MAX_DEPTH &&
+				   parse_container(parser, JSON_OBJECT, '}', depth);
 		case '[':
-			return depth < MAX_DEPTH && parse_container(parser, JSON_ARRAY, ']', depth);
+			return depth < MAX_DEPTH &&
+				   parse_container(parser, JSON_ARRAY, ']', depth);
 		case 't':
 			return parse_word(parser, "true", JSON_TRUE);
 		case 'f':
@@ -274,14 +280,15 @@ parse_value(Parser *parser, int depth)
 bool
 json_parse(JsonTree *tree, const char *bytes, size_t len, Charset charset)
 {
-	Parser parser = {.tree = tree, .next = bytes, .end = bytes + len, .charset = charset};
+	Parser parser = {
+		.tree = tree, .next = bytes, .end = bytes + len, .charset = charset};
 
 	tree->nodes = tree->inline_nodes;
 	tree->nnodes = 0;
 	tree->capacity = JSON_INLINE_NODES;
 	tree->unescaped = NULL;
-	return len <= MAX_JSON_BYTES && parse_value(&parser, 0) && peek(&parser) == '\0' &&
-		   parser.next == parser.end;
+	return len <= MAX_JSON_BYTES && parse_value(&parser, 0) &&
+		   peek(&parser) == '\0' && parser.next == parser.end;
 }
 
 void

@@ -45,7 +45,8 @@ typedef struct JsonTree
 } JsonTree;
 
 /* Whatever the result, release the tree afterwards. */
-extern bool json_parse(JsonTree *tree, const char *bytes, size_t len, Charset charset);
+extern bool json_parse(JsonTree *tree, const char *bytes, size_t len,
+					   Charset charset);
 extern void json_release(JsonTree *tree);
 
 #endif

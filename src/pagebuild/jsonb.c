@@ -9,7 +9,8 @@
 #include "pagebuild/encoder.h"
 #include "pagebuild/json.h"
 
-#define HEADER_SCALAR 0x10000000U /* an array that stands for its one element */
+#define HEADER_SCALAR 0x10000000U /* an array that stands for its one element \
+								   */
 #define HEADER_OBJECT 0x20000000U
 #define HEADER_ARRAY 0x40000000U
 
@@ -65,8 +66,9 @@ write_child(Writer *writer, Children *children, uint32_t number)
 	const JsonNode *node = &writer->nodes[number];
 	Buffer *out = writer->out;
 	size_t start = out->len;
-	uint32_t entry = (uint32_t) (node->kind < JSON_ARRAY ? node->kind : JSON_ARRAY)
-					 << ENTRY_KIND_SHIFT;
+	uint32_t entry =
+		(uint32_t) (node->kind < JSON_ARRAY ? node->kind : JSON_ARRAY)
+		<< ENTRY_KIND_SHIFT;
 
 	if (node->kind == JSON_STRING)
 		buffer_append(out, node->bytes, node->len);
@@ -83,8 +85,8 @@ write_child(Writer *writer, Children *children, uint32_t number)
 		entry |= ENTRY_HAS_OFFSET | (uint32_t) (out->len - children->data);
 	else
 		entry |= (uint32_t) (out->len - start);
-	memcpy(out->data + children->entries + sizeof(entry) * children->count++, &entry,
-		   sizeof(entry));
+	memcpy(out->data + children->entries + sizeof(entry) * children->count++,
+		   &entry, sizeof(entry));
 	return true;
 }
 
@@ -112,7 +114,8 @@ sort_keys(const JsonNode *nodes, JsonNode *keys, uint32_t count)
 
 			for (; at >= gap; at -= gap)
 			{
-				int order = compare_keys(&nodes[keys[at - gap].spare], &nodes[key]);
+				int order =
+					compare_keys(&nodes[keys[at - gap].spare], &nodes[key]);
 
 				if (order == 0)
 					return false;
@@ -131,10 +134,12 @@ write_object(Writer *writer, uint32_t number)
 	JsonNode *nodes = writer->nodes;
 	JsonNode *keys = nodes + writer->nspare;
 	uint32_t count = nodes[number].len;
-	Children children = start_container(writer, HEADER_OBJECT | count, 2 * count);
+	Children children =
+		start_container(writer, HEADER_OBJECT | count, 2 * count);
 	bool ok;
 
-	for (uint32_t i = 0, key = number + 1; i < count; i++, key = nodes[key + 1].next)
+	for (uint32_t i = 0, key = number + 1; i < count;
+		 i++, key = nodes[key + 1].next)
 		keys[i].spare = key;
 	ok = sort_keys(nodes, keys, count);
 
@@ -199,7 +204,8 @@ receive_json(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 }
 
 bool
-receive_jsonb(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+receive_jsonb(const Encoder *encoder, const char *bytes, size_t len,
+			  Buffer *out)
 {
 	return len > 0 && bytes[0] == JSONB_BINARY_VERSION &&
 		   string_is_receivable(encoder->context, bytes + 1, len - 1) &&

@@ -89,7 +89,8 @@ parse_decimal(const char *next, size_t len, Decimal *number)
 		nfraction = push_digits(number, &next, end);
 	}
 	if (nwhole + nfraction == 0 ||
-		(next < end && ((*next | 0x20) != 'e' || !parse_exponent(next + 1, end, &exponent))))
+		(next < end &&
+		 ((*next | 0x20) != 'e' || !parse_exponent(next + 1, end, &exponent))))
 		return false;
 	number->point += nwhole + exponent;
 	number->scale = nfraction > exponent ? nfraction - exponent : 0;
@@ -101,7 +102,8 @@ static void
 round_to_scale(Decimal *number, int scale)
 {
 	int nkept = number->point + scale;
-	bool up = nkept >= 0 && nkept < number->ndigits && number->digits[nkept] >= 5;
+	bool up =
+		nkept >= 0 && nkept < number->ndigits && number->digits[nkept] >= 5;
 
 	number->scale = scale > 0 ? scale : 0;
 	if (nkept < number->ndigits)
@@ -130,7 +132,8 @@ drop_trailing_zeros(Decimal *number)
 static void
 append_words(Buffer *out, const uint16_t *words, size_t nwords)
 {
-	memcpy(varlena_append(out, nwords * sizeof(uint16_t)), words, nwords * sizeof(uint16_t));
+	memcpy(varlena_append(out, nwords * sizeof(uint16_t)), words,
+		   nwords * sizeof(uint16_t));
 }
 
 static void
@@ -144,21 +147,26 @@ pack(const Decimal *number, Buffer *out)
 
 	if (number->scale <= NUMERIC_SHORT_MAX && weight <= NUMERIC_SHORT_MAX &&
 		weight >= -NUMERIC_SHORT_MAX - 1)
-		words[0] = (uint16_t) (NUMERIC_SHORT | (negative ? NUMERIC_SHORT_NEGATIVE : 0) |
-							   (unsigned) number->scale << NUMERIC_SHORT_SCALE_SHIFT |
-							   ((unsigned) weight & NUMERIC_SHORT_WEIGHT_MASK));
+		words[0] =
+			(uint16_t) (NUMERIC_SHORT |
+						(negative ? NUMERIC_SHORT_NEGATIVE : 0) |
+						(unsigned) number->scale << NUMERIC_SHORT_SCALE_SHIFT |
+						((unsigned) weight & NUMERIC_SHORT_WEIGHT_MASK));
 	else
 	{
-		words[0] = (uint16_t) ((negative ? NUMERIC_NEGATIVE : 0) | (unsigned) number->scale);
+		words[0] = (uint16_t) ((negative ? NUMERIC_NEGATIVE : 0) |
+							   (unsigned) number->scale);
 		words[nwords++] = (uint16_t) weight;
 	}
 
-	for (int first = -nleading; first < number->ndigits && number->ndigits > 0; first += 4)
+	for (int first = -nleading; first < number->ndigits && number->ndigits > 0;
+		 first += 4)
 	{
 		int group = 0;
 
 		for (int i = first; i < first + 4; i++)
-			group = group * 10 + (i >= 0 && i < number->ndigits ? number->digits[i] : 0);
+			group = group * 10 +
+					(i >= 0 && i < number->ndigits ? number->digits[i] : 0);
 		words[nwords++] = (uint16_t) group;
 	}
 	append_words(out, words, nwords);
@@ -184,11 +192,13 @@ numeric_from_text(const char *bytes, size_t len, int32_t typmod, Buffer *out)
 {
 	Decimal number;
 
-	return parse_decimal(bytes, len, &number) && append_decimal(&number, typmod, out);
+	return parse_decimal(bytes, len, &number) &&
+		   append_decimal(&number, typmod, out);
 }
 
 bool
-encode_numeric(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+encode_numeric(const Encoder *encoder, const char *bytes, size_t len,
+			   Buffer *out)
 {
 	static const uint16_t nan = NUMERIC_NAN;
 
@@ -200,7 +210,8 @@ encode_numeric(const Encoder *encoder, const char *bytes, size_t len, Buffer *ou
 
 /* A count, a weight, a sign, a scale and the digits, in 16 bits each. */
 bool
-receive_numeric(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+receive_numeric(const Encoder *encoder, const char *bytes, size_t len,
+				Buffer *out)
 {
 	size_t ngroups = load_be16(bytes);
 	int weight = (int16_t) load_be16(bytes + 2);
@@ -208,7 +219,8 @@ receive_numeric(const Encoder *encoder, const char *bytes, size_t len, Buffer *o
 	Decimal number;
 
 	if (len != 8 + 2 * ngroups || ngroups > MAX_DIGITS / 4 ||
-		(sign != 0 && sign != NUMERIC_NEGATIVE) || weight < -MAX_DIGITS || weight > MAX_DIGITS)
+		(sign != 0 && sign != NUMERIC_NEGATIVE) || weight < -MAX_DIGITS ||
+		weight > MAX_DIGITS)
 		return false;
 	start_decimal(&number, sign != 0);
 	number.point = 4 * (weight + 1);

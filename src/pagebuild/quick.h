@@ -46,7 +46,9 @@ join_pairs(uint64_t digits)
 static inline uint64_t
 join_fours(uint64_t digits)
 {
-	return ((join_pairs(digits) & UINT64_C(0x00FF00FF00FF00FF)) * (100 << 16 | 1)) >> 16 &
+	return ((join_pairs(digits) & UINT64_C(0x00FF00FF00FF00FF)) *
+			(100 << 16 | 1)) >>
+			   16 &
 		   UINT64_C(0x0000FFFF0000FFFF);
 }
 
@@ -87,7 +89,8 @@ quick_integer(const char *bytes, size_t len, int64_t *value)
 static inline bool
 quick_date(const char *bytes, int32_t *days)
 {
-	static const uint8_t month_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+	static const uint8_t month_days[] = {31, 28, 31, 30, 31, 30,
+										 31, 31, 30, 31, 30, 31};
 
 	/* Years that start in March have their leap day last. */
 	static const uint16_t days_since_march[] = {306, 337, 0,   31,	61,	 92,
@@ -97,14 +100,17 @@ quick_date(const char *bytes, int32_t *days)
 	uint32_t tens = (uint8_t) (bytes[8] - '0');
 	uint32_t units = (uint8_t) (bytes[9] - '0');
 	uint64_t pairs = join_pairs(digits);
-	uint32_t year = (uint32_t) (pairs & 0xFF) * 100 + (uint32_t) (pairs >> 16 & 0xFF);
+	uint32_t year =
+		(uint32_t) (pairs & 0xFF) * 100 + (uint32_t) (pairs >> 16 & 0xFF);
 	uint32_t month = (uint32_t) (pairs >> 40 & 0xFF) - 1;
 	uint32_t day = tens * 10 + units - 1;
 
-	if ((find_non_digits(digits) | (digits & dashes)) != 0 || units > 9 || month > 11 || year == 0)
+	if ((find_non_digits(digits) | (digits & dashes)) != 0 || units > 9 ||
+		month > 11 || year == 0)
 		return false;
 	if (day >= month_days[month] &&
-		!(month == 1 && day == 28 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)))
+		!(month == 1 && day == 28 && year % 4 == 0 &&
+		  (year % 100 != 0 || year % 400 == 0)))
 		return false;
 
 	year -= month < 2;
@@ -130,9 +136,9 @@ numeric_scale(int32_t typmod)
 /* What a numeric column allows quick_numeric to take. */
 typedef struct NumericLimits
 {
-	uint8_t max_whole_digits; /* up to 7 */
+	uint8_t max_whole_digits;	 /* up to 7 */
 	uint8_t max_fraction_digits; /* up to 4 */
-	int8_t scale; /* -1 for that of the value */
+	int8_t scale;				 /* -1 for that of the value */
 } NumericLimits;
 
 /*
@@ -146,7 +152,8 @@ quick_numeric(const char *bytes, size_t len, NumericLimits limits, char *out)
 	size_t negative = bytes[0] == '-';
 	uint64_t whole = load_digits(bytes + negative);
 	size_t nwhole =
-		(size_t) __builtin_ctzll(find_non_digits(whole) | UINT64_C(1) << 63) / 8;
+		(size_t) __builtin_ctzll(find_non_digits(whole) | UINT64_C(1) << 63) /
+		8;
 	size_t rest;
 	size_t nfraction;
 	uint64_t fraction;
@@ -159,16 +166,19 @@ quick_numeric(const char *bytes, size_t len, NumericLimits limits, char *out)
 	nwhole = nwhole < len ? nwhole : len;
 	rest = len - nwhole;
 	nfraction = rest - (rest > 0);
-	if (nwhole - 1 >= limits.max_whole_digits || nfraction > limits.max_fraction_digits ||
+	if (nwhole - 1 >= limits.max_whole_digits ||
+		nfraction > limits.max_fraction_digits ||
 		((rest > 0) & (bytes[negative + nwhole] != '.')))
 		return 0;
 
 	whole <<= 64 - 8 * nwhole;
-	fraction = load_digits(bytes + negative + nwhole + 1) & ((UINT64_C(1) << 8 * nfraction) - 1);
+	fraction = load_digits(bytes + negative + nwhole + 1) &
+			   ((UINT64_C(1) << 8 * nfraction) - 1);
 	if (find_non_digits(whole) | find_non_digits(fraction))
 		return 0;
 
-	/* Three base-10000 digits, of weights 1, 0 and -1, less zeros at the ends. */
+	/* Three base-10000 digits, of weights 1, 0 and -1, less zeros at the ends.
+	 */
 	whole = join_fours(whole);
 	groups = (whole & 0xFFFF) | whole >> 32 << 16 | join_fours(fraction) << 32;
 	nleading = (unsigned) __builtin_ctzll(groups | UINT64_C(1) << 48) / 16;
@@ -176,12 +186,13 @@ quick_numeric(const char *bytes, size_t len, NumericLimits limits, char *out)
 	ngroups = (unsigned) (63 - __builtin_clzll(groups << 16 | 1)) / 16;
 
 	/* Zero has no sign and no weight. */
-	words[0] = (uint16_t) (NUMERIC_SHORT |
-						   (limits.scale < 0 ? nfraction : (size_t) limits.scale)
-							   << NUMERIC_SHORT_SCALE_SHIFT |
-						   ((negative * NUMERIC_SHORT_NEGATIVE |
-							 ((1 - nleading) & NUMERIC_SHORT_WEIGHT_MASK)) &
-							-(size_t) (groups != 0)));
+	words[0] =
+		(uint16_t) (NUMERIC_SHORT |
+					(limits.scale < 0 ? nfraction : (size_t) limits.scale)
+						<< NUMERIC_SHORT_SCALE_SHIFT |
+					((negative * NUMERIC_SHORT_NEGATIVE |
+					  ((1 - nleading) & NUMERIC_SHORT_WEIGHT_MASK)) &
+					 -(size_t) (groups != 0)));
 	words[1] = (uint16_t) groups;
 	words[2] = (uint16_t) (groups >> 16);
 	words[3] = (uint16_t) (groups >> 32);

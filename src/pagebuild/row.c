@@ -59,8 +59,9 @@ plan_numeric(Step *step, int32_t typmod)
 	if (typmod < TYPMOD_OFFSET)
 		step->numeric = (NumericLimits){7, 4, -1};
 	else if (scale >= 0 && scale <= NUMERIC_SHORT_MAX && nwhole > 0)
-		step->numeric = (NumericLimits){(uint8_t) (nwhole < 7 ? nwhole : 7),
-										(uint8_t) (scale < 4 ? scale : 4), (int8_t) scale};
+		step->numeric =
+			(NumericLimits){(uint8_t) (nwhole < 7 ? nwhole : 7),
+							(uint8_t) (scale < 4 ? scale : 4), (int8_t) scale};
 	else
 		step->quick = QUICK_NONE;
 }
@@ -68,7 +69,8 @@ plan_numeric(Step *step, int32_t typmod)
 static void
 plan_string(Step *step, int32_t typmod, bool ascii)
 {
-	uint32_t limit = typmod >= TYPMOD_OFFSET ? (uint32_t) typmod - TYPMOD_OFFSET : UINT32_MAX;
+	uint32_t limit = typmod >= TYPMOD_OFFSET ? (uint32_t) typmod - TYPMOD_OFFSET
+											 : UINT32_MAX;
 
 	step->max_len = (limit < SHORT_TEXT_BYTES ? limit : SHORT_TEXT_BYTES) + 1;
 	if (step->quick != QUICK_BPCHAR)
@@ -201,19 +203,23 @@ take_quick_step(const Step *step, const char *bytes, size_t len, char *next)
 	switch ((Quick) step->quick)
 	{
 		case QUICK_INT2:
-			if (!quick_integer(bytes, len, &int8) || (int2 = (int16_t) int8) != int8)
+			if (!quick_integer(bytes, len, &int8) ||
+				(int2 = (int16_t) int8) != int8)
 				return NULL;
 			return put_aligned(next, &int2, sizeof(int2));
 		case QUICK_INT4:
-			if (!quick_integer(bytes, len, &int8) || (int4 = (int32_t) int8) != int8)
+			if (!quick_integer(bytes, len, &int8) ||
+				(int4 = (int32_t) int8) != int8)
 				return NULL;
 			return put_aligned(next, &int4, sizeof(int4));
 		case QUICK_INT8:
-			return quick_integer(bytes, len, &int8) ? put_aligned(next, &int8, sizeof(int8))
-													: NULL;
+			return quick_integer(bytes, len, &int8)
+					   ? put_aligned(next, &int8, sizeof(int8))
+					   : NULL;
 		case QUICK_DATE:
-			return len == 10 && quick_date(bytes, &int4) ? put_aligned(next, &int4, sizeof(int4))
-														 : NULL;
+			return len == 10 && quick_date(bytes, &int4)
+					   ? put_aligned(next, &int4, sizeof(int4))
+					   : NULL;
 		case QUICK_NUMERIC:
 			len = len > 0 ? quick_numeric(bytes, len, step->numeric, next) : 0;
 			return len > 0 ? next + len : NULL;
@@ -228,13 +234,15 @@ take_quick_step(const Step *step, const char *bytes, size_t len, char *next)
 	}
 }
 
-/* The plain varlena at "start" ends the tuple.  It may not need its alignment. */
+/* The plain varlena at "start" ends the tuple.  It may not need its alignment.
+ */
 static void
 shorten_last(Buffer *tuple, size_t unaligned, size_t start)
 {
 	size_t len = tuple->len - start - VARLENA_HEADER_BYTES;
 
-	varlena_set_short_size(tuple->data + unaligned, VARLENA_SHORT_HEADER_BYTES + len);
+	varlena_set_short_size(tuple->data + unaligned,
+						   VARLENA_SHORT_HEADER_BYTES + len);
 	memmove(tuple->data + unaligned + VARLENA_SHORT_HEADER_BYTES,
 			tuple->data + start + VARLENA_HEADER_BYTES, len);
 	tuple->len = unaligned + VARLENA_SHORT_HEADER_BYTES + len;
@@ -264,8 +272,8 @@ find_supplied(const RowBuilder *builder, int column, Field field, uint32_t row,
 
 /* Add any column's value to the tuple, whose len is up to date. */
 static __attribute__((noinline)) RowResult
-take_slow_step(RowBuilder *builder, int column, const char *data, const Field *fields,
-			   uint32_t row)
+take_slow_step(RowBuilder *builder, int column, const char *data,
+			   const Field *fields, uint32_t row)
 {
 	const Attribute *att = &builder->layout->atts[column];
 	const Encoder *encoder = builder->encoders[column];
@@ -278,7 +286,8 @@ take_slow_step(RowBuilder *builder, int column, const char *data, const Field *f
 	memset(tuple->data + unaligned, 0, MAX_ALIGN);
 	tuple->len = start;
 	if (field.len < 0 || encoder == NULL ||
-		!encoder_encode(encoder, data + field.offset, (size_t) field.len, tuple))
+		!encoder_encode(encoder, data + field.offset, (size_t) field.len,
+						tuple))
 	{
 		Value value;
 		RowResult result = find_supplied(builder, column, field, row, &value);
@@ -294,10 +303,13 @@ take_slow_step(RowBuilder *builder, int column, const char *data, const Field *f
 		}
 		buffer_append(tuple, value.data, (size_t) value.len);
 	}
-	if (att->len < 0 && att->storage != 'p' && varlena_can_shorten(tuple->len - start))
+	if (att->len < 0 && att->storage != 'p' &&
+		varlena_can_shorten(tuple->len - start))
 		shorten_last(tuple, unaligned, start);
 	buffer_reserve(tuple, builder->quick_bytes);
-	return tuple->len - DATA_OFFSET > MAX_VALUE_BYTES - DATA_OFFSET ? ROW_TOO_LONG : ROW_BUILT;
+	return tuple->len - DATA_OFFSET > MAX_VALUE_BYTES - DATA_OFFSET
+			   ? ROW_TOO_LONG
+			   : ROW_BUILT;
 }
 
 static void
@@ -312,15 +324,18 @@ put_header_with_nulls(RowBuilder *builder)
 {
 	const Layout *layout = builder->layout;
 	size_t hoff = tuple_header_size(layout->natts, true);
-	TupleHeader *header = memset(builder->tuple.data + DATA_OFFSET - hoff, 0, hoff);
+	TupleHeader *header =
+		memset(builder->tuple.data + DATA_OFFSET - hoff, 0, hoff);
 
 	header->infomask = TUPLE_HAS_NULL;
 	header->hoff = (uint8_t) hoff;
 	memcpy(header->bits, builder->bits, ((size_t) layout->natts + 7) / 8);
 	if (layout->natts % 8 != 0)
-		header->bits[layout->natts / 8] &= (uint8_t) ((1 << layout->natts % 8) - 1);
+		header->bits[layout->natts / 8] &=
+			(uint8_t) ((1 << layout->natts % 8) - 1);
 
-	for (int i = layout->natts - 1; i >= 0 && header->infomask == TUPLE_HAS_NULL; i--)
+	for (int i = layout->natts - 1;
+		 i >= 0 && header->infomask == TUPLE_HAS_NULL; i--)
 		if (layout->atts[i].len < 0 && (header->bits[i / 8] >> i % 8 & 1))
 			header->infomask |= TUPLE_HAS_VARWIDTH;
 	forget_nulls(builder);
@@ -331,7 +346,8 @@ static inline TupleHeader *
 put_header(RowBuilder *builder)
 {
 	const size_t hoff = tuple_header_size(0, false);
-	TupleHeader *header = memset(builder->tuple.data + DATA_OFFSET - hoff, 0, hoff);
+	TupleHeader *header =
+		memset(builder->tuple.data + DATA_OFFSET - hoff, 0, hoff);
 
 	header->infomask = builder->all_fixed ? 0 : TUPLE_HAS_VARWIDTH;
 	header->hoff = (uint8_t) hoff;
@@ -339,8 +355,8 @@ put_header(RowBuilder *builder)
 }
 
 RowResult
-row_build(RowBuilder *builder, const char *data, const Field *fields, uint32_t row,
-		  Tuple *tuple, int *column)
+row_build(RowBuilder *builder, const char *data, const Field *fields,
+		  uint32_t row, Tuple *tuple, int *column)
 {
 	const Step *steps = builder->steps;
 	const Step *end = steps + builder->layout->natts;
@@ -354,7 +370,8 @@ row_build(RowBuilder *builder, const char *data, const Field *fields, uint32_t r
 
 		/* As unsigned, the lengths of nulls and defaults are too long. */
 		if ((uint32_t) field.len < step->max_len)
-			after = take_quick_step(step, data + field.offset, (size_t) field.len, next);
+			after = take_quick_step(step, data + field.offset,
+									(size_t) field.len, next);
 		if (after == NULL)
 		{
 			RowResult result;
@@ -373,7 +390,8 @@ row_build(RowBuilder *builder, const char *data, const Field *fields, uint32_t r
 	}
 	memset(next, 0, MAX_ALIGN);
 
-	header = builder->has_null ? put_header_with_nulls(builder) : put_header(builder);
+	header = builder->has_null ? put_header_with_nulls(builder)
+							   : put_header(builder);
 	header->natts = (uint16_t) builder->layout->natts;
 	*tuple = (Tuple){(const char *) header, (size_t) (next - (char *) header)};
 	return ROW_BUILT;

@@ -55,7 +55,8 @@ append_integer(Buffer *out, int64_t value, int width)
 }
 
 bool
-encode_integer(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+encode_integer(const Encoder *encoder, const char *bytes, size_t len,
+			   Buffer *out)
 {
 	bool negative = len > 0 && bytes[0] == '-';
 	size_t first = negative || (len > 0 && bytes[0] == '+');
@@ -71,7 +72,8 @@ encode_integer(const Encoder *encoder, const char *bytes, size_t len, Buffer *ou
 			return false;
 		magnitude = magnitude * 10 + (uint64_t) (bytes[i] - '0');
 	}
-	append_integer(out, (int64_t) (negative ? -magnitude : magnitude), encoder->width);
+	append_integer(out, (int64_t) (negative ? -magnitude : magnitude),
+				   encoder->width);
 	return magnitude <= limit;
 }
 
@@ -81,7 +83,8 @@ receive_word(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 {
 	if (len != (size_t) encoder->width)
 		return false;
-	append_integer(out, (int64_t) (load_be64(bytes) >> (64 - 8 * len)), encoder->width);
+	append_integer(out, (int64_t) (load_be64(bytes) >> (64 - 8 * len)),
+				   encoder->width);
 	return true;
 }
 
@@ -113,7 +116,8 @@ parse_float(const char *bytes, size_t len, FloatText *text)
 	const char *next;
 
 	*text = (FloatText){.negative = start > bytes, .exact = true};
-	if (len >= FLOAT_TEXT_BYTES || (next = read_digits(start, end, text)) == start)
+	if (len >= FLOAT_TEXT_BYTES ||
+		(next = read_digits(start, end, text)) == start)
 		return false;
 	if (next < end && *next == '.')
 	{
@@ -128,14 +132,15 @@ parse_float(const char *bytes, size_t len, FloatText *text)
 		start = next + 1 + (next[1] == '-' || next[1] == '+');
 		if ((next = read_digits(start, end, &power)) == start)
 			return false;
-		text->exponent += power.negative ? -(int) power.digits : (int) power.digits;
+		text->exponent +=
+			power.negative ? -(int) power.digits : (int) power.digits;
 	}
 	return next == end;
 }
 
-static const double powers_of_ten[] = {1e0,	 1e1,  1e2,	 1e3,  1e4,	 1e5,  1e6,	 1e7,
-									   1e8,	 1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-									   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+static const double powers_of_ten[] = {
+	1e0,  1e1,	1e2,  1e3,	1e4,  1e5,	1e6,  1e7,	1e8,  1e9,	1e10, 1e11,
+	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 /*
  * If the digits and the power of ten are both exact in the type, one correctly
@@ -144,7 +149,8 @@ static const double powers_of_ten[] = {1e0,	 1e1,  1e2,	 1e3,  1e4,	 1e5,  1e6,	
 static bool
 is_one_operation(const FloatText *text, int mantissa_bits, int max_exponent)
 {
-	return FLT_EVAL_METHOD == 0 && text->exact && text->digits >> mantissa_bits == 0 &&
+	return FLT_EVAL_METHOD == 0 && text->exact &&
+		   text->digits >> mantissa_bits == 0 &&
 		   abs(text->exponent) <= max_exponent;
 }
 
@@ -156,7 +162,8 @@ terminate(char *copy, const char *bytes, size_t len)
 }
 
 bool
-encode_float8(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+encode_float8(const Encoder *encoder, const char *bytes, size_t len,
+			  Buffer *out)
 {
 	char copy[FLOAT_TEXT_BYTES];
 	FloatText text;
@@ -169,7 +176,8 @@ encode_float8(const Encoder *encoder, const char *bytes, size_t len, Buffer *out
 	{
 		double power = powers_of_ten[abs(text.exponent)];
 
-		value = text.exponent < 0 ? (double) text.digits / power : (double) text.digits * power;
+		value = text.exponent < 0 ? (double) text.digits / power
+								  : (double) text.digits * power;
 		value = text.negative ? -value : value;
 	}
 	else if (!isnormal(value = strtod(terminate(copy, bytes, len), NULL)))
@@ -179,7 +187,8 @@ encode_float8(const Encoder *encoder, const char *bytes, size_t len, Buffer *out
 }
 
 bool
-encode_float4(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+encode_float4(const Encoder *encoder, const char *bytes, size_t len,
+			  Buffer *out)
 {
 	char copy[FLOAT_TEXT_BYTES];
 	FloatText text;
@@ -192,7 +201,8 @@ encode_float4(const Encoder *encoder, const char *bytes, size_t len, Buffer *out
 	{
 		float power = (float) powers_of_ten[abs(text.exponent)];
 
-		value = text.exponent < 0 ? (float) text.digits / power : (float) text.digits * power;
+		value = text.exponent < 0 ? (float) text.digits / power
+								  : (float) text.digits * power;
 		value = text.negative ? -value : value;
 	}
 	else if (!isnormal(value = strtof(terminate(copy, bytes, len), NULL)))
@@ -201,21 +211,27 @@ encode_float4(const Encoder *encoder, const char *bytes, size_t len, Buffer *out
 	return true;
 }
 
-/* Eight hexadecimal digits at a time, of which ndigits, an even number, count. */
+/* Eight hexadecimal digits at a time, of which ndigits, an even number, count.
+ */
 static inline bool
 decode_hex(const char *bytes, size_t ndigits, char *out)
 {
 	uint64_t wanted = EACH_BYTE(0x80) >> (64 - 8 * ndigits);
 	uint64_t word = load_le64(bytes) & (wanted >> 7) * 0xFF;
 	uint64_t lower = word | EACH_BYTE(0x20);
-	uint64_t digits = (word + EACH_BYTE(0x80 - '0')) & ~(word + EACH_BYTE(0x7F - '9'));
-	uint64_t letters = (lower + EACH_BYTE(0x80 - 'a')) & ~(lower + EACH_BYTE(0x7F - 'f'));
-	uint64_t nibbles = (word & EACH_BYTE(0x0F)) + (letters >> 7 & EACH_BYTE(1)) * 9;
-	uint64_t pairs = (nibbles << 4 | nibbles >> 8) & UINT64_C(0x00FF00FF00FF00FF);
+	uint64_t digits =
+		(word + EACH_BYTE(0x80 - '0')) & ~(word + EACH_BYTE(0x7F - '9'));
+	uint64_t letters =
+		(lower + EACH_BYTE(0x80 - 'a')) & ~(lower + EACH_BYTE(0x7F - 'f'));
+	uint64_t nibbles =
+		(word & EACH_BYTE(0x0F)) + (letters >> 7 & EACH_BYTE(1)) * 9;
+	uint64_t pairs =
+		(nibbles << 4 | nibbles >> 8) & UINT64_C(0x00FF00FF00FF00FF);
 	uint32_t result;
 
 	pairs |= pairs >> 8;
-	result = htole32((uint32_t) ((pairs & 0xFFFF) | (pairs >> 16 & 0xFFFF0000)));
+	result =
+		htole32((uint32_t) ((pairs & 0xFFFF) | (pairs >> 16 & 0xFFFF0000)));
 	memcpy(out, &result, sizeof(result));
 	return (word & wanted) == 0 && ((digits | letters) & wanted) == wanted;
 }
@@ -228,12 +244,16 @@ encode_uuid(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 	(void) encoder;
 	out->len += UUID_BYTES;
 	if (len == 32)
-		return decode_hex(bytes, 8, uuid) && decode_hex(bytes + 8, 8, uuid + 4) &&
-			   decode_hex(bytes + 16, 8, uuid + 8) && decode_hex(bytes + 24, 8, uuid + 12);
-	return len == 36 && bytes[8] == '-' && bytes[13] == '-' && bytes[18] == '-' &&
-		   bytes[23] == '-' && decode_hex(bytes, 8, uuid) &&
-		   decode_hex(bytes + 9, 4, uuid + 4) && decode_hex(bytes + 14, 4, uuid + 6) &&
-		   decode_hex(bytes + 19, 4, uuid + 8) && decode_hex(bytes + 24, 4, uuid + 10) &&
+		return decode_hex(bytes, 8, uuid) &&
+			   decode_hex(bytes + 8, 8, uuid + 4) &&
+			   decode_hex(bytes + 16, 8, uuid + 8) &&
+			   decode_hex(bytes + 24, 8, uuid + 12);
+	return len == 36 && bytes[8] == '-' && bytes[13] == '-' &&
+		   bytes[18] == '-' && bytes[23] == '-' && decode_hex(bytes, 8, uuid) &&
+		   decode_hex(bytes + 9, 4, uuid + 4) &&
+		   decode_hex(bytes + 14, 4, uuid + 6) &&
+		   decode_hex(bytes + 19, 4, uuid + 8) &&
+		   decode_hex(bytes + 24, 4, uuid + 10) &&
 		   decode_hex(bytes + 28, 8, uuid + 12);
 }
 
@@ -252,19 +272,22 @@ encode_bytea(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 	char *decoded;
 
 	if (len < 2 || bytes[0] != '\\' || bytes[1] != 'x')
-		return memchr(bytes, '\\', len) == NULL && receive_bytea(encoder, bytes, len, out);
+		return memchr(bytes, '\\', len) == NULL &&
+			   receive_bytea(encoder, bytes, len, out);
 	if (len % 2 != 0)
 		return false;
 
 	decoded = varlena_append(out, len / 2 - 1);
 	for (size_t i = 2; i < len; i += 8)
-		if (!decode_hex(bytes + i, len - i < 8 ? len - i : 8, decoded + i / 2 - 1))
+		if (!decode_hex(bytes + i, len - i < 8 ? len - i : 8,
+						decoded + i / 2 - 1))
 			return false;
 	return true;
 }
 
 bool
-receive_bytea(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+receive_bytea(const Encoder *encoder, const char *bytes, size_t len,
+			  Buffer *out)
 {
 	(void) encoder;
 	memcpy(varlena_append(out, len), bytes, len);

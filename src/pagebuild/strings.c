@@ -21,19 +21,22 @@ is_ascii(const char *bytes, size_t len)
 		wrong |= word | (word - EACH_BYTE(1));
 	}
 	word = load_le64(bytes + done);
-	wrong |= (word | (word - EACH_BYTE(1))) & ((UINT64_C(1) << 8 * (len - done)) - 1);
+	wrong |= (word | (word - EACH_BYTE(1))) &
+			 ((UINT64_C(1) << 8 * (len - done)) - 1);
 	return (wrong & EACH_BYTE(0x80)) == 0;
 }
 
 bool
-string_is_receivable(const EncodeContext *context, const char *bytes, size_t len)
+string_is_receivable(const EncodeContext *context, const char *bytes,
+					 size_t len)
 {
 	if (is_ascii(bytes, len))
 		return true;
 	if (context->client_encoding_differs || context->charset == CHARSET_OTHER)
 		return false;
-	return context->charset == CHARSET_UTF8 ? utf8_valid_length(bytes, len) == len
-											: memchr(bytes, '\0', len) == NULL;
+	return context->charset == CHARSET_UTF8
+			   ? utf8_valid_length(bytes, len) == len
+			   : memchr(bytes, '\0', len) == NULL;
 }
 
 /* SIZE_MAX if only the server can count them. */
@@ -52,19 +55,22 @@ count_characters(Charset charset, const char *bytes, size_t len)
 }
 
 bool
-encode_string(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+encode_string(const Encoder *encoder, const char *bytes, size_t len,
+			  Buffer *out)
 {
 	const ColumnType *type = encoder->type;
 	size_t limit = (size_t) type->typmod - TYPMOD_OFFSET;
 	size_t npadding = 0;
 	char *data;
 
-	if (type->typmod >= TYPMOD_OFFSET && (type->oid == OID_BPCHAR || len > limit))
+	if (type->typmod >= TYPMOD_OFFSET &&
+		(type->oid == OID_BPCHAR || len > limit))
 	{
 		size_t count = count_characters(encoder->context->charset, bytes, len);
 
 		/* Blanks past the limit are cut off; anything else is an error. */
-		for (; count != SIZE_MAX && count > limit && bytes[len - 1] == ' '; count--)
+		for (; count != SIZE_MAX && count > limit && bytes[len - 1] == ' ';
+			 count--)
 			len--;
 		if (count > limit)
 			return false;
@@ -78,7 +84,8 @@ encode_string(const Encoder *encoder, const char *bytes, size_t len, Buffer *out
 }
 
 bool
-receive_string(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+receive_string(const Encoder *encoder, const char *bytes, size_t len,
+			   Buffer *out)
 {
 	return string_is_receivable(encoder->context, bytes, len) &&
 		   encode_string(encoder, bytes, len, out);
@@ -92,8 +99,8 @@ find_slot(const Encoder *encoder, const char *bytes, size_t len)
 	{
 		const EnumLabel **slot = &encoder->labels[hash & (encoder->nslots - 1)];
 
-		if (*slot == NULL ||
-			(strncmp((*slot)->label, bytes, len) == 0 && (*slot)->label[len] == '\0'))
+		if (*slot == NULL || (strncmp((*slot)->label, bytes, len) == 0 &&
+							  (*slot)->label[len] == '\0'))
 			return slot;
 	}
 }
@@ -107,8 +114,8 @@ enum_index_labels(Encoder *encoder)
 		encoder->nslots *= 2;
 	encoder->labels = memory_alloc(encoder->nslots, sizeof(void *));
 	for (int i = 0; i < type->nlabels; i++)
-		*find_slot(encoder, type->labels[i].label, strlen(type->labels[i].label)) =
-			&type->labels[i];
+		*find_slot(encoder, type->labels[i].label,
+				   strlen(type->labels[i].label)) = &type->labels[i];
 }
 
 bool

@@ -35,7 +35,8 @@ rewrite_numeric(Buffer *out, size_t start)
 	if (header >> 14 != NUMERIC_SHORT >> 14)
 		return false;
 	fixed[0] = (uint16_t) ndigits;
-	fixed[1] = (uint16_t) (((header & NUMERIC_SHORT_WEIGHT_MASK) ^ 0x40) - 0x40);
+	fixed[1] =
+		(uint16_t) (((header & NUMERIC_SHORT_WEIGHT_MASK) ^ 0x40) - 0x40);
 	fixed[2] = (uint16_t) ((header & NUMERIC_SHORT_NEGATIVE) << 1);
 	fixed[3] = header >> NUMERIC_SHORT_SCALE_SHIFT & NUMERIC_SHORT_MAX;
 

@@ -91,10 +91,11 @@ policy_check_wal_unused(void)
 	const char *dependent = find_dependent();
 
 	if (dependent != NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot use --wal=off while something depends on the WAL"),
-				errdetail("%s", dependent),
-				errhint("Leave out --wal=off, or load an unlogged table."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot use --wal=off while something depends on the WAL"),
+			errdetail("%s", dependent),
+			errhint("Leave out --wal=off, or load an unlogged table."));
 }
 
 /*

@@ -40,7 +40,7 @@ EXTENSION_DIR := $(call build_folder,extension-$(FLAVOR),$(SERVER_ID))
 
 # One short line per step, unless V=1.
 ifeq ($(V),)
-say = @echo '  $(1) $(2)';
+say = @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo '  $(1) $(2)';)
 SUBMAKE_FLAGS := -s
 endif
 

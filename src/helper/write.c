@@ -8,6 +8,9 @@
 #include "postgres.h"
 
 #include <zstd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "fmgr.h"
 
@@ -127,6 +130,26 @@ store_pages(const SharedLoad *shared, SharedTarget *target, Pages pages)
 	pg_atomic_fetch_add_u64(&target->ntuples, ntuples);
 }
 
+/*
+ * Each call's message and argument are allocated anew.  glibc would return them
+ * to the kernel every time, and faulting them back in costs more than all our
+ * other work.
+ */
+static void
+keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+	static bool done = false;
+
+	if (!done)
+	{
+		mallopt(M_MMAP_THRESHOLD, 4 * RANGE_MAX_BYTES);
+		mallopt(M_TRIM_THRESHOLD, 16 * RANGE_MAX_BYTES);
+	}
+	done = true;
+#endif
+}
+
 PG_FUNCTION_INFO_V1(bulkfill_write_range);
 
 Datum
@@ -148,5 +171,6 @@ bulkfill_write_range(PG_FUNCTION_ARGS)
 	shared_leave(shared);
 
 	shared_detach(attached);
+	keep_freed_memory();
 	PG_RETURN_VOID();
 }

@@ -257,38 +257,60 @@ interpret(Reading *reading, LoadError *err)
 	return FIELDS_GOOD;
 }
 
+static FieldsVerdict
+read_field(Chunk *chunk, const InputColumn *column, Field *field, LoadError *err)
+{
+	size_t len = field->len > 0 ? (size_t) field->len : 0;
+	Reading reading = {chunk, column, chunk_data(chunk) + field->offset, len, {field->offset, (int32_t) len}, {0}};
+	uint32_t nmarks = count_marks(chunk, field->offset, len);
+	FieldsVerdict verdict = FIELDS_GOOD;
+
+	if (nmarks > 0)
+	{
+		unquote(&reading, nmarks);
+		verdict = judge_findings(&reading, err);
+	}
+	if (verdict == FIELDS_GOOD)
+		verdict = interpret(&reading, err);
+	*field = reading.value;
+	return verdict;
+}
+
+/* The first field from "first" on that has a mark, or nfields. */
+static inline uint32_t
+skip_unmarked(const Chunk *chunk, const Field *fields, uint32_t first, uint32_t nfields)
+{
+	const uint64_t *marks = (const uint64_t *) chunk->index.marks.data;
+	const Field *last = &fields[nfields - 1];
+	size_t end = last->offset + (last->len > 0 ? (size_t) last->len : 0);
+	size_t mark = fields[first].offset;
+	uint64_t bits = 0;
+
+	while (mark < end && (bits = marks[mark / BLOCK_BYTES] >> mark % BLOCK_BYTES) == 0)
+		mark += BLOCK_BYTES - mark % BLOCK_BYTES;
+	if (bits == 0 || (mark += (size_t) __builtin_ctzll(bits)) >= end)
+		return nfields;
+	while (first + 1 < nfields && fields[first + 1].offset <= mark)
+		first++;
+	return first;
+}
+
 FieldsVerdict
-fields_read(Chunk *chunk, Field *fields, uint32_t nfields, bool is_header,
-			LoadError *err)
+fields_read(Chunk *chunk, Field *fields, uint32_t nfields, FieldsMode mode, LoadError *err)
 {
 	const SourceInfo *source = chunk->source;
-	uint32_t nmapped = is_header ? 0 : (uint32_t) source->public.nfields;
+	uint32_t nmapped = mode == FIELDS_HEADER ? 0 : (uint32_t) source->public.nfields;
 	FieldsVerdict worst = FIELDS_GOOD;
 	LoadError later;
 
 	/* A bad field must not hide a later one that shows a misreading. */
 	for (uint32_t i = 0; i < nfields && worst <= FIELDS_BAD; i++)
 	{
-		size_t len = fields[i].len > 0 ? (size_t) fields[i].len : 0;
-		Reading reading = {chunk,
-						   i < nmapped ? source_field_column(source, (int) i)
-									   : NULL,
-						   chunk_data(chunk) + fields[i].offset,
-						   len,
-						   {fields[i].offset, (int32_t) len},
-						   {0}};
-		uint32_t nmarks = count_marks(chunk, fields[i].offset, len);
-		FieldsVerdict verdict = FIELDS_GOOD;
+		FieldsVerdict verdict;
 
-		if (nmarks > 0)
-		{
-			unquote(&reading, nmarks);
-			verdict = judge_findings(&reading, &later);
-		}
-		if (verdict == FIELDS_GOOD)
-			verdict = interpret(&reading, &later);
-		fields[i] = reading.value;
-
+		if (mode == FIELDS_MARKED && (i = skip_unmarked(chunk, fields, i, nfields)) == nfields)
+			break;
+		verdict = read_field(chunk, i < nmapped ? source_field_column(source, (int) i) : NULL, &fields[i], &later);
 		if (verdict > worst)
 		{
 			worst = verdict;

@@ -15,12 +15,19 @@ typedef enum FieldsVerdict
 	FIELDS_UNCONVERTED /* the server could not be asked */
 } FieldsVerdict;
 
+typedef enum FieldsMode
+{
+	FIELDS_MARKED, /* only those with marks need a look; see fields_are_plain */
+	FIELDS_ALL,
+	FIELDS_HEADER
+} FieldsMode;
+
 /*
  * Unquote a row's fields in place of the lexer's, and find the nulls.  For a
  * header, no options that concern columns apply.
  */
 extern FieldsVerdict fields_read(Chunk *chunk, Field *fields, uint32_t nfields,
-								 bool is_header, LoadError *err);
+								 FieldsMode mode, LoadError *err);
 
 /* Is the lexer's reading of a row without marks final? */
 extern bool fields_are_plain(const SourceInfo *source, bool *empty_is_null);

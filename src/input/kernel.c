@@ -68,7 +68,7 @@ match_sse2(const char *block, char c)
 
 DEFINE_KERNEL(sse2, );
 
-#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+
 
 AVX2 static inline uint64_t
 match_avx2(const char *block, char c)
@@ -90,10 +90,7 @@ kernel_list(void)
 {
 	static const Kernel *const kernels[] = {&avx2_kernel, &sse2_kernel,
 											&scalar_kernel, NULL};
-	bool avx2 = __builtin_cpu_supports("avx2") &&
-				__builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
-
-	return avx2 ? kernels : kernels + 1;
+	return cpu_has_avx2() ? kernels : kernels + 1;
 }
 
 #elif defined(HAVE_NEON)

@@ -8,10 +8,9 @@
 #ifndef BULKFILL_LEXER_H
 #define BULKFILL_LEXER_H
 
+#include "common/cpu.h"
 #include "input/field.h"
 #include "input/kernel.h"
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* Which of a block's bytes equal c?  Bit 0 is the first. */
 typedef uint64_t (*Matcher)(const char *block, char c);
@@ -220,34 +219,62 @@ lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 					 at_marker};
 }
 
+typedef uint16_t EightShorts __attribute__((vector_size(16)));
+
+/* For each byte, the numbers of its bits that are set, and then rubbish. */
+#define BELOW(byte, bit) ((byte) & ((2 << (bit)) - 1))
+#define NOT_YET(byte, bit, n) (__builtin_popcount(BELOW(byte, bit)) <= (n))
+#define NTH_BIT(b, n) \
+	(NOT_YET(b, 0, n) + NOT_YET(b, 1, n) + NOT_YET(b, 2, n) + NOT_YET(b, 3, n) + \
+	 NOT_YET(b, 4, n) + NOT_YET(b, 5, n) + NOT_YET(b, 6, n))
+#define BITS_1(b) {NTH_BIT(b, 0), NTH_BIT(b, 1), NTH_BIT(b, 2), NTH_BIT(b, 3), NTH_BIT(b, 4), NTH_BIT(b, 5), NTH_BIT(b, 6), NTH_BIT(b, 7)}
+#define BITS_4(b) BITS_1(b), BITS_1((b) + 1), BITS_1((b) + 2), BITS_1((b) + 3)
+#define BITS_16(b) BITS_4(b), BITS_4((b) + 4), BITS_4((b) + 8), BITS_4((b) + 12)
+#define BITS_64(b) BITS_16(b), BITS_16((b) + 16), BITS_16((b) + 32), BITS_16((b) + 48)
+
+static const EightShorts set_bits[256] = {BITS_64(0), BITS_64(64), BITS_64(128), BITS_64(192)};
+
 /*
- * Write a field for each bit.  A loop of fixed length, which writes some
- * rubbish past the end, is cheaper than one whose length is mispredicted.
+ * Write the offset of each bit, and up to eight more.  A loop over the bits
+ * would spend most of its time on mispredicting their number.
  */
-#define FIELDS_AT_ONCE 10
-
 INLINE void
-write_fields(Field *out, uint64_t ends, uint32_t offset, uint32_t start,
-			 uint32_t null_len)
+write_offsets(uint16_t *out, uint64_t bits, uint16_t offset)
 {
-	do
-	{
-#pragma GCC unroll 10
-		for (int i = 0; i < FIELDS_AT_ONCE; i++)
-		{
-			uint32_t end =
-				offset + (uint32_t) __builtin_ctzll(ends | UINT64_C(1) << 63);
-			uint32_t len = end - start;
+	EightShorts base = (EightShorts){0} + offset;
 
-			*out++ = (Field){start, (int32_t) (len - (len < null_len))};
-			start = end + 1;
-			ends &= ends - 1;
-		}
-	} while (ends != 0);
+#pragma GCC unroll 8
+	for (int i = 0; i < BLOCK_BYTES; i += 8)
+	{
+		uint8_t byte = (uint8_t) (bits >> i);
+		EightShorts offsets = set_bits[byte] + base;
+
+		memcpy(out, &offsets, sizeof(offsets));
+		out += count_bits(byte);
+		base += 8;
+	}
 }
 
-/* Room is made for a slab's worst case at a time, not for the whole chunk's. */
-#define SLAB_BYTES ((size_t) 16 * 1024)
+/* The compiler vectorises a loop of this fixed length. */
+#define FIELDS_AT_ONCE 16
+
+/* A field for each end after ends[0], and some rubbish. */
+INLINE void
+write_fields(Field *restrict out, const uint16_t *restrict ends, uint32_t count,
+			 uint32_t slab, uint32_t null_len)
+{
+	for (uint32_t done = 0; done < count; done += FIELDS_AT_ONCE, ends += FIELDS_AT_ONCE, out += FIELDS_AT_ONCE)
+		for (int i = 0; i < FIELDS_AT_ONCE; i++)
+		{
+			uint32_t len = (uint32_t) (ends[i + 1] - ends[i] - 1);
+
+			out[i].offset = slab + ends[i] + 1;
+			out[i].len = (int32_t) (len - (len < null_len));
+		}
+}
+
+/* Fields are found a slab at a time, whose offsets fit 16 bits and a cache. */
+#define SLAB_BYTES ((size_t) 4 * 1024)
 
 typedef struct Indexer
 {
@@ -257,33 +284,50 @@ typedef struct Indexer
 	uint32_t null_len; /* fields shorter than this are null: 0 or 1 */
 } Indexer;
 
+/* The field that ends at "end", and starts where the last one left off. */
 INLINE void
-index_slab(Matcher match, const Syntax syntax, Indexer *shared,
-		   const char *data, size_t offset, size_t end, ChunkIndex *index)
+close_field(Indexer *state, uint32_t end, Buffer *fields)
 {
-	Indexer state = *shared;
+	uint32_t len = end - state->field_start;
+	Field field = {state->field_start, (int32_t) (len - (len < state->null_len))};
+
+	buffer_append(fields, &field, sizeof(field));
+}
+
+/* The ends are offsets within the slab. */
+INLINE void
+close_fields(Indexer *state, const uint16_t *ends, uint32_t count, uint32_t slab, Buffer *fields)
+{
+	if (count == 0)
+		return;
+	close_field(state, slab + ends[0], fields);
+	write_fields((Field *) buffer_reserve(fields, (count + FIELDS_AT_ONCE) * sizeof(Field)),
+				 ends, count - 1, slab, state->null_len);
+	fields->len += (count - 1) * sizeof(Field);
+	state->field_start = slab + ends[count - 1] + 1;
+}
+
+INLINE void
+index_slab(Matcher match, const Syntax syntax, Indexer *state, const char *data,
+		   size_t slab, size_t end, ChunkIndex *index)
+{
+	/* Copies, which the compiler can keep in registers. */
+	Lexer lexer = state->lexer;
+	RowTally total = state->total;
 	uint64_t *all_marks = (uint64_t *) index->marks.data;
-	RowTally *tally = (RowTally *) buffer_reserve(
-		&index->tallies, (SLAB_BYTES + 1) * sizeof(RowTally));
-	Field *fields;
+	RowTally *tally = (RowTally *) buffer_reserve(&index->tallies, (SLAB_BYTES + 1) * sizeof(RowTally));
+	uint16_t field_ends[SLAB_BYTES + FIELDS_AT_ONCE + 1];
+	uint16_t *next_end = field_ends;
 
-	buffer_reserve(&index->fields,
-				   (SLAB_BYTES + FIELDS_AT_ONCE) * sizeof(Field));
-	fields = (Field *) index->fields.data;
-
-	for (; offset < end; offset += BLOCK_BYTES)
+	for (size_t offset = slab; offset < end; offset += BLOCK_BYTES)
 	{
 		Block block = block_at(data, offset, end);
 		uint64_t marks;
-		uint64_t bare = block.valid & ~find_hidden(match, &syntax, &state.lexer,
-												   block, block.valid, &marks);
+		uint64_t bare = block.valid & ~find_hidden(match, &syntax, &lexer, block, block.valid, &marks);
 		uint64_t lines = match(block.bytes, syntax.line_char) & block.valid;
-		uint64_t strays =
-			match(block.bytes, '\n' + '\r' - syntax.line_char) & bare;
-		uint64_t row_ends =
-			(lines & bare) | (syntax.line_ends == ENDS_ANY ? strays : 0);
-		uint64_t ends =
-			row_ends | (match(block.bytes, syntax.delimiter) & bare);
+		uint64_t strays = match(block.bytes, '\n' + '\r' - syntax.line_char) & bare;
+		uint64_t row_ends = (lines & bare) | (syntax.line_ends == ENDS_ANY ? strays : 0);
+		uint64_t ends = row_ends | (match(block.bytes, syntax.delimiter) & bare);
 
 		if (syntax.mark_backslashes)
 			marks |= match(block.bytes, '\\') & bare;
@@ -292,31 +336,30 @@ index_slab(Matcher match, const Syntax syntax, Indexer *shared,
 
 		if (ends != 0)
 		{
-			write_fields(fields + state.total.nfields, ends, (uint32_t) offset,
-						 state.field_start, state.null_len);
-			state.field_start =
-				(uint32_t) (offset + BLOCK_BYTES - __builtin_clzll(ends));
+			write_offsets(next_end, ends, (uint16_t) (offset - slab));
 
-			/* As with the fields, one tally is written in any case. */
+			/* One tally is written in any case, to spare a branch. */
 			do
 			{
 				uint64_t through = through_lowest(row_ends);
 
-				*tally = (RowTally){
-					state.total.nfields + count_bits(ends & through),
-					state.total.nmarks + count_bits(marks & through),
-					state.total.nlines + count_bits(lines & through)};
+				*tally = (RowTally){total.nfields + count_bits(ends & through),
+									total.nmarks + count_bits(marks & through),
+									total.nlines + count_bits(lines & through)};
 				tally += row_ends != 0;
 				row_ends &= row_ends - 1;
 			} while (row_ends != 0);
 		}
-		state.total.nfields += count_bits(ends);
-		state.total.nmarks += count_bits(marks);
-		state.total.nlines += count_bits(lines);
+		next_end += count_bits(ends);
+		total.nfields += count_bits(ends);
+		total.nmarks += count_bits(marks);
+		total.nlines += count_bits(lines);
 	}
-	index->fields.len = state.total.nfields * sizeof(Field);
+	memset(next_end, 0, (FIELDS_AT_ONCE + 1) * sizeof(uint16_t));
+	close_fields(state, field_ends, (uint32_t) (next_end - field_ends), (uint32_t) slab, &index->fields);
 	index->tallies.len = (size_t) ((char *) tally - index->tallies.data);
-	*shared = state;
+	state->lexer = lexer;
+	state->total = total;
 }
 
 INLINE void
@@ -345,12 +388,8 @@ lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data,
 		state.field_start < len || nfields_in_rows < state.total.nfields;
 	if (index->last_row_open)
 	{
-		uint32_t rest = (uint32_t) len - state.field_start;
-		Field field = {state.field_start,
-					   (int32_t) (rest - (rest < state.null_len))};
-
+		close_field(&state, (uint32_t) len, &index->fields);
 		state.total.nfields++;
-		buffer_append(&index->fields, &field, sizeof(field));
 		buffer_append(&index->tallies, &state.total, sizeof(state.total));
 	}
 }

@@ -176,7 +176,7 @@ read_fields(Scan *scan, const Found *found, LoadError *err)
 	FieldsVerdict verdict = FIELDS_GOOD;
 
 	if (found->nmarks > 0 || !scan->plain)
-		verdict = fields_read(chunk, found->fields, found->nfields, false, err);
+		verdict = fields_read(chunk, found->fields, found->nfields, scan->plain ? FIELDS_MARKED : FIELDS_ALL, err);
 	if (verdict > FIELDS_BAD)
 		return verdict;
 
@@ -323,6 +323,5 @@ scanner_scan_header(Chunk *chunk, bool names, LoadError *err)
 	if (!names && !source->detected && !source->syntax.text_escapes)
 		return true;
 	return fields_read(chunk, (Field *) fields->data,
-					   (uint32_t) (fields->len / sizeof(Field)), true,
-					   err) == FIELDS_GOOD;
+					   (uint32_t) (fields->len / sizeof(Field)), FIELDS_HEADER, err) == FIELDS_GOOD;
 }

@@ -19,6 +19,7 @@
 #include "loader/progress.h"
 
 #define MAX_PARAMS 16
+#define PREPARED_NAME "pg_bulkfill"
 #define IN_FAILED_TRANSACTION "25P02"
 
 struct Connection
@@ -415,6 +416,16 @@ connection_execute(Connection *connection, const char *sql, LoadError *err)
 	return result != NULL;
 }
 
+bool
+connection_prepare(Connection *connection, const char *sql, LoadError *err)
+{
+	PGresult *result = PQprepare(connection->conn, PREPARED_NAME, sql, 0, NULL);
+	bool ok = succeeded(result) || fail(connection, result, err);
+
+	PQclear(result);
+	return ok;
+}
+
 static bool
 send_pipelined(Connection *connection, const char *sql, int nparams,
 			   const ParamArrays *arrays, LoadError *err)
@@ -422,8 +433,8 @@ send_pipelined(Connection *connection, const char *sql, int nparams,
 	PGconn *conn = connection->conn;
 
 	if (!PQenterPipelineMode(conn) ||
-		!PQsendQueryParams(conn, sql, nparams, NULL, arrays->values,
-						   arrays->lengths, arrays->formats, 0) ||
+		!(sql != NULL ? PQsendQueryParams(conn, sql, nparams, NULL, arrays->values, arrays->lengths, arrays->formats, 0)
+ : PQsendQueryPrepared(conn, PREPARED_NAME, nparams, arrays->values, arrays->lengths, arrays->formats, 0)) ||
 		!PQpipelineSync(conn))
 		return fail(connection, NULL, err);
 	connection->npending++;

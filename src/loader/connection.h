@@ -57,10 +57,14 @@ extern bool connection_execute(Connection *connection, const char *sql,
 /*
  * Send a statement without waiting for it.  Its failure is reported by a later
  * call on this connection; connection_drain waits for all that were sent.
+ * With an sql of NULL, it is the one that was prepared.
  */
 extern bool connection_send(Connection *connection, const char *sql,
 							int nparams, const Param *params, LoadError *err);
 extern bool connection_drain(Connection *connection, LoadError *err);
+
+/* Before any other thread has the connection, and never behind a pooler. */
+extern bool connection_prepare(Connection *connection, const char *sql, LoadError *err);
 
 /* For COPY and for libpq's accessors.  The caller keeps other threads off. */
 extern PGconn *connection_handle(const Connection *connection);

@@ -38,6 +38,8 @@ typedef struct Direct
 	Load *load;
 	PGresult *begun;
 	Plan *plan;
+	bool compress;
+	bool connects; /* each worker tries for a connection of its own */
 	int nworkers;
 	Worker **workers; /* NULL for one that could not start */
 } Direct;
@@ -107,20 +109,16 @@ make_plan(Direct *direct, LoadError *err)
 	return true;
 }
 
-/*
- * The server cannot see a deadlock that runs through the client, as when a
- * worker's input function waits for a lock that the leader holds.
- */
-static Connection *
-connect_worker(const Load *load, LoadError *err)
+/* Move the sender from the leader's connection to one of its own. */
+static bool
+connect_sender(const Load *load, Sender *sender, LoadError *err)
 {
-	Connection *connection = connection_clone(load->leader, err);
-
-	if (connection == NULL ||
-		connection_execute(connection, "SET lock_timeout = '10s'", err))
-		return connection;
-	connection_close(connection);
-	return NULL;
+	sender->connection = connection_clone(load->leader, err);
+	if (sender->connection != NULL && sender_prepare(sender, err))
+		return true;
+	connection_close(sender->connection);
+	sender->connection = load->leader;
+	return false;
 }
 
 static void *
@@ -128,24 +126,14 @@ start_worker(void *arg, int index, LoadError *err)
 {
 	Direct *direct = arg;
 	const Load *load = direct->load;
-	Choice compress = load->options->compress;
-	Connection *connection = load->leader;
+	Sender sender = sender_make(load->leader, begun_value(direct, BEGUN_TOKEN), direct->compress);
 
-	/* Behind a pooler, a further connection might wait for the leader's. */
-	if (direct->nworkers > 1 && !connection_is_pooled(load->leader))
-		connection = connect_worker(load, err);
-	if (connection == NULL && index > 0)
+	if (direct->connects && !connect_sender(load, &sender, err) && index > 0)
+	{
+		sender_free(&sender);
 		return NULL;
-	if (connection == NULL)
-		connection = load->leader;
-
-	if (compress == CHOICE_AUTO)
-		compress = login_is_local(connection_handle(load->leader)) ? CHOICE_OFF
-																   : CHOICE_ON;
-	return direct->workers[index] = worker_create(
-			   load, direct->plan,
-			   sender_make(connection, begun_value(direct, BEGUN_TOKEN),
-						   compress == CHOICE_ON));
+	}
+	return direct->workers[index] = worker_create(load, direct->plan, sender);
 }
 
 static bool
@@ -224,6 +212,10 @@ load_rows(Direct *direct, LoadError *err)
 	bool ok;
 
 	direct->nworkers = crew_size(load);
+	direct->compress = load->options->compress == CHOICE_AUTO ? !login_is_local(connection_handle(load->leader)) : load->options->compress == CHOICE_ON;
+
+	/* Behind a pooler, a further connection might wait for the leader's. */
+	direct->connects = direct->nworkers > 1 && !connection_is_pooled(load->leader);
 	direct->workers = memory_alloc(direct->nworkers, sizeof(void *));
 	task.finish = direct->nworkers > 1 ? finish_worker : NULL;
 

@@ -12,6 +12,8 @@
 #define ZSTD_LEVEL 1
 #define RANGES_TO_SKIP 16
 
+static const char write_sql[] = "SELECT bulkfill.write_range($1, $2, $3, $4)";
+
 Sender
 sender_make(Connection *connection, const char *token, bool compress)
 {
@@ -27,6 +29,20 @@ sender_free(Sender *sender)
 {
 	ZSTD_freeCCtx(sender->zstd);
 	buffer_free(&sender->frame);
+}
+
+/*
+ * A custom plan would copy the pages into itself.  The time-out is for what the
+ * server cannot see: a deadlock that runs through the client, as when an input
+ * function waits for a lock that the leader holds.
+ */
+bool
+sender_prepare(Sender *sender, LoadError *err)
+{
+	sender->prepared = connection_execute(sender->connection,
+		"SET plan_cache_mode = force_generic_plan; SET lock_timeout = '10s'", err) &&
+		connection_prepare(sender->connection, write_sql, err);
+	return sender->prepared;
 }
 
 /* The frame's length, or 0 if it would not save a tenth. */
@@ -68,6 +84,6 @@ sender_send(Sender *sender, int target, const char *pages, int npages,
 											 RANGE_PAD_BYTES + len);
 	params[3] = BOOL_PARAM(frame_len > 0);
 	return connection_send(sender->connection,
-						   "SELECT bulkfill.write_range($1, $2, $3, $4)", 4,
+						   sender->prepared ? NULL : write_sql, 4,
 						   params, err);
 }

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+#include "common/cpu.h"
+
 /* Defaults can make tuples far longer than their rows. */
 #define MAX_STAGED_BYTES ((size_t) 1024 * 1024)
 
@@ -66,7 +68,7 @@ reject_value(const Work *work, uint32_t row, int column)
 				  batch_locate_error(work->batch, row, column, work->err));
 }
 
-static inline Progress
+INLINE Progress
 store_row(const Work *work, uint32_t row, int leaf, Tuple tuple)
 {
 	int column = -1;

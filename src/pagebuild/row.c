@@ -42,6 +42,7 @@ struct RowBuilder
 
 	Step *steps;
 	bool ascii;
+	bool avx2;
 	bool all_fixed;		/* no column is a varlena */
 	size_t quick_bytes; /* room for every column's quick step */
 
@@ -127,6 +128,9 @@ row_builder_create(const Layout *layout, const ColumnType *types,
 	builder->steps = memory_alloc(layout->natts, sizeof(Step));
 	builder->quick_bytes = (size_t) layout->natts * QUICK_MAX_BYTES;
 	builder->all_fixed = true;
+#if defined(__x86_64__)
+	builder->avx2 = cpu_has_avx2();
+#endif
 	for (int i = 0; i < layout->natts; i++)
 		builder->all_fixed &= layout->atts[i].len > 0;
 	memset(builder->bits, 0xFF, sizeof(builder->bits));
@@ -193,8 +197,8 @@ put_padded(char *next, const char *bytes, size_t len, size_t padded_len)
 }
 
 /* Returns where the next value goes, or NULL to leave it to the slow way. */
-static inline char *
-take_quick_step(const Step *step, const char *bytes, size_t len, char *next)
+INLINE char *
+take_quick_step(GroupReader reader,const Step *step, const char *bytes, size_t len, char *next)
 {
 	int64_t int8;
 	int32_t int4;
@@ -221,7 +225,7 @@ take_quick_step(const Step *step, const char *bytes, size_t len, char *next)
 					   ? put_aligned(next, &int4, sizeof(int4))
 					   : NULL;
 		case QUICK_NUMERIC:
-			len = len > 0 ? quick_numeric(bytes, len, step->numeric, next) : 0;
+			len = quick_numeric(reader, bytes, len, step->numeric, next);
 			return len > 0 ? next + len : NULL;
 		case QUICK_TEXT:
 			varlena_set_short_size(next, VARLENA_SHORT_HEADER_BYTES + len);
@@ -354,8 +358,8 @@ put_header(RowBuilder *builder)
 	return header;
 }
 
-RowResult
-row_build(RowBuilder *builder, const char *data, const Field *fields,
+INLINE RowResult
+build(GroupReader reader, RowBuilder *builder, const char *data, const Field *fields,
 		  uint32_t row, Tuple *tuple, int *column)
 {
 	const Step *steps = builder->steps;
@@ -370,7 +374,7 @@ row_build(RowBuilder *builder, const char *data, const Field *fields,
 
 		/* As unsigned, the lengths of nulls and defaults are too long. */
 		if ((uint32_t) field.len < step->max_len)
-			after = take_quick_step(step, data + field.offset,
+			after = take_quick_step(reader, step, data + field.offset,
 									(size_t) field.len, next);
 		if (after == NULL)
 		{
@@ -395,4 +399,28 @@ row_build(RowBuilder *builder, const char *data, const Field *fields,
 	header->natts = (uint16_t) builder->layout->natts;
 	*tuple = (Tuple){(const char *) header, (size_t) (next - (char *) header)};
 	return ROW_BUILT;
+}
+
+#if defined(__x86_64__)
+AVX2 static RowResult
+build_avx2(RowBuilder *builder, const char *data, const Field *fields, uint32_t row, Tuple *tuple, int *column)
+{
+	return build(read_groups_avx2, builder, data, fields, row, tuple, column);
+}
+#endif
+
+static __attribute__((noinline)) RowResult
+build_portably(RowBuilder *builder, const char *data, const Field *fields, uint32_t row, Tuple *tuple, int *column)
+{
+	return build(read_groups, builder, data, fields, row, tuple, column);
+}
+
+RowResult
+row_build(RowBuilder *builder, const char *data, const Field *fields, uint32_t row, Tuple *tuple, int *column)
+{
+#if defined(__x86_64__)
+	if (builder->avx2)
+		return build_avx2(builder, data, fields, row, tuple, column);
+#endif
+	return build_portably(builder, data, fields, row, tuple, column);
 }

@@ -15,6 +15,7 @@ include mk/config.mk
 include mk/build.mk
 include mk/install.mk
 include mk/check.mk
+include mk/stress.mk
 include mk/bench.mk
 include mk/lint.mk
 

@@ -10,11 +10,11 @@
 
 #define PAGE_LAYOUT_VERSION 4
 
-static_assert(sizeof(PageHeader) == 24 && sizeof(LinePointer) == 4,
+static_assert(sizeof(HeapPageHeader) == 24 && sizeof(LinePointer) == 4,
 			  "the page's structures must be as wide as the server's");
 
 /* This is why page_add need not count line pointers. */
-static_assert((PAGE_BYTES - sizeof(PageHeader)) /
+static_assert((PAGE_BYTES - sizeof(HeapPageHeader)) /
 					  (ALIGN_UP(TUPLE_HEADER_BYTES, MAX_ALIGN) +
 					   sizeof(LinePointer)) ==
 				  PAGE_MAX_TUPLES,
@@ -23,8 +23,8 @@ static_assert((PAGE_BYTES - sizeof(PageHeader)) /
 void
 page_init(char *page)
 {
-	*(PageHeader *) page = (PageHeader){
-		.lower = sizeof(PageHeader),
+	*(HeapPageHeader *) page = (HeapPageHeader){
+		.lower = sizeof(HeapPageHeader),
 		.upper = PAGE_BYTES,
 		.special = PAGE_BYTES,
 		.size_and_version = PAGE_BYTES | PAGE_LAYOUT_VERSION,
@@ -34,7 +34,7 @@ page_init(char *page)
 void
 page_seal(char *page)
 {
-	const PageHeader *header = (const PageHeader *) page;
+	const HeapPageHeader *header = (const HeapPageHeader *) page;
 
 	memset(page + header->lower, 0, (size_t) (header->upper - header->lower));
 }
@@ -42,9 +42,9 @@ page_seal(char *page)
 int
 page_count_tuples(const char *page)
 {
-	const PageHeader *header = (const PageHeader *) page;
+	const HeapPageHeader *header = (const HeapPageHeader *) page;
 
-	return (int) ((header->lower - sizeof(PageHeader)) / sizeof(LinePointer));
+	return (int) ((header->lower - sizeof(HeapPageHeader)) / sizeof(LinePointer));
 }
 
 Tuple
@@ -53,7 +53,7 @@ page_get_tuple(const char *page, int index)
 	LinePointer pointer;
 
 	memcpy(&pointer,
-		   page + sizeof(PageHeader) + (size_t) index * sizeof(pointer),
+		   page + sizeof(HeapPageHeader) + (size_t) index * sizeof(pointer),
 		   sizeof(pointer));
 	return (Tuple){page + pointer.offset, pointer.len};
 }

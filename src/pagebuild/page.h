@@ -15,7 +15,7 @@
 #define TOAST_THRESHOLD_BYTES 2032
 
 /* The server's PageHeaderData.  It sets the fields before lower itself. */
-typedef struct PageHeader
+typedef struct HeapPageHeader
 {
 	uint32_t lsn[2];
 	uint16_t checksum;
@@ -25,7 +25,7 @@ typedef struct PageHeader
 	uint16_t special;
 	uint16_t size_and_version;
 	uint32_t prune_xid;
-} PageHeader;
+} HeapPageHeader;
 
 /* Bit fields, so that the compiler lays them out as it does the server's. */
 typedef struct LinePointer
@@ -52,7 +52,7 @@ extern void page_init(char *page);
 static inline bool
 page_add(char *page, Tuple tuple, size_t reserve)
 {
-	PageHeader *header = (PageHeader *) page;
+	HeapPageHeader *header = (HeapPageHeader *) page;
 	size_t lower = header->lower;
 	size_t upper = header->upper;
 	size_t len = ALIGN_UP(tuple.len, MAX_ALIGN);

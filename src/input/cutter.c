@@ -148,11 +148,9 @@ cutter_check(const Cutter *cutter, bool was_last, LoadError *err)
 {
 	if (cutter->ended)
 		return true;
-	if (is_binary(cutter) && !check_framing(cutter, was_last, err))
-		return source_place_error(cutter->source, cutter->rest_first_line, err);
-	if (cutter->rest_bytes + cutter->framer.nskip <= cutter->max_row_bytes)
-		return true;
-	return cutter_report_long_row(cutter->source, cutter->rest_first_line,
-								  cutter->max_row_bytes,
-								  cutter->lexer.in_quotes, err);
+	if (cutter->framer.problem == NULL && cutter->rest_bytes + cutter->framer.nskip > cutter->max_row_bytes)
+		return cutter_report_long_row(cutter->source, cutter->rest_first_line,
+								  cutter->max_row_bytes, cutter->lexer.in_quotes, err);
+	return !is_binary(cutter) || check_framing(cutter, was_last, err) ||
+		source_place_error(cutter->source, cutter->rest_first_line, err);
 }

@@ -154,6 +154,16 @@ START_TEST(binary_cuts_at_every_offset)
 }
 END_TEST
 
+START_TEST(an_overlong_binary_field_is_told_the_same_at_any_cut)
+{
+	static const char input[] = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0\0\1\x5Cxyz..";
+	ReaderOptions options = reading_options((Dialect){0});
+
+	for (options.chunk_bytes = 1; options.chunk_bytes < sizeof(input); options.chunk_bytes++)
+		assert_read_as(options, input, sizeof(input) - 1, "1:!!row is longer than the limit of 1073741824 bytes\n");
+}
+END_TEST
+
 START_TEST(utf16_cuts_at_every_offset)
 {
 	static const char input[] = "\xFE\xFF\0a\0,\xD8\x3D\xDC\x18\0,\x0A\x0A\0\n\0x\0,\xD8\x3D\0,\0\n";
@@ -187,6 +197,7 @@ test_suite(void)
 	tcase_add_loop_test(tests, kernels_agree_on_noise, 0, 40);
 	tcase_add_loop_test(tests, reads_what_libcsv_writes, 0, 5);
 	tcase_add_test(tests, binary_cuts_at_every_offset);
+	tcase_add_test(tests, an_overlong_binary_field_is_told_the_same_at_any_cut);
 	tcase_add_test(tests, utf16_cuts_at_every_offset);
 	tcase_add_test(tests, every_truncation_of_a_frame_fails);
 	suite_add_tcase(suite, tests);

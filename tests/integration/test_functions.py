@@ -1,0 +1,137 @@
+"""The SQL functions, called wrongly: always an error, never a crash or a write."""
+
+import struct
+
+import psycopg2
+import pytest
+
+BEGIN = """SELECT token FROM bulkfill.begin(%s, %s, 8, false, %s, '{1}', '{}',
+    false, true, 'auto', false, %s)"""
+
+
+def page(value=7, natts=1, hoff=24, lower=28, upper=8160, offset=8160, length=28, state=1):
+    header = struct.pack("<12x4H4x", lower, upper, 8192, 8192 | 4)
+    pointer = struct.pack("<I", offset | state << 15 | length << 17)
+    row = struct.pack("<18xHHBxi4x", natts, 0, hoff, value)
+    return (header + pointer).ljust(8160, b"\0") + row
+
+
+class Session:
+    def __init__(self, db, **options):
+        self.cursor = db.connect(**options).cursor()
+
+    def __call__(self, query, *params):
+        self.cursor.execute(query, params or None)
+        return self.cursor.fetchone()[0] if self.cursor.description else None
+
+    def begin(self, table="t", protocol=1, block_size=8192, dry_run=False):
+        self("BEGIN")
+        return self(BEGIN, protocol, block_size, table, dry_run)
+
+    def write(self, token, pages, target=0, compressed=False):
+        query = "SELECT bulkfill.write_range(%s, %s, %s, %s)"
+        self(query, token, target, bytes(4) + pages, compressed)
+
+
+def fails(pattern):
+    return pytest.raises(psycopg2.Error, match=pattern)
+
+
+@pytest.fixture
+def leader(db):
+    db.sql("CREATE TABLE t (a int); INSERT INTO t VALUES (1)")
+    yield Session(db)
+    db.assert_intact()
+
+
+def test_the_right_order_loads(db, leader):
+    Session(db).write(leader.begin(), page() * 2)
+    leader("SELECT bulkfill.finish(2, 2)")
+    leader("COMMIT")
+    assert db.rows() == ["(1)", "(7)", "(7)"]
+
+
+def test_malformed_ranges_write_nothing(db, leader):
+    token = leader.begin()
+    writer = Session(db)
+    spoilt = [dict(natts=2), dict(hoff=32), dict(lower=24), dict(lower=30), dict(lower=9000)]
+    spoilt += [dict(upper=8000), dict(offset=8168), dict(length=8), dict(length=99), dict(state=2)]
+    for pages in [b"", page()[1:], page() * 129, bytes(8192), *(page() + page(**s) for s in spoilt)]:
+        with fails("malformed"):
+            writer.write(token, pages)
+    with fails("malformed"):
+        writer.write(token, page(), compressed=True)
+    for target in (-1, 1):
+        with fails("no target"):
+            writer.write(token, page(), target)
+    assert db.value("SELECT pg_relation_size('t')") == 8192
+
+
+@pytest.mark.parametrize("end", ["SELECT bulkfill.abort()", "SELECT bulkfill.finish(0, 0)", "ROLLBACK", "CLOSE ALL"])
+def test_a_token_dies_with_its_load(db, leader, end):
+    token = bytes(leader.begin())
+    writer = Session(db)
+    for forged in [b"", token[:-1], token[:-1] + bytes([token[-1] ^ 1]), bytes(32)]:
+        with fails("token"):
+            writer.write(forged, page())
+    leader(end)
+    with fails("token"):
+        writer.write(token, page())
+    assert db.value("SELECT pg_relation_size('t')") == 8192
+
+
+@pytest.mark.parametrize(
+    "statements, pattern",
+    [
+        ("COMMIT", "unfinished"),
+        ("PREPARE TRANSACTION 'p'", "unfinished"),
+        ("SELECT bulkfill.abort(); COMMIT", "unfinished"),
+        ("SELECT bulkfill.abort(); SELECT bulkfill.finish(1, 1)", "no open load"),
+        ("SELECT bulkfill.finish(1, 1); SELECT bulkfill.finish(1, 1)", "no open load"),
+        ("SELECT bulkfill.finish(1, 2)", "did not store"),
+        ("SELECT bulkfill.finish(0, 1)", "did not store"),
+        ("SAVEPOINT s; SELECT bulkfill.finish(1, 1)", "subtransaction"),
+        ("INSERT INTO t VALUES (2)", "being loaded"),
+        ("TRUNCATE t; SELECT bulkfill.finish(1, 1)", "other changes"),
+        (BEGIN % (1, 8192, "'t'", "false"), "already begun"),
+        ("SELECT bulkfill.toast_ids(0, 1)", "no TOAST target"),
+        ("SELECT bulkfill.defaults('\\x01000000', true)", "without the default"),
+        ("SELECT bulkfill.check_rows('\\x0100000000', true)", "malformed tuple"),
+        ("SELECT bulkfill.convert(2281, -1, false, '', true)", "not a type"),
+    ],
+)
+def test_the_wrong_order_commits_nothing(db, leader, statements, pattern):
+    Session(db).write(leader.begin(), page())
+    with fails(pattern):
+        leader(statements)
+    leader("COMMIT")
+    assert db.rows() == ["(1)"]
+
+
+def test_begin_checks_its_caller(db, leader):
+    with fails("do not match"):
+        leader.begin(protocol=99)
+    leader("ROLLBACK")
+    assert leader.begin(block_size=4096) is None
+    leader("ROLLBACK")
+    with fails("system table"):
+        leader.begin("pg_class")
+    for start, pattern in [("BEGIN; SAVEPOINT s", "subtransaction"), ("BEGIN READ ONLY", "read-only")]:
+        leader("ROLLBACK;" + start)
+        with fails(pattern):
+            leader(BEGIN, 1, 8192, "t", False)
+    leader("ROLLBACK")
+    for call in ["describe()", "finish(0, 0)", "abort()", "toast_ids(0, 1)"]:
+        with fails("no open load"):
+            leader(f"SELECT bulkfill.{call}")
+
+
+def test_only_the_leaders_role_may_write(db, leader):
+    db.sql("CREATE ROLE stranger LOGIN; GRANT USAGE ON SCHEMA bulkfill TO stranger")
+    token = leader.begin()
+    stranger = Session(db, user="stranger")
+    with fails("permission denied"):
+        stranger.write(token, page())
+    db.sql("GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill TO stranger")
+    with fails("token"):
+        stranger.write(token, page())

@@ -149,6 +149,19 @@ find_hidden(Matcher match, const Syntax *syntax, Lexer *lexer, Block block,
 	return find_quoted(quotes, lexer);
 }
 
+/* The second byte of each row. */
+INLINE uint64_t
+find_second_bytes(uint64_t row_ends, Lexer *lexer, Block block)
+{
+	uint64_t seconds = row_ends << 2 | 2U >> lexer->row_bytes;
+	uint32_t count = lexer->row_bytes + count_bits(block.valid);
+
+	if (row_ends != 0)
+		count = (uint32_t) (__builtin_clzll(row_ends) - __builtin_clzll(block.last));
+	lexer->row_bytes = (uint8_t) (count < 2 ? count : 2);
+	return seconds;
+}
+
 INLINE RowEnds
 lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 					Lexer *shared_lexer, const char *data, size_t len,
@@ -182,9 +195,9 @@ lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 		hidden = find_hidden(match, &syntax, &lexer, block, usable, &marks);
 		ends = lines & ~hidden;
 
-		if (syntax.text_escapes && hidden != 0 && !first_only)
+		if (syntax.text_escapes && !first_only)
 		{
-			uint64_t markers = hidden & match(block.bytes, '.');
+			uint64_t markers = hidden & find_second_bytes(ends, &lexer, block) & match(block.bytes, '.');
 
 			lexer.saw_marker |= markers != 0;
 			final |= -lowest_bit(markers);

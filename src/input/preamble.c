@@ -230,7 +230,7 @@ read_header(SourceInfo *source, const Names *names, Stream *stream,
 	HeaderMode mode = source->public.dialect.header;
 	View text = {stream_view(stream).data, row->len};
 
-	/* As to COPY, a file with no more than an end marker has no header. */
+	/* An end marker in the header's place ends the file, as it does for COPY. */
 	if (mode == HEADER_NONE ||
 		(mode == HEADER_SKIP &&
 		 (row->len + row->end_len == 0 ||

@@ -78,7 +78,7 @@ strip_cr(const Scan *scan, Found *found)
 
 /*
  * Text's end-of-data marker, at which the cutter has ended the input.  Before
- * version 18, it may also follow the last row's data.  Returns whether the row
+ * version 18, one that follows a row's data is merely dropped.  Returns whether the row
  * is nothing else.
  */
 static bool

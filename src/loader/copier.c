@@ -106,7 +106,6 @@ try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
 	*refused = end;
 	if (!connection_execute(stream->connection, "SAVEPOINT batch", err))
 		return false;
-	stream->failed_row = 0;
 	if (send_rows(copier, batch, first, end, err) &&
 		copystream_end(stream, err))
 		return connection_execute(stream->connection, "RELEASE batch", err);
@@ -114,6 +113,7 @@ try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
 		return false;
 
 	*refused = first + stream->failed_row - 1;
+	stream->failed_row = 0;
 	if (connection_execute(stream->connection,
 						   "ROLLBACK TO batch; RELEASE batch", &failure))
 		return true;

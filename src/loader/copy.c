@@ -80,9 +80,8 @@ static void
 close_stream(const Copy *copy, Copier *copier)
 {
 	Connection *connection = copier->stream->connection;
-	LoadError ignored;
 
-	(void) copystream_abandon(copier->stream, &ignored);
+	copystream_abandon(copier->stream);
 	transaction_rollback(connection);
 	if (connection != copy->load->leader)
 		connection_close(connection);
@@ -141,17 +140,18 @@ find_first_error(const Copy *copy, LoadError *err)
 
 	for (int i = 0; i < copy->nworkers; i++)
 	{
-		LoadError other;
+		CopyStream *stream = copy->copiers[i].stream;
 		int order;
 
-		if (!owns_stream(copy, i) ||
-			!copystream_abandon(copy->copiers[i].stream, &other) ||
-			err->file == NULL)
+		if (!owns_stream(copy, i))
 			continue;
-		order = index_of_file(options, other.file) -
+		copystream_abandon(stream);
+		if (stream->failed_row == 0 || err->file == NULL)
+			continue;
+		order = index_of_file(options, stream->failure.file) -
 				index_of_file(options, err->file);
-		if (order < 0 || (order == 0 && other.line < err->line))
-			*err = other;
+		if (order < 0 || (order == 0 && stream->failure.line < err->line))
+			*err = stream->failure;
 	}
 }
 

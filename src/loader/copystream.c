@@ -129,6 +129,7 @@ fail(CopyStream *stream, const PGresult *result, LoadError *err)
 	stream->excusable &=
 		source_locate_error(stream->failed_source, column, value,
 							value && *value ? strlen(value) - 1 : 0, err);
+	stream->failure = *err;
 	return false;
 }
 
@@ -171,11 +172,12 @@ copystream_end(CopyStream *stream, LoadError *err)
 	return end_statement(stream, NULL, err);
 }
 
-bool
-copystream_abandon(CopyStream *stream, LoadError *err)
+void
+copystream_abandon(CopyStream *stream)
 {
-	return !end_statement(stream, "the load has failed", err) &&
-		   stream->failed_row > 0;
+	LoadError ignored;
+
+	(void) end_statement(stream, "the load has failed", &ignored);
 }
 
 bool

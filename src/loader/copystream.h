@@ -25,6 +25,7 @@ typedef struct CopyStream
 	uint64_t failed_row;
 	const Source *failed_source;
 	bool excusable;
+	LoadError failure;
 } CopyStream;
 
 extern CopyStream *copystream_create(Connection *connection,
@@ -44,8 +45,7 @@ extern bool copystream_write(CopyStream *stream, const char *bytes, size_t len,
 
 extern bool copystream_end(CopyStream *stream, LoadError *err);
 
-/* Give up the statement.  Returns true if the server had refused a row of it.
- */
-extern bool copystream_abandon(CopyStream *stream, LoadError *err);
+/* Give up the statement.  If the server refused a row of it, failed_row says so. */
+extern void copystream_abandon(CopyStream *stream);
 
 #endif

@@ -80,12 +80,10 @@ verifier_create(const Load *load, LoadError *err)
 void
 verifier_free(Verifier *verifier)
 {
-	LoadError ignored;
-
 	if (verifier == NULL)
 		return;
 	if (verifier->stream != NULL)
-		(void) copystream_abandon(verifier->stream, &ignored);
+		copystream_abandon(verifier->stream);
 	copystream_free(verifier->stream);
 	connection_close(verifier->connection);
 	copyplan_free(&verifier->plan);

@@ -32,7 +32,7 @@ def noise(rng, is_csv):
     end = rng.choice(["\n", "\n", "\r\n", "\r"])
     lines = [f"{field()},{field()}" for _ in range(rng.randint(1, 4))]
     if not is_csv and rng.random() < 0.3:
-        lines[rng.randrange(len(lines))] = rng.choice(["\\.", "\\.", "x,y\\.", "\\.x"])
+        lines.insert(rng.randint(1, len(lines)), rng.choice(["\\.", "x,y\\.", "\\.x"]))
     return end.join(lines) + rng.choice([end, end, ""])
 
 

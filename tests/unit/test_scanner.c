@@ -164,6 +164,17 @@ START_TEST(an_overlong_binary_field_is_told_the_same_at_any_cut)
 }
 END_TEST
 
+START_TEST(before_18_a_marker_after_data_ends_only_its_row)
+{
+	static const char input[] = "1\t2\t3\\.\n4\t5\t6\n\\.\n7\t8\t9\n";
+	ReaderOptions options = reading_options((Dialect){.format = FORMAT_TEXT});
+
+	options.server_version = 170000;
+	for (options.chunk_bytes = 1; options.chunk_bytes < sizeof(input); options.chunk_bytes++)
+		assert_read_as(options, input, sizeof(input) - 1, "1:[1][2][3]\n2:[4][5][6]\n");
+}
+END_TEST
+
 START_TEST(utf16_cuts_at_every_offset)
 {
 	static const char input[] = "\xFE\xFF\0a\0,\xD8\x3D\xDC\x18\0,\x0A\x0A\0\n\0x\0,\xD8\x3D\0,\0\n";
@@ -198,6 +209,7 @@ test_suite(void)
 	tcase_add_loop_test(tests, reads_what_libcsv_writes, 0, 5);
 	tcase_add_test(tests, binary_cuts_at_every_offset);
 	tcase_add_test(tests, an_overlong_binary_field_is_told_the_same_at_any_cut);
+	tcase_add_test(tests, before_18_a_marker_after_data_ends_only_its_row);
 	tcase_add_test(tests, utf16_cuts_at_every_offset);
 	tcase_add_test(tests, every_truncation_of_a_frame_fails);
 	suite_add_tcase(suite, tests);

@@ -44,6 +44,7 @@ class Server:
         self.data = self.dir / "data"
         self.port = 5432
         self.has_extension = extension
+        self.environment = []  # further NAME=VALUE for the postmaster
         self._copies = []
         self._has_template = False
         self._numbers = itertools.count()
@@ -69,7 +70,7 @@ class Server:
 
     def start(self):
         try:
-            self.run("pg_ctl", "--log", self.dir / "log", "start")
+            self.run(*self.environment, "pg_ctl", "--log", self.dir / "log", "start")
         except AssertionError as error:
             raise AssertionError(f"{error}\n{self.log()[-4000:]}") from None
         return self

@@ -28,7 +28,7 @@ def integer(bits):
 def decimal(whole, special=("NaN",)):
     def make(rng):
         if rng.random() < 0.03:
-            return rng.choice([*special, "-0", "0.00", ".005", "-.00004", "0e5"])
+            return rng.choice([*special, "-0", "0.00", ".0005", "-.00004", "0e5"])
         text = rng.choice(["", "", "-", "+"]) + (_digits(rng, whole) if whole else "0")
         if rng.random() < 0.8:
             text += "." + "0" * (0 if whole else 4) + _digits(rng, rng.choice([2, 4, 30]))

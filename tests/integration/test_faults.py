@@ -57,7 +57,9 @@ def test_a_crash_at_each_point(own_db, append):
     check_after(db, [scenario], State.BEFORE, stop=False)
 
     # The commit has been written, but the client must ask.
+    start = len(db.server.log())
     result = scenario.run(env=fault("ended:kill"))
+    await_recovery(db, start)
     assert result.returncode == 0 and "server confirms" in result.stderr
     check_after(db, [scenario], State.AFTER)
 
@@ -150,8 +152,8 @@ def test_a_disk_that_is_really_full(own_db):
             result = scenario.run()
             assert result.returncode == 1 and "No space left" in result.stderr
 
-        # Recovery must not need the room that was lacking.
-        db.server.restart(mode="immediate")
+            # Recovery must not need the room that was lacking.
+            db.server.restart(mode="immediate")
         subprocess.run(["mount", "-o", "remount,size=200m", folder], check=True)
         check_after(db, scenarios, State.BEFORE, unlogged=State.EMPTY)
     finally:

@@ -90,7 +90,14 @@ def test_a_full_wal_disk(machine):
 def test_the_sync_request_is_needed(machine, omitted):
     db, power = machine()
     db.sql("CREATE TABLE t (a int)")
-    db.load("t", input=ROWS, env=fault("sync-request:omit") if omitted else None)
+    client = db.spawn("-Fcsv", "t", env=fault("sync-request:omit") if omitted else None)
+    client.stdin.write(ROWS.encode())
+    client.stdin.flush()
+
+    # Creating the file asks for a sync too; use that one up.
+    wait_until(lambda: db.sql("SELECT 1 FROM pg_stat_activity WHERE query ~ '^SELECT bulkfill.describe'"))
+    db.sql("CHECKPOINT")
+    assert client.communicate()[0] == b"COPY 20000\n"
     db.sql("CHECKPOINT")
     power.cut_power()
     assert (count(db) == 20000) != omitted

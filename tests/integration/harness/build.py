@@ -12,20 +12,19 @@ TOP = Path(__file__).resolve().parents[3]
 PG_CONFIG = os.environ.get("PG_CONFIG", "pg_config")
 
 
-@functools.cache
-def _make(target, variable):
-    """Build a target; the last line of output is the variable's value."""
-    command = ["make", "-s", "--no-print-directory", "-C", TOP, "FAULTS=1"]
-    command += [f"PG_CONFIG={PG_CONFIG}", target, f"print-{variable}"]
+def run_make(*arguments):
+    command = ["make", "-s", "--no-print-directory", "-C", TOP]
+    command += [f"PG_CONFIG={PG_CONFIG}", *arguments]
     env = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
     with open(TOP / "Makefile") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # pytest may run in several processes
         return subprocess.run(command, env=env, capture_output=True, text=True)
 
 
+@functools.cache
 def built(target, variable):
     """The path in a make variable, once a target is up to date."""
-    result = _make(target, variable)
+    result = run_make("FAULTS=1", target, f"print-{variable}")
     if result.returncode != 0:
         pytest.fail(f"make {target} failed:\n{result.stderr[-4000:]}", pytrace=False)
     return TOP / result.stdout.splitlines()[-1]

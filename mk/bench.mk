@@ -1,6 +1,6 @@
 # The generator of sample rows, and the demo and benchmarks that use it.
 
-.PHONY: generator demo
+.PHONY: generator demo bench
 
 GENERATOR := build/generate
 GENERATOR_SOURCES := $(wildcard data/*.c) src/common/memory.c
@@ -15,4 +15,13 @@ $(GENERATOR): $(GENERATOR_SOURCES) $(wildcard data/*.h) tests/unit/random.h
 demo:
 	@$(call need_packages,build server)
 	+@$(PARALLEL_MAKE) all generator
-	@PG_CONFIG='$(PG_CONFIG)' scripts/demo $(SIZE)
+	@PG_CONFIG='$(PG_CONFIG)' scripts/demo $(ROWS)
+
+# Only a run of every workload at full size redraws the manual's chart.
+CHART ?= $(if $(WORKLOAD)$(SIZE),build,docs)/benchmark.svg
+
+bench:
+	@$(call need_packages,build server bench)
+	+@$(PARALLEL_MAKE) all generator
+	@PG_CONFIG='$(PG_CONFIG)' $(PYTHON) bench/run.py --chart '$(CHART)' \
+		$(SIZE:%=--size=%) $(BENCH_ARGS) $(WORKLOAD)

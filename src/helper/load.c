@@ -58,6 +58,23 @@ close_with_portal(Portal portal)
 		load_close(current_load);
 }
 
+/*
+ * The server does not flush an abort record before it deletes the transaction's
+ * files, and an unlogged relation's main fork lingers until the next
+ * checkpoint. If a crash then loses that record, recovery makes the init fork
+ * again, and stops because the main fork is in its way.
+ */
+static void
+protect_unlogged_recovery(const Load *load)
+{
+	bool unlogged = false;
+
+	for (int i = 0; i < load->ntargets; i++)
+		unlogged |= load->targets[i].storage.wal == WAL_NONE;
+	if (unlogged && load->new_storage && !load->dry_run)
+		policy_flush_wal();
+}
+
 static void
 end_with_transaction(XactEvent event, void *arg)
 {
@@ -67,6 +84,8 @@ end_with_transaction(XactEvent event, void *arg)
 	if (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE)
 	{
 		load_close(current_load);
+		if (event == XACT_EVENT_ABORT)
+			protect_unlogged_recovery(current_load);
 		current_load = NULL;
 		fault_point("ended");
 	}

@@ -148,9 +148,11 @@ cutter_check(const Cutter *cutter, bool was_last, LoadError *err)
 {
 	if (cutter->ended)
 		return true;
-	if (cutter->framer.problem == NULL && cutter->rest_bytes + cutter->framer.nskip > cutter->max_row_bytes)
+	if (cutter->framer.problem == NULL &&
+		cutter->rest_bytes + cutter->framer.nskip > cutter->max_row_bytes)
 		return cutter_report_long_row(cutter->source, cutter->rest_first_line,
-								  cutter->max_row_bytes, cutter->lexer.in_quotes, err);
+									  cutter->max_row_bytes,
+									  cutter->lexer.in_quotes, err);
 	return !is_binary(cutter) || check_framing(cutter, was_last, err) ||
-		source_place_error(cutter->source, cutter->rest_first_line, err);
+		   source_place_error(cutter->source, cutter->rest_first_line, err);
 }

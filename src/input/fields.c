@@ -258,10 +258,16 @@ interpret(Reading *reading, LoadError *err)
 }
 
 static FieldsVerdict
-read_field(Chunk *chunk, const InputColumn *column, Field *field, LoadError *err)
+read_field(Chunk *chunk, const InputColumn *column, Field *field,
+		   LoadError *err)
 {
 	size_t len = field->len > 0 ? (size_t) field->len : 0;
-	Reading reading = {chunk, column, chunk_data(chunk) + field->offset, len, {field->offset, (int32_t) len}, {0}};
+	Reading reading = {chunk,
+					   column,
+					   chunk_data(chunk) + field->offset,
+					   len,
+					   {field->offset, (int32_t) len},
+					   {0}};
 	uint32_t nmarks = count_marks(chunk, field->offset, len);
 	FieldsVerdict verdict = FIELDS_GOOD;
 
@@ -278,7 +284,8 @@ read_field(Chunk *chunk, const InputColumn *column, Field *field, LoadError *err
 
 /* The first field from "first" on that has a mark, or nfields. */
 static inline uint32_t
-skip_unmarked(const Chunk *chunk, const Field *fields, uint32_t first, uint32_t nfields)
+skip_unmarked(const Chunk *chunk, const Field *fields, uint32_t first,
+			  uint32_t nfields)
 {
 	const uint64_t *marks = (const uint64_t *) chunk->index.marks.data;
 	const Field *last = &fields[nfields - 1];
@@ -286,7 +293,8 @@ skip_unmarked(const Chunk *chunk, const Field *fields, uint32_t first, uint32_t 
 	size_t mark = fields[first].offset;
 	uint64_t bits = 0;
 
-	while (mark < end && (bits = marks[mark / BLOCK_BYTES] >> mark % BLOCK_BYTES) == 0)
+	while (mark < end &&
+		   (bits = marks[mark / BLOCK_BYTES] >> mark % BLOCK_BYTES) == 0)
 		mark += BLOCK_BYTES - mark % BLOCK_BYTES;
 	if (bits == 0 || (mark += (size_t) __builtin_ctzll(bits)) >= end)
 		return nfields;
@@ -296,10 +304,12 @@ skip_unmarked(const Chunk *chunk, const Field *fields, uint32_t first, uint32_t 
 }
 
 FieldsVerdict
-fields_read(Chunk *chunk, Field *fields, uint32_t nfields, FieldsMode mode, LoadError *err)
+fields_read(Chunk *chunk, Field *fields, uint32_t nfields, FieldsMode mode,
+			LoadError *err)
 {
 	const SourceInfo *source = chunk->source;
-	uint32_t nmapped = mode == FIELDS_HEADER ? 0 : (uint32_t) source->public.nfields;
+	uint32_t nmapped =
+		mode == FIELDS_HEADER ? 0 : (uint32_t) source->public.nfields;
 	FieldsVerdict worst = FIELDS_GOOD;
 	LoadError later;
 
@@ -308,9 +318,12 @@ fields_read(Chunk *chunk, Field *fields, uint32_t nfields, FieldsMode mode, Load
 	{
 		FieldsVerdict verdict;
 
-		if (mode == FIELDS_MARKED && (i = skip_unmarked(chunk, fields, i, nfields)) == nfields)
+		if (mode == FIELDS_MARKED &&
+			(i = skip_unmarked(chunk, fields, i, nfields)) == nfields)
 			break;
-		verdict = read_field(chunk, i < nmapped ? source_field_column(source, (int) i) : NULL, &fields[i], &later);
+		verdict = read_field(
+			chunk, i < nmapped ? source_field_column(source, (int) i) : NULL,
+			&fields[i], &later);
 		if (verdict > worst)
 		{
 			worst = verdict;

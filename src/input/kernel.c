@@ -68,8 +68,6 @@ match_sse2(const char *block, char c)
 
 DEFINE_KERNEL(sse2, );
 
-
-
 AVX2 static inline uint64_t
 match_avx2(const char *block, char c)
 {

@@ -18,9 +18,9 @@
 typedef struct Lexer
 {
 	bool in_quotes;
-	bool escaped;	 /* the next byte is */
-	bool trail;		 /* the next byte ends a character */
-	bool saw_marker; /* a row of text starts with a backslash and a period */
+	bool escaped;	   /* the next byte is */
+	bool trail;		   /* the next byte ends a character */
+	bool saw_marker;   /* a row of text starts with a backslash and a period */
 	uint8_t row_bytes; /* so far, counted up to 2; in text only */
 } Lexer;
 

@@ -157,7 +157,8 @@ find_second_bytes(uint64_t row_ends, Lexer *lexer, Block block)
 	uint32_t count = lexer->row_bytes + count_bits(block.valid);
 
 	if (row_ends != 0)
-		count = (uint32_t) (__builtin_clzll(row_ends) - __builtin_clzll(block.last));
+		count = (uint32_t) (__builtin_clzll(row_ends) -
+							__builtin_clzll(block.last));
 	lexer->row_bytes = (uint8_t) (count < 2 ? count : 2);
 	return seconds;
 }
@@ -197,7 +198,8 @@ lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 
 		if (syntax.text_escapes && !first_only)
 		{
-			uint64_t markers = hidden & find_second_bytes(ends, &lexer, block) & match(block.bytes, '.');
+			uint64_t markers = hidden & find_second_bytes(ends, &lexer, block) &
+							   match(block.bytes, '.');
 
 			lexer.saw_marker |= markers != 0;
 			final |= -lowest_bit(markers);
@@ -238,14 +240,21 @@ typedef uint16_t EightShorts __attribute__((vector_size(16)));
 #define BELOW(byte, bit) ((byte) & ((2 << (bit)) - 1))
 #define NOT_YET(byte, bit, n) (__builtin_popcount(BELOW(byte, bit)) <= (n))
 #define NTH_BIT(b, n) \
-	(NOT_YET(b, 0, n) + NOT_YET(b, 1, n) + NOT_YET(b, 2, n) + NOT_YET(b, 3, n) + \
-	 NOT_YET(b, 4, n) + NOT_YET(b, 5, n) + NOT_YET(b, 6, n))
-#define BITS_1(b) {NTH_BIT(b, 0), NTH_BIT(b, 1), NTH_BIT(b, 2), NTH_BIT(b, 3), NTH_BIT(b, 4), NTH_BIT(b, 5), NTH_BIT(b, 6), NTH_BIT(b, 7)}
+	(NOT_YET(b, 0, n) + NOT_YET(b, 1, n) + NOT_YET(b, 2, n) + \
+	 NOT_YET(b, 3, n) + NOT_YET(b, 4, n) + NOT_YET(b, 5, n) + \
+	 NOT_YET(b, 6, n))
+#define BITS_1(b) \
+	{ \
+		NTH_BIT(b, 0), NTH_BIT(b, 1), NTH_BIT(b, 2), NTH_BIT(b, 3), \
+			NTH_BIT(b, 4), NTH_BIT(b, 5), NTH_BIT(b, 6), NTH_BIT(b, 7) \
+	}
 #define BITS_4(b) BITS_1(b), BITS_1((b) + 1), BITS_1((b) + 2), BITS_1((b) + 3)
 #define BITS_16(b) BITS_4(b), BITS_4((b) + 4), BITS_4((b) + 8), BITS_4((b) + 12)
-#define BITS_64(b) BITS_16(b), BITS_16((b) + 16), BITS_16((b) + 32), BITS_16((b) + 48)
+#define BITS_64(b) \
+	BITS_16(b), BITS_16((b) + 16), BITS_16((b) + 32), BITS_16((b) + 48)
 
-static const EightShorts set_bits[256] = {BITS_64(0), BITS_64(64), BITS_64(128), BITS_64(192)};
+static const EightShorts set_bits[256] = {BITS_64(0), BITS_64(64), BITS_64(128),
+										  BITS_64(192)};
 
 /*
  * Write the offset of each bit, and up to eight more.  A loop over the bits
@@ -276,7 +285,8 @@ INLINE void
 write_fields(Field *restrict out, const uint16_t *restrict ends, uint32_t count,
 			 uint32_t slab, uint32_t null_len)
 {
-	for (uint32_t done = 0; done < count; done += FIELDS_AT_ONCE, ends += FIELDS_AT_ONCE, out += FIELDS_AT_ONCE)
+	for (uint32_t done = 0; done < count;
+		 done += FIELDS_AT_ONCE, ends += FIELDS_AT_ONCE, out += FIELDS_AT_ONCE)
 		for (int i = 0; i < FIELDS_AT_ONCE; i++)
 		{
 			uint32_t len = (uint32_t) (ends[i + 1] - ends[i] - 1);
@@ -302,19 +312,22 @@ INLINE void
 close_field(Indexer *state, uint32_t end, Buffer *fields)
 {
 	uint32_t len = end - state->field_start;
-	Field field = {state->field_start, (int32_t) (len - (len < state->null_len))};
+	Field field = {state->field_start,
+				   (int32_t) (len - (len < state->null_len))};
 
 	buffer_append(fields, &field, sizeof(field));
 }
 
 /* The ends are offsets within the slab. */
 INLINE void
-close_fields(Indexer *state, const uint16_t *ends, uint32_t count, uint32_t slab, Buffer *fields)
+close_fields(Indexer *state, const uint16_t *ends, uint32_t count,
+			 uint32_t slab, Buffer *fields)
 {
 	if (count == 0)
 		return;
 	close_field(state, slab + ends[0], fields);
-	write_fields((Field *) buffer_reserve(fields, (count + FIELDS_AT_ONCE) * sizeof(Field)),
+	write_fields((Field *) buffer_reserve(fields, (count + FIELDS_AT_ONCE) *
+													  sizeof(Field)),
 				 ends, count - 1, slab, state->null_len);
 	fields->len += (count - 1) * sizeof(Field);
 	state->field_start = slab + ends[count - 1] + 1;
@@ -328,7 +341,8 @@ index_slab(Matcher match, const Syntax syntax, Indexer *state, const char *data,
 	Lexer lexer = state->lexer;
 	RowTally total = state->total;
 	uint64_t *all_marks = (uint64_t *) index->marks.data;
-	RowTally *tally = (RowTally *) buffer_reserve(&index->tallies, (SLAB_BYTES + 1) * sizeof(RowTally));
+	RowTally *tally = (RowTally *) buffer_reserve(
+		&index->tallies, (SLAB_BYTES + 1) * sizeof(RowTally));
 	uint16_t field_ends[SLAB_BYTES + FIELDS_AT_ONCE + 1];
 	uint16_t *next_end = field_ends;
 
@@ -336,11 +350,15 @@ index_slab(Matcher match, const Syntax syntax, Indexer *state, const char *data,
 	{
 		Block block = block_at(data, offset, end);
 		uint64_t marks;
-		uint64_t bare = block.valid & ~find_hidden(match, &syntax, &lexer, block, block.valid, &marks);
+		uint64_t bare = block.valid & ~find_hidden(match, &syntax, &lexer,
+												   block, block.valid, &marks);
 		uint64_t lines = match(block.bytes, syntax.line_char) & block.valid;
-		uint64_t strays = match(block.bytes, '\n' + '\r' - syntax.line_char) & bare;
-		uint64_t row_ends = (lines & bare) | (syntax.line_ends == ENDS_ANY ? strays : 0);
-		uint64_t ends = row_ends | (match(block.bytes, syntax.delimiter) & bare);
+		uint64_t strays =
+			match(block.bytes, '\n' + '\r' - syntax.line_char) & bare;
+		uint64_t row_ends =
+			(lines & bare) | (syntax.line_ends == ENDS_ANY ? strays : 0);
+		uint64_t ends =
+			row_ends | (match(block.bytes, syntax.delimiter) & bare);
 
 		if (syntax.mark_backslashes)
 			marks |= match(block.bytes, '\\') & bare;
@@ -369,7 +387,8 @@ index_slab(Matcher match, const Syntax syntax, Indexer *state, const char *data,
 		total.nlines += count_bits(lines);
 	}
 	memset(next_end, 0, (FIELDS_AT_ONCE + 1) * sizeof(uint16_t));
-	close_fields(state, field_ends, (uint32_t) (next_end - field_ends), (uint32_t) slab, &index->fields);
+	close_fields(state, field_ends, (uint32_t) (next_end - field_ends),
+				 (uint32_t) slab, &index->fields);
 	index->tallies.len = (size_t) ((char *) tally - index->tallies.data);
 	state->lexer = lexer;
 	state->total = total;

@@ -78,8 +78,8 @@ strip_cr(const Scan *scan, Found *found)
 
 /*
  * Text's end-of-data marker, at which the cutter has ended the input.  Before
- * version 18, one that follows a row's data is merely dropped.  Returns whether the row
- * is nothing else.
+ * version 18, one that follows a row's data is merely dropped.  Returns whether
+ * the row is nothing else.
  */
 static bool
 strip_end_marker(const Scan *scan, Found *found)
@@ -176,7 +176,8 @@ read_fields(Scan *scan, const Found *found, LoadError *err)
 	FieldsVerdict verdict = FIELDS_GOOD;
 
 	if (found->nmarks > 0 || !scan->plain)
-		verdict = fields_read(chunk, found->fields, found->nfields, scan->plain ? FIELDS_MARKED : FIELDS_ALL, err);
+		verdict = fields_read(chunk, found->fields, found->nfields,
+							  scan->plain ? FIELDS_MARKED : FIELDS_ALL, err);
 	if (verdict > FIELDS_BAD)
 		return verdict;
 
@@ -323,5 +324,6 @@ scanner_scan_header(Chunk *chunk, bool names, LoadError *err)
 	if (!names && !source->detected && !source->syntax.text_escapes)
 		return true;
 	return fields_read(chunk, (Field *) fields->data,
-					   (uint32_t) (fields->len / sizeof(Field)), FIELDS_HEADER, err) == FIELDS_GOOD;
+					   (uint32_t) (fields->len / sizeof(Field)), FIELDS_HEADER,
+					   err) == FIELDS_GOOD;
 }

@@ -433,8 +433,12 @@ send_pipelined(Connection *connection, const char *sql, int nparams,
 	PGconn *conn = connection->conn;
 
 	if (!PQenterPipelineMode(conn) ||
-		!(sql != NULL ? PQsendQueryParams(conn, sql, nparams, NULL, arrays->values, arrays->lengths, arrays->formats, 0)
- : PQsendQueryPrepared(conn, PREPARED_NAME, nparams, arrays->values, arrays->lengths, arrays->formats, 0)) ||
+		!(sql != NULL
+			  ? PQsendQueryParams(conn, sql, nparams, NULL, arrays->values,
+								  arrays->lengths, arrays->formats, 0)
+			  : PQsendQueryPrepared(conn, PREPARED_NAME, nparams,
+									arrays->values, arrays->lengths,
+									arrays->formats, 0)) ||
 		!PQpipelineSync(conn))
 		return fail(connection, NULL, err);
 	connection->npending++;

@@ -64,7 +64,8 @@ extern bool connection_send(Connection *connection, const char *sql,
 extern bool connection_drain(Connection *connection, LoadError *err);
 
 /* Before any other thread has the connection, and never behind a pooler. */
-extern bool connection_prepare(Connection *connection, const char *sql, LoadError *err);
+extern bool connection_prepare(Connection *connection, const char *sql,
+							   LoadError *err);
 
 /* For COPY and for libpq's accessors.  The caller keeps other threads off. */
 extern PGconn *connection_handle(const Connection *connection);

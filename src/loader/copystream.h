@@ -45,7 +45,8 @@ extern bool copystream_write(CopyStream *stream, const char *bytes, size_t len,
 
 extern bool copystream_end(CopyStream *stream, LoadError *err);
 
-/* Give up the statement.  If the server refused a row of it, failed_row says so. */
+/* Give up the statement.  If the server refused a row of it, failed_row says
+ * so. */
 extern void copystream_abandon(CopyStream *stream);
 
 #endif

@@ -126,7 +126,8 @@ start_worker(void *arg, int index, LoadError *err)
 {
 	Direct *direct = arg;
 	const Load *load = direct->load;
-	Sender sender = sender_make(load->leader, begun_value(direct, BEGUN_TOKEN), direct->compress);
+	Sender sender = sender_make(load->leader, begun_value(direct, BEGUN_TOKEN),
+								direct->compress);
 
 	if (direct->connects && !connect_sender(load, &sender, err) && index > 0)
 	{
@@ -212,10 +213,13 @@ load_rows(Direct *direct, LoadError *err)
 	bool ok;
 
 	direct->nworkers = crew_size(load);
-	direct->compress = load->options->compress == CHOICE_AUTO ? !login_is_local(connection_handle(load->leader)) : load->options->compress == CHOICE_ON;
+	direct->compress = load->options->compress == CHOICE_AUTO
+						   ? !login_is_local(connection_handle(load->leader))
+						   : load->options->compress == CHOICE_ON;
 
 	/* Behind a pooler, a further connection might wait for the leader's. */
-	direct->connects = direct->nworkers > 1 && !connection_is_pooled(load->leader);
+	direct->connects =
+		direct->nworkers > 1 && !connection_is_pooled(load->leader);
 	direct->workers = memory_alloc(direct->nworkers, sizeof(void *));
 	task.finish = direct->nworkers > 1 ? finish_worker : NULL;
 

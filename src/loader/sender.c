@@ -39,8 +39,11 @@ sender_free(Sender *sender)
 bool
 sender_prepare(Sender *sender, LoadError *err)
 {
-	sender->prepared = connection_execute(sender->connection,
-		"SET plan_cache_mode = force_generic_plan; SET lock_timeout = '10s'", err) &&
+	sender->prepared =
+		connection_execute(
+			sender->connection,
+			"SET plan_cache_mode = force_generic_plan; SET lock_timeout = '10s'",
+			err) &&
 		connection_prepare(sender->connection, write_sql, err);
 	return sender->prepared;
 }
@@ -84,6 +87,5 @@ sender_send(Sender *sender, int target, const char *pages, int npages,
 											 RANGE_PAD_BYTES + len);
 	params[3] = BOOL_PARAM(frame_len > 0);
 	return connection_send(sender->connection,
-						   sender->prepared ? NULL : write_sql, 4,
-						   params, err);
+						   sender->prepared ? NULL : write_sql, 4, params, err);
 }

@@ -9,8 +9,9 @@
 #include "pagebuild/encoder.h"
 #include "pagebuild/json.h"
 
-#define HEADER_SCALAR 0x10000000U /* an array that stands for its one element \
-								   */
+#define HEADER_SCALAR \
+	0x10000000U /* an array that stands for its one element \
+				 */
 #define HEADER_OBJECT 0x20000000U
 #define HEADER_ARRAY 0x40000000U
 

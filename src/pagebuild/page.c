@@ -44,7 +44,8 @@ page_count_tuples(const char *page)
 {
 	const HeapPageHeader *header = (const HeapPageHeader *) page;
 
-	return (int) ((header->lower - sizeof(HeapPageHeader)) / sizeof(LinePointer));
+	return (int) ((header->lower - sizeof(HeapPageHeader)) /
+				  sizeof(LinePointer));
 }
 
 Tuple

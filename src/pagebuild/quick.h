@@ -150,24 +150,30 @@ typedef struct NumericLimits
  * Digits, and perhaps a period and more, as three base-10000 digits of weights
  * 1, 0 and -1, from the lowest bits up.  Returns the number of decimals, or -1.
  */
-typedef int (*GroupReader)(const char *bytes, size_t len, NumericLimits limits, uint64_t *groups);
+typedef int (*GroupReader)(const char *bytes, size_t len, NumericLimits limits,
+						   uint64_t *groups);
 
 static inline int
-read_groups(const char *bytes, size_t len, NumericLimits limits, uint64_t *groups)
+read_groups(const char *bytes, size_t len, NumericLimits limits,
+			uint64_t *groups)
 {
 	uint64_t whole = load_digits(bytes);
-	size_t nwhole = (size_t) __builtin_ctzll(find_non_digits(whole) | UINT64_C(1) << 63) / 8;
+	size_t nwhole =
+		(size_t) __builtin_ctzll(find_non_digits(whole) | UINT64_C(1) << 63) /
+		8;
 	size_t nfraction;
 	uint64_t fraction;
 
 	nwhole = nwhole < len ? nwhole : len;
 	nfraction = len - nwhole - (len > nwhole);
-	if (nwhole - 1 >= limits.max_whole_digits || nfraction > limits.max_fraction_digits ||
+	if (nwhole - 1 >= limits.max_whole_digits ||
+		nfraction > limits.max_fraction_digits ||
 		((len > nwhole) & (bytes[nwhole] != '.')))
 		return -1;
 
 	whole = join_fours(whole << (64 - 8 * nwhole));
-	fraction = load_digits(bytes + nwhole + 1) & ((UINT64_C(1) << 8 * nfraction) - 1);
+	fraction =
+		load_digits(bytes + nwhole + 1) & ((UINT64_C(1) << 8 * nfraction) - 1);
 	*groups = (whole & 0xFFFF) | whole >> 32 << 16 | join_fours(fraction) << 32;
 	return find_non_digits(fraction) == 0 ? (int) nfraction : -1;
 }
@@ -175,22 +181,30 @@ read_groups(const char *bytes, size_t len, NumericLimits limits, uint64_t *group
 #if defined(__x86_64__)
 
 AVX2 static inline int
-read_groups_avx2(const char *bytes, size_t len, NumericLimits limits, uint64_t *groups)
+read_groups_avx2(const char *bytes, size_t len, NumericLimits limits,
+				 uint64_t *groups)
 {
-	const __m128i around_period = _mm_setr_epi8(-8, -7, -6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 64, 64, 64, 64);
-	__m128i digits = _mm_loadu_si128((const __m128i *) bytes) ^ _mm_set1_epi8('0');
-	uint32_t others = (uint32_t) _mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(0x76))) |
+	const __m128i around_period = _mm_setr_epi8(-8, -7, -6, -5, -4, -3, -2, -1,
+												1, 2, 3, 4, 64, 64, 64, 64);
+	__m128i digits =
+		_mm_loadu_si128((const __m128i *) bytes) ^ _mm_set1_epi8('0');
+	uint32_t others = (uint32_t) _mm_movemask_epi8(
+						  _mm_adds_epu8(digits, _mm_set1_epi8(0x76))) |
 					  UINT32_MAX << (len & 15);
 	uint32_t nwhole = _tzcnt_u32(others);
 	size_t nfraction = _tzcnt_u32(_blsr_u32(others)) - nwhole - 1;
 	__m128i places = _mm_add_epi8(around_period, _mm_set1_epi8((char) nwhole));
 
-	if (nwhole - 1 >= limits.max_whole_digits || nfraction > limits.max_fraction_digits ||
-		((len != nwhole) & ((bytes[nwhole] != '.') | (len != nwhole + 1 + nfraction))))
+	if (nwhole - 1 >= limits.max_whole_digits ||
+		nfraction > limits.max_fraction_digits ||
+		((len != nwhole) &
+		 ((bytes[nwhole] != '.') | (len != nwhole + 1 + nfraction))))
 		return -1;
 
 	/* A negative place gives a zero. */
-	digits = _mm_shuffle_epi8(digits, places | _mm_cmpgt_epi8(places, _mm_set1_epi8((char) (len - 1))));
+	digits = _mm_shuffle_epi8(
+		digits,
+		places | _mm_cmpgt_epi8(places, _mm_set1_epi8((char) (len - 1))));
 	digits = _mm_maddubs_epi16(digits, _mm_set1_epi16(1 << 8 | 10));
 	digits = _mm_madd_epi16(digits, _mm_set1_epi32(1 << 16 | 100));
 	*groups = (uint64_t) _mm_cvtsi128_si64(_mm_packs_epi32(digits, digits));
@@ -205,11 +219,14 @@ read_groups_avx2(const char *bytes, size_t len, NumericLimits limits, uint64_t *
  * Returns its size, or 0.
  */
 INLINE size_t
-quick_numeric(GroupReader reader, const char *bytes, size_t len, NumericLimits limits, char *out)
+quick_numeric(GroupReader reader, const char *bytes, size_t len,
+			  NumericLimits limits, char *out)
 {
 	unsigned negative = bytes[0] == '-';
 	uint64_t groups;
-	int nfraction = len > 0 ? reader(bytes + negative, len - negative, limits, &groups) : -1;
+	int nfraction =
+		len > 0 ? reader(bytes + negative, len - negative, limits, &groups)
+				: -1;
 	unsigned nleading;
 	size_t size;
 	uint64_t words;
@@ -222,11 +239,15 @@ quick_numeric(GroupReader reader, const char *bytes, size_t len, NumericLimits l
 	groups = groups >> 16 * nleading << 16;
 	size = 3 + (size_t) (63 - __builtin_clzll(groups | 1)) / 16 * 2;
 	words = groups | NUMERIC_SHORT |
-			(unsigned) (limits.scale < 0 ? nfraction : limits.scale) << NUMERIC_SHORT_SCALE_SHIFT |
-			((negative * NUMERIC_SHORT_NEGATIVE | ((1 - nleading) & NUMERIC_SHORT_WEIGHT_MASK)) & -(unsigned) (groups != 0));
+			(unsigned) (limits.scale < 0 ? nfraction : limits.scale)
+				<< NUMERIC_SHORT_SCALE_SHIFT |
+			((negative * NUMERIC_SHORT_NEGATIVE |
+			  ((1 - nleading) & NUMERIC_SHORT_WEIGHT_MASK)) &
+			 -(unsigned) (groups != 0));
 
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-	words = words << 48 | (words >> 16 & 0xFFFF) << 32 | (words >> 32 & 0xFFFF) << 16 | words >> 48;
+	words = words << 48 | (words >> 16 & 0xFFFF) << 32 |
+			(words >> 32 & 0xFFFF) << 16 | words >> 48;
 #endif
 	varlena_set_short_size(out, size);
 	memcpy(out + 1, &words, sizeof(words));

@@ -198,7 +198,8 @@ put_padded(char *next, const char *bytes, size_t len, size_t padded_len)
 
 /* Returns where the next value goes, or NULL to leave it to the slow way. */
 INLINE char *
-take_quick_step(GroupReader reader,const Step *step, const char *bytes, size_t len, char *next)
+take_quick_step(GroupReader reader, const Step *step, const char *bytes,
+				size_t len, char *next)
 {
 	int64_t int8;
 	int32_t int4;
@@ -359,8 +360,8 @@ put_header(RowBuilder *builder)
 }
 
 INLINE RowResult
-build(GroupReader reader, RowBuilder *builder, const char *data, const Field *fields,
-		  uint32_t row, Tuple *tuple, int *column)
+build(GroupReader reader, RowBuilder *builder, const char *data,
+	  const Field *fields, uint32_t row, Tuple *tuple, int *column)
 {
 	const Step *steps = builder->steps;
 	const Step *end = steps + builder->layout->natts;
@@ -403,20 +404,23 @@ build(GroupReader reader, RowBuilder *builder, const char *data, const Field *fi
 
 #if defined(__x86_64__)
 AVX2 static RowResult
-build_avx2(RowBuilder *builder, const char *data, const Field *fields, uint32_t row, Tuple *tuple, int *column)
+build_avx2(RowBuilder *builder, const char *data, const Field *fields,
+		   uint32_t row, Tuple *tuple, int *column)
 {
 	return build(read_groups_avx2, builder, data, fields, row, tuple, column);
 }
 #endif
 
 static __attribute__((noinline)) RowResult
-build_portably(RowBuilder *builder, const char *data, const Field *fields, uint32_t row, Tuple *tuple, int *column)
+build_portably(RowBuilder *builder, const char *data, const Field *fields,
+			   uint32_t row, Tuple *tuple, int *column)
 {
 	return build(read_groups, builder, data, fields, row, tuple, column);
 }
 
 RowResult
-row_build(RowBuilder *builder, const char *data, const Field *fields, uint32_t row, Tuple *tuple, int *column)
+row_build(RowBuilder *builder, const char *data, const Field *fields,
+		  uint32_t row, Tuple *tuple, int *column)
 {
 #if defined(__x86_64__)
 	if (builder->avx2)

@@ -98,6 +98,16 @@ policy_check_wal_unused(void)
 			errhint("Leave out --wal=off, or load an unlogged table."));
 }
 
+void
+policy_flush_wal(void)
+{
+	char nothing = 0;
+
+	XLogBeginInsert();
+	XLogRegisterData(&nothing, sizeof(nothing));
+	XLogFlush(XLogInsert(RM_XLOG_ID, XLOG_NOOP));
+}
+
 /*
  * Page images are logged by other sessions, under no transaction id.  Were the
  * leader's id in no record, recovery would hand it out again, and that
@@ -107,12 +117,8 @@ TransactionId
 policy_log_transaction_id(void)
 {
 	TransactionId xid = GetTopTransactionId();
-	char nothing = 0;
 
-	if (fault_omits("log-xid"))
-		return xid;
-	XLogBeginInsert();
-	XLogRegisterData(&nothing, sizeof(nothing));
-	XLogFlush(XLogInsert(RM_XLOG_ID, XLOG_NOOP));
+	if (!fault_omits("log-xid"))
+		policy_flush_wal();
 	return xid;
 }

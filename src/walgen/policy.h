@@ -30,6 +30,9 @@ extern const char *policy_mode_name(WalMode mode);
 /* Refuse --wal=off if anything is seen to depend on the WAL. */
 extern void policy_check_wal_unused(void);
 
+/* Log an empty record, under the transaction's id, and flush up to it. */
+extern void policy_flush_wal(void);
+
 /* Assign the transaction's id, and get it into flushed WAL. */
 extern TransactionId policy_log_transaction_id(void);
 

@@ -1,6 +1,7 @@
 /*
  * compare_kernels.c
- *	  Check that the named kernel is the best here, and agrees with the scalar one.
+ *	  Check that the named kernel is the best here, and agrees with the scalar
+ *one.
  *
  * This needs no library but libc, so a bare cross compiler can build it.
  */
@@ -14,20 +15,22 @@
 
 /* Append all that the kernel makes of the input. */
 static void
-describe(const Kernel *kernel, const Syntax *syntax, const char *data, size_t len, Buffer *out)
+describe(const Kernel *kernel, const Syntax *syntax, const char *data,
+		 size_t len, Buffer *out)
 {
 	static ChunkIndex index;
 	Lexer lexer = {0};
 	RowEnds ends = kernel->find_row_ends(syntax, &lexer, data, len, false);
 
 	out->len = 0;
-	buffer_printf(out, "%zu %d %d %d", ends.end, (int) ends.nlines, (int) ends.nlines_after,
-				  kernel->is_ascii(data, len));
+	buffer_printf(out, "%zu %d %d %d", ends.end, (int) ends.nlines,
+				  (int) ends.nlines_after, kernel->is_ascii(data, len));
 	buffer_append(out, &lexer, sizeof(lexer));
 	kernel->index_chunk(syntax, data, len, true, &index);
 	buffer_append(out, index.fields.data, index.fields.len);
 	buffer_append(out, index.tallies.data, index.tallies.len);
-	buffer_append(out, index.marks.data, (len + BLOCK_BYTES - 1) / BLOCK_BYTES * sizeof(uint64_t));
+	buffer_append(out, index.marks.data,
+				  (len + BLOCK_BYTES - 1) / BLOCK_BYTES * sizeof(uint64_t));
 }
 
 int
@@ -36,7 +39,10 @@ main(int argc, char **argv)
 	static const Syntax syntaxes[] = {
 		{.delimiter = ',', .quote = '"', .escape = '"', .line_char = '\n'},
 		{.delimiter = ',', .quote = '"', .escape = '\\', .line_char = '\r'},
-		{.delimiter = ',', .text_escapes = true, .line_char = '\n', .line_ends = ENDS_ANY}};
+		{.delimiter = ',',
+		 .text_escapes = true,
+		 .line_char = '\n',
+		 .line_ends = ENDS_ANY}};
 	static char data[MAX_BYTES + BLOCK_BYTES];
 	static Buffer found;
 	static Buffer expected;
@@ -52,11 +58,14 @@ main(int argc, char **argv)
 		size_t len = random_below(&rng, 1 + random_below(&rng, MAX_BYTES));
 
 		for (size_t i = 0; i < len; i++)
-			data[i] = "xxxxxxxx,,,\n\n\r\"\\\xE9"[random_below(&rng, 16 + trial % 2)];
+			data[i] =
+				"xxxxxxxx,,,\n\n\r\"\\\xE9"[random_below(&rng, 16 + trial % 2)];
 		describe(kernel_get(), syntax, data, len, &found);
 		describe(*scalar, syntax, data, len, &expected);
-		same = found.len == expected.len && memcmp(found.data, expected.data, found.len) == 0;
+		same = found.len == expected.len &&
+			   memcmp(found.data, expected.data, found.len) == 0;
 	}
-	printf("the %s kernel %s\n", kernel_get()->name, same ? "agrees with the scalar one" : "FAILED");
+	printf("the %s kernel %s\n", kernel_get()->name,
+		   same ? "agrees with the scalar one" : "FAILED");
 	return !same;
 }

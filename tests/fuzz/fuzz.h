@@ -18,7 +18,8 @@ extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
  * rows come before a stream's failure may differ.
  */
 static inline void
-fuzz_compare_readings(ReaderOptions options, size_t chunk_bytes, const char *bytes, size_t len)
+fuzz_compare_readings(ReaderOptions options, size_t chunk_bytes,
+					  const char *bytes, size_t len)
 {
 	char *whole;
 	char *cut;
@@ -29,7 +30,8 @@ fuzz_compare_readings(ReaderOptions options, size_t chunk_bytes, const char *byt
 	kernel_choose(kernel_list()[kernel_list()[1] != NULL]);
 	cut = reading_run(options, bytes, len);
 
-	if (strcmp(whole, cut) != 0 && strstr(whole, "could not decompress") == NULL)
+	if (strcmp(whole, cut) != 0 &&
+		strstr(whole, "could not decompress") == NULL)
 		abort();
 	free(whole);
 	free(cut);

@@ -14,8 +14,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	buffer_append(&input, BINARY_SIGNATURE, BINARY_SIGNATURE_BYTES);
 	buffer_append(&input, data + 1, size - 1);
-	fuzz_compare_readings(reading_options((Dialect){.format = FORMAT_BINARY}), 1 + data[0],
-						  input.data, input.len);
+	fuzz_compare_readings(reading_options((Dialect){.format = FORMAT_BINARY}),
+						  1 + data[0], input.data, input.len);
 	buffer_free(&input);
 	return 0;
 }

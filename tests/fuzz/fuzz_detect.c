@@ -7,9 +7,10 @@
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const InputColumn columns[] = {{.name = "a", .kind = COLUMN_DECIMAL, .loadable = true},
-										  {.name = "b", .kind = COLUMN_DATE, .loadable = true},
-										  {.name = "c", .kind = COLUMN_TEXT, .loadable = true}};
+	static const InputColumn columns[] = {
+		{.name = "a", .kind = COLUMN_DECIMAL, .loadable = true},
+		{.name = "b", .kind = COLUMN_DATE, .loadable = true},
+		{.name = "c", .kind = COLUMN_TEXT, .loadable = true}};
 	ReaderOptions options;
 
 	if (size < 2)
@@ -20,6 +21,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 										.ignore_extra_columns = data[0] & 16});
 	options.columns = columns;
 	options.ncolumns = data[0] >> 6;
-	fuzz_compare_readings(options, 1 + data[1], (const char *) data + 2, size - 2);
+	fuzz_compare_readings(options, 1 + data[1], (const char *) data + 2,
+						  size - 2);
 	return 0;
 }

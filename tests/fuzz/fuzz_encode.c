@@ -26,7 +26,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	binary = data[0] & 1;
 	if (!binary)
 		len = utf8_valid_length(bytes, len);
-	if (!building_agrees(&test_types[data[0] / 2 % ntest_types], binary, bytes, len))
+	if (!building_agrees(&test_types[data[0] / 2 % ntest_types], binary, bytes,
+						 len))
 		abort();
 	return 0;
 }

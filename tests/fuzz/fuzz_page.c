@@ -20,7 +20,8 @@ fill_page(char *page, size_t tuple_len)
 	header->natts = NATTS;
 	header->hoff = (uint8_t) tuple_header_size(NATTS, false);
 	page_init(page);
-	while (page_add(page, (Tuple){(const char *) bytes, header->hoff + tuple_len}, 0))
+	while (page_add(page,
+					(Tuple){(const char *) bytes, header->hoff + tuple_len}, 0))
 		continue;
 	page_seal(page);
 }
@@ -38,7 +39,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	/* Stamping must stay within the page, and leave it as valid as it was. */
 	if (stamp_check_page(page, NATTS) == NULL &&
-		(stamp_page(page, 7, &(Stamp){100, 0, true}) < 1 || stamp_check_page(page, NATTS) != NULL))
+		(stamp_page(page, 7, &(Stamp){100, 0, true}) < 1 ||
+		 stamp_check_page(page, NATTS) != NULL))
 		abort();
 	free(page);
 	return 0;

@@ -1,6 +1,7 @@
 /*
  * fuzz_scanner.c
- *	  CSV and text.  The first byte chooses the options, and the second the cuts.
+ *	  CSV and text.  The first byte chooses the options, and the second the
+ *cuts.
  */
 #include "fuzz.h"
 
@@ -24,6 +25,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 						.skip_lines = data[0] >> 6 & 1};
 	options = reading_options(dialect);
 	options.server_version = data[0] & 128 ? 150000 : 180000;
-	fuzz_compare_readings(options, 1 + data[1], (const char *) data + 2, size - 2);
+	fuzz_compare_readings(options, 1 + data[1], (const char *) data + 2,
+						  size - 2);
 	return 0;
 }

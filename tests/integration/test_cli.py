@@ -52,19 +52,33 @@ def test_output(db):
     db.sql("CREATE TABLE t (a int)")
     result = db.load("t", input="1\n2\n")
     assert result.stdout == "COPY 2\n"
-    assert re.fullmatch(r".*loaded 2 rows in .* s, .* MB/s .*direct.*WAL: page-images.*\n", result.stderr)
+    assert re.fullmatch(
+        r".*loaded 2 rows in .* s, .* MB/s .*direct.*WAL: page-images.*\n",
+        result.stderr,
+    )
     assert db.load("-q", "t", input="1\n").stderr == ""
     assert "limited by" in db.load("-v", "t", input="1\n").stderr
     assert "100%, 1 rows" in db.load("-P", "t", db.file("1\n")).stderr
 
     report = json.loads(db.load("--json", "--max-errors=1", "t", input="1\nx\n").stdout)
     assert report.pop("seconds") > 0
-    assert report == dict(rows=1, rejected=1, bytes=4, jobs=1, method="direct", reason=None, wal="page-images", frozen=False)
+    assert report == dict(
+        rows=1,
+        rejected=1,
+        bytes=4,
+        jobs=1,
+        method="direct",
+        reason=None,
+        wal="page-images",
+        frozen=False,
+    )
 
 
 @pytest.mark.parametrize("width", [20, 100])
 def test_the_bar_fits_the_terminal(db, width):
-    db.sql("CREATE TABLE t (a int); CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_lock(1); RETURN NEW; END'")
+    db.sql(
+        "CREATE TABLE t (a int); CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_lock(1); RETURN NEW; END'"
+    )
     db.sql("CREATE TRIGGER f BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()")
     db.sql("SELECT pg_advisory_lock(1)")
     ours, theirs = pty.openpty()
@@ -93,8 +107,17 @@ def test_help_manual_and_completions_know_every_option(db):
 
     def complete(*words):
         script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _pg_bulkfill "$1"; echo "${COMPREPLY[*]}"'
-        command = ["bash", "-c", script, build.TOP / "completion/pg_bulkfill.bash", build.client(), *words]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        command = [
+            "bash",
+            "-c",
+            script,
+            build.TOP / "completion/pg_bulkfill.bash",
+            build.client(),
+            *words,
+        ]
+        return subprocess.run(
+            command, capture_output=True, text=True, check=True
+        ).stdout
 
     assert long_options(complete("--")) == options
     assert complete("--method", "=", "d") == "direct\n"

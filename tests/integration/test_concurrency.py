@@ -26,7 +26,9 @@ def test_readers_see_none_of_an_append_or_all(new_server):
         with db.on(standby) as copy, concurrent.futures.ThreadPoolExecutor() as pool:
             sessions = [db.connect(), db.connect(), copy.connect()]
             load = scenario.start()
-            assert [scenario.state(session) for session in sessions] == [State.BEFORE] * 3
+            assert [scenario.state(session) for session in sessions] == [
+                State.BEFORE
+            ] * 3
             readers = [pool.submit(read_until_loaded, session) for session in sessions]
             try:
                 load.commit()
@@ -46,7 +48,10 @@ def test_writers_vacuum_ddl_and_a_second_load_wait_their_turn(db, append):
     statements = [
         "UPDATE t SET note = note WHERE id % 100 = 0",
         "VACUUM t_0",
-        "VACUUM " + db.value("SELECT reltoastrelid::regclass::text FROM pg_class WHERE relname = 't_0'"),
+        "VACUUM "
+        + db.value(
+            "SELECT reltoastrelid::regclass::text FROM pg_class WHERE relname = 't_0'"
+        ),
         "ALTER TABLE t ALTER note SET STATISTICS 10",
     ]
     with concurrent.futures.ThreadPoolExecutor() as pool:
@@ -67,13 +72,17 @@ def test_pg_dump_runs_through_an_append(db):
     scenario = Scenario(db, append=True)
     load = scenario.start()
     command = [db.server.dir / "bin/pg_dump", "--data-only", "--inserts"]
-    dump = subprocess.run(command, env=db.environment(), capture_output=True, check=True)
+    dump = subprocess.run(
+        command, env=db.environment(), capture_output=True, check=True
+    )
     assert dump.stdout.count(b"INSERT INTO") == 300
     load.commit()
 
 
 def test_old_snapshots_see_frozen_rows_only(db):
-    db.sql("CREATE TABLE frozen (a int); CREATE TABLE thawed (a int); CREATE TABLE held (a int PRIMARY KEY)")
+    db.sql(
+        "CREATE TABLE frozen (a int); CREATE TABLE thawed (a int); CREATE TABLE held (a int PRIMARY KEY)"
+    )
     old = db.connect().cursor()
     old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM held WHERE a = 1")
     rows = "".join(f"{n}\n" for n in range(100000))
@@ -82,15 +91,21 @@ def test_old_snapshots_see_frozen_rows_only(db):
 
     # A reader's lock turns the load into an append, which does not wait for it.
     assert "frozen" not in db.load("held", input=rows).stderr
-    old.execute("SELECT (SELECT count(*) FROM frozen), (SELECT count(*) FROM thawed), count(*) FROM held")
+    old.execute(
+        "SELECT (SELECT count(*) FROM frozen), (SELECT count(*) FROM thawed), count(*) FROM held"
+    )
     assert old.fetchall() == [(100000, 0, 0)]
     db.assert_intact()
 
 
 def test_a_serializable_load_takes_part_in_conflicts(db):
     """Each reads what the other writes, so one must fail."""
-    db.sql("CREATE TABLE t (a int REFERENCES t (b), b int UNIQUE); CREATE TABLE other (n int)")
-    db.sql("CREATE FUNCTION seen() RETURNS int STABLE LANGUAGE sql AS 'SELECT count(*)::int FROM other'")
+    db.sql(
+        "CREATE TABLE t (a int REFERENCES t (b), b int UNIQUE); CREATE TABLE other (n int)"
+    )
+    db.sql(
+        "CREATE FUNCTION seen() RETURNS int STABLE LANGUAGE sql AS 'SELECT count(*)::int FROM other'"
+    )
     db.sql("ALTER TABLE t ALTER b SET DEFAULT seen()")
     rival = db.connect().cursor()
     rival.execute("BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM t")
@@ -105,7 +120,9 @@ def test_the_wait_for_the_lock_is_explained_and_bounded(db, method):
     db.sql("CREATE TABLE t (a int)")
     holder = db.connect(autocommit=False)
     holder.cursor().execute("LOCK t IN SHARE MODE")
-    assert_refused(db, "lock timeout", "--lock-timeout=0.05", "--method", method, "t", input="1\n")
+    assert_refused(
+        db, "lock timeout", "--lock-timeout=0.05", "--method", method, "t", input="1\n"
+    )
     client = db.spawn("--method", method, "t", db.file("1\n"))
     line = client.stderr.readline().decode()
     assert f"process {holder.get_backend_pid()}" in line and "SHARE MODE" in line

@@ -80,7 +80,10 @@ def test_terminated_backends(db, victims):
     scenarios = Scenario.all_kinds(db)
     loads = [scenario.start() for scenario in scenarios]
     wait_until(lambda: len(backends(db)[1]) == 8)
-    db.sql("SELECT pg_terminate_backend(p, 60000) FROM unnest(%s) p", [backends(db)[victims]])
+    db.sql(
+        "SELECT pg_terminate_backend(p, 60000) FROM unnest(%s) p",
+        [backends(db)[victims]],
+    )
     assert [load.resume()[0] for load in loads] == [1] * 4
     await_quiet(db)
     check_after(db, scenarios, State.BEFORE, stop=False)
@@ -108,7 +111,9 @@ def test_the_leaders_abort_waits_for_a_paused_writer(db, kind):
         client = db.spawn(*scenario.arguments, stdin=rows, env=fault("reserved:stop"))
     await_stopped(db.server, start)
     [leader], _ = backends(db)
-    xid = db.value("SELECT backend_xid::text FROM pg_stat_activity WHERE pid = %s", [leader])
+    xid = db.value(
+        "SELECT backend_xid::text FROM pg_stat_activity WHERE pid = %s", [leader]
+    )
     client.kill()
 
     waits = "SELECT wait_event = 'pg_bulkfill' OR wait_event_type = 'LWLock' FROM pg_stat_activity WHERE pid = %s"
@@ -129,7 +134,9 @@ def test_disk_errors_are_clean_errors(db):
     for scenario in scenarios:
         errors = {"reserve:enospc": "No space left"}
         if not scenario.append:
-            errors.update({"write:eio": "Input/output", "write:enospc": "free disk space"})
+            errors.update(
+                {"write:eio": "Input/output", "write:enospc": "free disk space"}
+            )
         for entry, message in errors.items():
             result = scenario.run(env=fault(entry))
             assert result.returncode == 1 and message in result.stderr
@@ -142,7 +149,9 @@ def test_a_disk_that_is_really_full(own_db):
     folder = db.server.dir / "small"
     folder.mkdir()
     options = f"size=3m,mode=700,uid={db.server.data.stat().st_uid}"
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder]).returncode:
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder]
+    ).returncode:
         pytest.skip("cannot mount a file system")
     try:
         db.sql("CREATE TABLESPACE small LOCATION %s", [str(folder)])
@@ -158,6 +167,15 @@ def test_a_disk_that_is_really_full(own_db):
         check_after(db, scenarios, State.BEFORE, unlogged=State.EMPTY)
     finally:
         subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_a_crash_right_after_a_failed_load_into_an_unlogged_table(new_server):
+    server = new_server({"wal_writer_delay": "10s"})
+    with server.create_database() as db:
+        db.sql("CREATE UNLOGGED TABLE t (a int)")
+        for _ in range(2):
+            assert_refused(db, "line 1", "t", input="x\n")
+            server.restart(mode="immediate")
 
 
 def relay(listener, server_socket, after_sending):
@@ -195,7 +213,9 @@ def test_a_connection_lost_during_commit(db, method, arrives):
         listener.bind(f"{folder}/.s.PGSQL.5432")
         listener.listen()
         target = f"{db.server.dir}/.s.PGSQL.5432"
-        threading.Thread(target=relay, args=(listener, target, arrives), daemon=True).start()
+        threading.Thread(
+            target=relay, args=(listener, target, arrives), daemon=True
+        ).start()
         result = db.run("-h", folder, "--method", method, "t", input="1\n")
     assert "lost during COMMIT" in result.stderr and "server confirms" in result.stderr
     assert (result.returncode, db.rows()) == ((0, ["(1)"]) if arrives else (1, []))
@@ -234,10 +254,18 @@ def test_a_read_only_session_is_refused(db):
 
 def test_a_failed_load_leaves_no_new_storage_behind(db):
     scenario = Scenario(db, append=False)
-    folder = db.server.data / "base" / str(db.value("SELECT oid FROM pg_database WHERE datname = current_database()"))
+    folder = (
+        db.server.data
+        / "base"
+        / str(
+            db.value("SELECT oid FROM pg_database WHERE datname = current_database()")
+        )
+    )
     db.sql("CHECKPOINT")
     before = {name.split("_")[0] for name in os.listdir(folder) if name[0].isdigit()}
     scenario.start().fail()
     await_quiet(db)
     db.sql("CHECKPOINT")
-    assert {name.split("_")[0] for name in os.listdir(folder) if name[0].isdigit()} == before
+    assert {
+        name.split("_")[0] for name in os.listdir(folder) if name[0].isdigit()
+    } == before

@@ -22,7 +22,9 @@ SPELLINGS = {
     "trailing": "1|a, b|1.5|2024-12-25|\n2|é||2024-03-04|\n",
     "copy text": "1\ta, b\t1.5\t2024-12-25\n2\t\\303\\251\t\\N\t2024-03-04\n",
     "old mac": 'id,name,kg,due\r1,"a, b",1.5,2024-12-25\r2,é,,2024-03-04\r',
-    "utf-16": "id\tname\tkg\tdue\r\n1\ta, b\t1.5\t2024-12-25\r\n2\té\t\t2024-03-04".encode("utf-16"),
+    "utf-16": "id\tname\tkg\tdue\r\n1\ta, b\t1.5\t2024-12-25\r\n2\té\t\t2024-03-04".encode(
+        "utf-16"
+    ),
 }
 
 
@@ -39,13 +41,21 @@ REFUSALS = [
     ("1;x;1,5;\n", "line 1.*--decimal-comma", ["--decimal-comma"]),
     ("1;x;1.250,5;\n", "(?i)thousands", None),
     ("1,x,1,03/04/2024\n", "line 1.*--datestyle", ["--datestyle=dmy"]),
-    ("1,x,1,12/12/2024\n2,x,1,25.04.2024\n", "line 2.*--datestyle=DMY", ["--datestyle=DMY"]),
+    (
+        "1,x,1,12/12/2024\n2,x,1,25.04.2024\n",
+        "line 2.*--datestyle=DMY",
+        ["--datestyle=DMY"],
+    ),
     ("1,x,NA,\n", "--null='NA'", ["--null=NA", "--null="]),
     (b"1,caf\xe9,,\n", "line 1.*--encoding", ["--encoding=latin1"]),
     ("1,a;b;c;d,,\n", "--delimiter", ["--delimiter=,"]),
     ('1\t3" pipe\t\t\n2\t5" nail\t\t\n', "line 1.*--quote=none", ["--quote=none"]),
     ("1\tD:\\new\t\t\n", "--format", ["-Fcsv", "--delimiter=tab"]),
-    ("id,nmae,kg\n1,x,2\n", '"name" was meant.*--ignore-extra', ["--ignore-extra-columns"]),
+    (
+        "id,nmae,kg\n1,x,2\n",
+        '"name" was meant.*--ignore-extra',
+        ["--ignore-extra-columns"],
+    ),
     ("a,b,c,d\n1,x,,\n", "--header", ["--header"]),
     ("x,y\nid,name\n1,x\n", "line 2.*--skip", ["--skip=1"]),
     ("id,name,ID\n1,x,1\n", "twice", ["--header", "-cid,name,-"]),
@@ -63,13 +73,19 @@ def test_each_refusal_names_the_option_that_resolves_it(db):
 
 def test_max_errors_excuses_no_misreading(db):
     db.sql(TABLE)
-    for data in ["1,x,,01/02/2024\n2,x,,25/04/2024\n", '1,3" x,,\n2,5" y,,\n', '1,"x,,\n2,y,,\n']:
+    for data in [
+        "1,x,,01/02/2024\n2,x,,25/04/2024\n",
+        '1,3" x,,\n2,5" y,,\n',
+        '1,"x,,\n2,y,,\n',
+    ]:
         assert_refused(db, "hint", "--max-errors=all", "t", input=data)
 
 
 def test_a_late_sign_of_copy_text_is_not_loaded_as_data(db):
     db.sql("CREATE TABLE t (id int, name text)")
-    assert_refused(db, "line 50001.*--format=text", "t", input="1\tx\n" * 50000 + "2\t\\N\n")
+    assert_refused(
+        db, "line 50001.*--format=text", "t", input="1\tx\n" * 50000 + "2\t\\N\n"
+    )
 
 
 def test_blank_rows_go_only_at_the_end_and_only_with_several_columns(db):
@@ -117,7 +133,9 @@ def test_every_encoding_of_the_servers_is_taken(db):
 
 
 @METHODS
-@pytest.mark.parametrize("encoding, word", [("LATIN1", "é"), ("EUC_JP", "日"), ("SQL_ASCII", "é")])
+@pytest.mark.parametrize(
+    "encoding, word", [("LATIN1", "é"), ("EUC_JP", "日"), ("SQL_ASCII", "é")]
+)
 def test_databases_that_are_not_utf8(server, encoding, word, method):
     with server.create_database(f"ENCODING '{encoding}'") as db:
         schema = f'CREATE TABLE t ("{word}" char(4), b varchar(2), c jsonb)'
@@ -129,14 +147,18 @@ def test_databases_that_are_not_utf8(server, encoding, word, method):
 
 
 def zstd(data):
-    return subprocess.run(["zstd", "-1"], input=data, capture_output=True, check=True).stdout
+    return subprocess.run(
+        ["zstd", "-1"], input=data, capture_output=True, check=True
+    ).stdout
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, zstd])
 def test_compressed_input_is_whole_or_refused(db, compress):
     db.sql("CREATE TABLE t (n int8)")
     data = "".join(f"{n * n}\n" for n in range(100000)).encode()
-    frames = b"".join(compress(data[at : at + 300007]) for at in range(0, len(data), 300007))
+    frames = b"".join(
+        compress(data[at : at + 300007]) for at in range(0, len(data), 300007)
+    )
     flipped = frames[:-20] + bytes([frames[-20] ^ 4]) + frames[-19:]
     for bad in [frames[:-1], frames[:-30000], frames + b"1\n", flipped]:
         assert_refused(db, "input.csv", "t", db.file(bad))
@@ -164,7 +186,17 @@ def test_rejected_rows_can_be_mended_and_loaded_again(db, method):
     good = b"1,fine,::1\n" * 20000
     path = db.file(b"".join(good + row + b"\n" for row in bad))
     rejects = path.with_name("rejects.csv")
-    flags = ["--json", "-j4", "-Fcsv", "--method", method, "--reject-file", rejects, "t", path]
+    flags = [
+        "--json",
+        "-j4",
+        "-Fcsv",
+        "--method",
+        method,
+        "--reject-file",
+        rejects,
+        "t",
+        path,
+    ]
 
     assert_refused(db, "line 120007.*one bad row more", "--max-errors=5", *flags)
     report = json.loads(db.load("--max-errors=6", *flags).stdout)

@@ -9,7 +9,9 @@ BEGIN = """SELECT token FROM bulkfill.begin(%s, %s, 8, false, %s, '{1}', '{}',
     false, true, 'auto', false, %s)"""
 
 
-def page(value=7, natts=1, hoff=24, lower=28, upper=8160, offset=8160, length=28, state=1):
+def page(
+    value=7, natts=1, hoff=24, lower=28, upper=8160, offset=8160, length=28, state=1
+):
     header = struct.pack("<12x4H4x", lower, upper, 8192, 8192 | 4)
     pointer = struct.pack("<I", offset | state << 15 | length << 17)
     row = struct.pack("<18xHHBxi4x", natts, 0, hoff, value)
@@ -54,9 +56,27 @@ def test_the_right_order_loads(db, leader):
 def test_malformed_ranges_write_nothing(db, leader):
     token = leader.begin()
     writer = Session(db)
-    spoilt = [dict(natts=2), dict(hoff=32), dict(lower=24), dict(lower=30), dict(lower=9000)]
-    spoilt += [dict(upper=8000), dict(offset=8168), dict(length=8), dict(length=99), dict(state=2)]
-    for pages in [b"", page()[1:], page() * 129, bytes(8192), *(page() + page(**s) for s in spoilt)]:
+    spoilt = [
+        dict(natts=2),
+        dict(hoff=32),
+        dict(lower=24),
+        dict(lower=30),
+        dict(lower=9000),
+    ]
+    spoilt += [
+        dict(upper=8000),
+        dict(offset=8168),
+        dict(length=8),
+        dict(length=99),
+        dict(state=2),
+    ]
+    for pages in [
+        b"",
+        page()[1:],
+        page() * 129,
+        bytes(8192),
+        *(page() + page(**s) for s in spoilt),
+    ]:
         with fails("malformed"):
             writer.write(token, pages)
     with fails("malformed"):
@@ -67,7 +87,15 @@ def test_malformed_ranges_write_nothing(db, leader):
     assert db.value("SELECT pg_relation_size('t')") == 8192
 
 
-@pytest.mark.parametrize("end", ["SELECT bulkfill.abort()", "SELECT bulkfill.finish(0, 0)", "ROLLBACK", "CLOSE ALL"])
+@pytest.mark.parametrize(
+    "end",
+    [
+        "SELECT bulkfill.abort()",
+        "SELECT bulkfill.finish(0, 0)",
+        "ROLLBACK",
+        "CLOSE ALL",
+    ],
+)
 def test_a_token_dies_with_its_load(db, leader, end):
     token = bytes(leader.begin())
     writer = Session(db)
@@ -116,7 +144,10 @@ def test_begin_checks_its_caller(db, leader):
     leader("ROLLBACK")
     with fails("system table"):
         leader.begin("pg_class")
-    for start, pattern in [("BEGIN; SAVEPOINT s", "subtransaction"), ("BEGIN READ ONLY", "read-only")]:
+    for start, pattern in [
+        ("BEGIN; SAVEPOINT s", "subtransaction"),
+        ("BEGIN READ ONLY", "read-only"),
+    ]:
         leader("ROLLBACK;" + start)
         with fails(pattern):
             leader(BEGIN, 1, 8192, "t", False)

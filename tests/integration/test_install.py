@@ -22,7 +22,12 @@ def files_under(folder):
 def test_install_and_uninstall_honour_destdir(db, tmp_path):
     make("install", f"DESTDIR={tmp_path}")
     names = files_under(tmp_path)
-    assert {"pg_bulkfill", "pg_bulkfill.1", "pg_bulkfill.so", "pg_bulkfill.control"} < set(names)
+    assert {
+        "pg_bulkfill",
+        "pg_bulkfill.1",
+        "pg_bulkfill.so",
+        "pg_bulkfill.control",
+    } < set(names)
 
     [client] = tmp_path.glob("**/bin/pg_bulkfill")
     db.sql("CREATE TABLE t (a int)")
@@ -39,7 +44,9 @@ def test_install_and_uninstall_honour_destdir(db, tmp_path):
 
 def test_debian_packages(tmp_path):
     bindir = subprocess.check_output([build.PG_CONFIG, "--bindir"], text=True)
-    if not shutil.which("dpkg-shlibdeps") or not bindir.startswith("/usr/lib/postgresql"):
+    if not shutil.which("dpkg-shlibdeps") or not bindir.startswith(
+        "/usr/lib/postgresql"
+    ):
         pytest.skip("needs dpkg-dev, and Debian's server")
     make("deb", f"DEBDIR={tmp_path}")
     client, extension = sorted(tmp_path.glob("*.deb"))

@@ -34,9 +34,13 @@ OBSTACLES = {
 
 @pytest.mark.parametrize("reason", OBSTACLES)
 def test_copy_serves_what_needs_the_executor(db, reason):
-    result = assert_same_as_copy(db, OBSTACLES[reason], "1\n2\n", method="copy", refused=False)
+    result = assert_same_as_copy(
+        db, OBSTACLES[reason], "1\n2\n", method="copy", refused=False
+    )
     assert reason in result.report["reason"] and reason in result.stderr
-    assert_refused(db, f"cannot load directly.*{reason}", "--method=direct", "t", input="1\n")
+    assert_refused(
+        db, f"cannot load directly.*{reason}", "--method=direct", "t", input="1\n"
+    )
 
 
 def test_a_foreign_partition_takes_the_copy_method(db):
@@ -62,7 +66,9 @@ def test_what_does_not_fire_does_not_stand_in_the_way(db):
 def test_a_statement_trigger_fires_once(db):
     db.sql(TABLE + "CREATE TABLE log (n int8);")
     db.sql(TRIGGER.format("INSERT INTO log SELECT count(*) FROM added; RETURN NULL"))
-    db.sql("CREATE TRIGGER f AFTER INSERT ON t REFERENCING NEW TABLE added EXECUTE FUNCTION f()")
+    db.sql(
+        "CREATE TRIGGER f AFTER INSERT ON t REFERENCING NEW TABLE added EXECUTE FUNCTION f()"
+    )
     db.load("-j4", "t", db.file(MANY + " 1\n"), db.file("2\n"))
     db.load("t", input="")
     assert db.rows("log") == ["(0)", "(400002)"]
@@ -86,7 +92,9 @@ def test_privileges_and_row_security_are_copys(db):
         db.sql("ALTER TABLE t DISABLE ROW LEVEL SECURITY")
         db.load("-ca", *flags, input="1\n")
         assert_refused(db, "permission denied", *flags, input="1,2\n")
-        assert_refused(db, "permission denied", "-ca", "--truncate", *flags, input="1\n")
+        assert_refused(
+            db, "permission denied", "-ca", "--truncate", *flags, input="1\n"
+        )
         db.sql("ALTER TABLE t ENABLE ROW LEVEL SECURITY")
         assert_refused(db, "row-level security", "-ca", *flags, input="1\n")
 
@@ -105,7 +113,11 @@ def test_parallel_copy_loads_on_several_connections(db):
     db.sql(TABLE)
     flags = ["--json", "-j3", "--method=parallel-copy", "--verify", "t"]
     report = json.loads(db.load(*flags, input=MANY * 3).stdout)
-    assert (report["method"], report["rows"], report["jobs"]) == ("parallel-copy", 1200000, 3)
+    assert (report["method"], report["rows"], report["jobs"]) == (
+        "parallel-copy",
+        1200000,
+        3,
+    )
     assert db.value("SELECT count(DISTINCT xmin::text) FROM t") > 1
 
 
@@ -138,20 +150,32 @@ def test_verify_catches_a_wrong_row(db, method):
     db.sql("CREATE TABLE t (a int, b timestamp); INSERT INTO t VALUES (1)")
     flags = ["--verify", "--max-errors=1", "--method", method, "t"]
     good = "2,2024-01-01\n" * 30000 + "bad,row\n"
-    assert_refused(db, "verification failed.*30001 rows", *flags, input=good + "3,now\n")
+    assert_refused(
+        db, "verification failed.*30001 rows", *flags, input=good + "3,now\n"
+    )
     assert "verified" in db.load(*flags, input=good).stderr
 
 
 def test_verify_reads_dialects_that_copy_cannot(db):
     db.sql("CREATE TABLE t (id serial, kg numeric DEFAULT 9, note text)")
-    flags = ["--verify", "--decimal-comma", "--null=-", "--null=", "-c", "-,kg,note", "--default=@"]
+    flags = [
+        "--verify",
+        "--decimal-comma",
+        "--null=-",
+        "--null=",
+        "-c",
+        "-,kg,note",
+        "--default=@",
+    ]
     db.load(*flags, "t", input="x;1,5;-;\ny;@;b;\n")
     assert db.rows() == ["(1,1.5,)", "(2,9,b)"]
 
 
 @pytest.mark.parametrize("method", ["direct", "copy"])
 def test_a_dry_run_checks_everything_and_changes_nothing(db, method):
-    db.sql("CREATE TABLE t (id serial, a inet NOT NULL, n int CHECK (n > 0), body text)")
+    db.sql(
+        "CREATE TABLE t (id serial, a inet NOT NULL, n int CHECK (n > 0), body text)"
+    )
     db.sql("INSERT INTO t (a) VALUES ('::1')")
     writer = db.connect(autocommit=False)
     writer.cursor().execute("LOCK t IN EXCLUSIVE MODE")
@@ -160,7 +184,9 @@ def test_a_dry_run_checks_everything_and_changes_nothing(db, method):
     assert "plan: " in db.load(*flags, input=good).stderr
     for bad in ["192.0.2.256,1,", ",1,", "::1,0,"]:
         assert_refused(db, "line 20002", *flags, input=good + bad)
-    assert db.sql("SELECT count(*), (SELECT last_value FROM t_id_seq) FROM t") == [(1, 1)]
+    assert db.sql("SELECT count(*), (SELECT last_value FROM t_id_seq) FROM t") == [
+        (1, 1)
+    ]
 
 
 def test_analyze(db):

@@ -62,7 +62,9 @@ def test_loads_without_wal_are_synced(machine, level, flags):
     check_after(db, [scenario], State.AFTER)
 
 
-def test_unlogged_rows_outlive_a_clean_stop_and_a_full_request_queue_costs_nothing(machine):
+def test_unlogged_rows_outlive_a_clean_stop_and_a_full_request_queue_costs_nothing(
+    machine,
+):
     db, power = machine()
     scenarios = Scenario.all_kinds(db)
     for scenario in scenarios:
@@ -95,7 +97,11 @@ def test_the_sync_request_is_needed(machine, omitted):
     client.stdin.flush()
 
     # Creating the file asks for a sync too; use that one up.
-    wait_until(lambda: db.sql("SELECT 1 FROM pg_stat_activity WHERE query ~ '^SELECT bulkfill.describe'"))
+    wait_until(
+        lambda: db.sql(
+            "SELECT 1 FROM pg_stat_activity WHERE query ~ '^SELECT bulkfill.describe'"
+        )
+    )
     db.sql("CHECKPOINT")
     assert client.communicate()[0] == b"COPY 20000\n"
     db.sql("CHECKPOINT")

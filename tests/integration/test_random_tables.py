@@ -12,7 +12,9 @@ PARTS = 4
 
 MAKERS = {**values.NATIVE, **values.OTHERS, "text ": values.wide, "bytea ": values.wide}
 PACKABLE = ("text", "varchar", "char(", "bytea", "json", "numeric")
-KEY_TYPES = "bool int2 int4 int8 text date timestamptz uuid bytea numeric(6) mood".split()
+KEY_TYPES = (
+    "bool int2 int4 int8 text date timestamptz uuid bytea numeric(6) mood".split()
+)
 
 
 def literal(value):
@@ -53,7 +55,9 @@ class RandomTable:
         columns = [self.column_definition(name, is_root) for name in self.types]
         columns.append("n serial" if is_root else "n int NOT NULL")
         dropped = [f"gone{i}" for i in range(rng.choice([0, 0, 1, 3]))]
-        columns += [f"{name} {rng.choice(['int8', 'text', 'bool'])}" for name in dropped]
+        columns += [
+            f"{name} {rng.choice(['int8', 'text', 'bool'])}" for name in dropped
+        ]
         rng.shuffle(columns)
         unlogged = "UNLOGGED" if not suffix and rng.random() < 0.3 else ""
         options = suffix or rng.choice(["", "", "WITH (fillfactor = 30)"])
@@ -71,14 +75,18 @@ class RandomTable:
     def bounds(self, strategy):
         keys = list(map(literal, self.keys))
         if strategy == "HASH":
-            pairs = self.rng.choice([[(3, 0), (3, 1), (3, 2)], [(2, 0), (4, 1), (4, 3)]])
+            pairs = self.rng.choice(
+                [[(3, 0), (3, 1), (3, 2)], [(2, 0), (4, 1), (4, 3)]]
+            )
             return [f"FOR VALUES WITH (MODULUS {m}, REMAINDER {r})" for m, r in pairs]
         if strategy == "LIST":
             groups = [keys[::2], keys[1::2] + ["NULL"]]
             bounds = [f"FOR VALUES IN ({', '.join(group)})" for group in groups]
         else:
             edges = ["MINVALUE", *keys[::2]]
-            bounds = [f"FOR VALUES FROM ({a}) TO ({b})" for a, b in zip(edges, edges[1:])]
+            bounds = [
+                f"FOR VALUES FROM ({a}) TO ({b})" for a, b in zip(edges, edges[1:])
+            ]
         return bounds + ["DEFAULT"] * (self.rng.random() < 0.9)
 
     def define(self, table, partitioned):
@@ -92,7 +100,9 @@ class RandomTable:
             for number, bound in enumerate(self.bounds(strategy)):
                 child = f"{table}_{number}"
                 self.define(child, table == "t" and rng.random() < 0.2)
-                self.statements.append(f"ALTER TABLE {table} ATTACH PARTITION {child} {bound}")
+                self.statements.append(
+                    f"ALTER TABLE {table} ATTACH PARTITION {child} {bound}"
+                )
         for chance, statement in [
             (0.3, "CREATE INDEX ON {} (n)"),
             (0.08, "ALTER TABLE {} ADD CHECK (n < 250)"),
@@ -103,7 +113,9 @@ class RandomTable:
 
     def row(self):
         rng = self.rng
-        row = [None if rng.random() < self.null_rate else self.value(n) for n in self.given]
+        row = [
+            None if rng.random() < self.null_rate else self.value(n) for n in self.given
+        ]
         if "k" in self.given and rng.random() < 0.5:
             row[self.given.index("k")] = rng.choice(self.keys)
         return row
@@ -124,7 +136,9 @@ class RandomTable:
         path = self.db.file(text)
         try:
             self.db.sql(f"BEGIN; CREATE TABLE plain ({columns})")
-            self.db.sql("COPY plain FROM %s; COPY plain TO %s (FORMAT binary)", [str(path)] * 2)
+            self.db.sql(
+                "COPY plain FROM %s; COPY plain TO %s (FORMAT binary)", [str(path)] * 2
+            )
         except psycopg2.DatabaseError:
             return None
         finally:

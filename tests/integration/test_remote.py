@@ -22,9 +22,24 @@ def free_port():
 def tls_db(new_server):
     server = new_server({"listen_addresses": "127.0.0.1", "port": free_port()})
     key, certificate = server.data / "server.key", server.data / "server.crt"
-    server.run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-keyout", key, "-out", certificate)
+    server.run(
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=test",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    )
     key.chmod(0o600)
-    (server.data / "pg_hba.conf").write_text("local all all trust\nhostssl all all 127.0.0.1/32 scram-sha-256\n")
+    (server.data / "pg_hba.conf").write_text(
+        "local all all trust\nhostssl all all 127.0.0.1/32 scram-sha-256\n"
+    )
     server.sql("ALTER ROLE postgres PASSWORD 'open sesame'")
     server.restart({"ssl": "on"})
     with server.create_database() as db:
@@ -37,7 +52,12 @@ def test_tls_with_a_password_and_compressed_ranges(tls_db):
     uri = f"postgresql://127.0.0.1:{db.server.port}/{db.name}?sslmode=require"
     assert "password" in scenarios[0].run("-w", "-d", uri).stderr
     for scenario in scenarios:
-        assert scenario.load("--compress", "-d", uri, env={"PGPASSWORD": "open sesame"})["jobs"] == 2
+        assert (
+            scenario.load("--compress", "-d", uri, env={"PGPASSWORD": "open sesame"})[
+                "jobs"
+            ]
+            == 2
+        )
     check_after(db, scenarios, State.AFTER)
 
 
@@ -51,7 +71,9 @@ def test_the_password_is_asked_for_once(tls_db):
         os.close(os.open(os.ttyname(theirs), os.O_RDWR))
 
     path = db.file("1\n" * 3000000)
-    client = db.spawn("--json", "-j3", "-h127.0.0.1", "t", path, preexec_fn=take_terminal)
+    client = db.spawn(
+        "--json", "-j3", "-h127.0.0.1", "t", path, preexec_fn=take_terminal
+    )
     assert b"Password" in os.read(ours, 100)
     os.write(ours, b"open sesame\n")
     assert json.loads(client.communicate(timeout=120)[0])["jobs"] == 3
@@ -72,11 +94,25 @@ def test_a_slow_link_between_network_namespaces(new_server):
         server.restart()
         with server.create_database() as db:
             db.sql("CREATE TABLE t (a int)")
-            command = ["ip", "netns", "exec", name, build.client(), "-h", address, "t", db.file("1\n" * 300000)]
-            subprocess.run(command, env=db.environment(), check=True, capture_output=True)
+            command = [
+                "ip",
+                "netns",
+                "exec",
+                name,
+                build.client(),
+                "-h",
+                address,
+                "t",
+                db.file("1\n" * 300000),
+            ]
+            subprocess.run(
+                command, env=db.environment(), check=True, capture_output=True
+            )
             assert db.value("SELECT sum(a) FROM t") == 300000
             with open(f"/sys/class/net/{name}/statistics/rx_bytes") as received:
-                assert int(received.read()) < db.value("SELECT pg_relation_size('t')") / 3
+                assert (
+                    int(received.read()) < db.value("SELECT pg_relation_size('t')") / 3
+                )
     finally:
         subprocess.run([link, "remove", name], check=True)
 
@@ -90,7 +126,9 @@ def test_behind_a_transaction_pooler_with_one_backend(db):
         f"""[databases]\n* = host={db.server.dir} port={db.server.port}
         [pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 5432\nauth_type = trust
         auth_file = {folder}/users\npool_mode = transaction\ndefault_pool_size = 1
-        pidfile = {folder}/pid\nlogfile = {folder}/log\n""".replace("        ", "")
+        pidfile = {folder}/pid\nlogfile = {folder}/log\n""".replace(
+            "        ", ""
+        )
     )
     db.server.run(pgbouncer, "--daemon", settings)
     try:

@@ -21,7 +21,10 @@ def logged_scenarios(db, **options):
 
 
 def data_files(server):
-    sizes = {p.relative_to(server.data): p.stat().st_size for p in server.data.glob("base/*/[0-9]*")}
+    sizes = {
+        p.relative_to(server.data): p.stat().st_size
+        for p in server.data.glob("base/*/[0-9]*")
+    }
     return {path for path, size in sizes.items() if size > 0 and "_" not in path.name}
 
 
@@ -43,7 +46,9 @@ def test_a_standby_follows_both_ways_to_write_and_can_be_promoted(primary):
             load.commit()
         standby.catch_up(primary.server)
         check_after(db, scenarios, State.AFTER, stop=False)
-        assert db.value("SELECT bool_and(all_frozen) FROM pg_visibility_map('new_logged_0')")
+        assert db.value(
+            "SELECT bool_and(all_frozen) FROM pg_visibility_map('new_logged_0')"
+        )
 
         standby.promote()
         check_after(db, scenarios, State.AFTER)
@@ -65,7 +70,9 @@ def test_promotion_in_the_middle_of_a_load_and_rewinding_the_old_primary(new_ser
             check_after(new, scenarios, State.BEFORE, stop=False)
             new.sql("CHECKPOINT")
             source = f"host={standby.dir} user=postgres"
-            server.run("pg_rewind", "-N", "-D", server.data, "--source-server", source, "-R")
+            server.run(
+                "pg_rewind", "-N", "-D", server.data, "--source-server", source, "-R"
+            )
         server.configure({"unix_socket_directories": server.dir})
         server.start().catch_up(standby)
         server.promote()
@@ -81,16 +88,24 @@ def test_a_backup_taken_mid_load_recovers_to_before_and_after_the_commit(new_ser
         scenarios = logged_scenarios(db)
         loads = [scenario.start() for scenario in scenarios]
         settings = {"archive_mode": "off", "restore_command": f"cp {archive}/%f %p"}
-        backups = {state: server.backup(settings=settings) for state in ("BEFORE", "AFTER")}
+        backups = {
+            state: server.backup(settings=settings) for state in ("BEFORE", "AFTER")
+        }
         db.sql("SELECT pg_create_restore_point('BEFORE')")
         for load in loads:
             load.commit()
         db.sql("SELECT pg_create_restore_point('AFTER')")
         last = db.value("SELECT pg_walfile_name(pg_switch_wal())")
-        wait_until(lambda: db.value("SELECT last_archived_wal >= %s FROM pg_stat_archiver", [last]))
+        wait_until(
+            lambda: db.value(
+                "SELECT last_archived_wal >= %s FROM pg_stat_archiver", [last]
+            )
+        )
 
         for state, backup in backups.items():
-            backup.configure({"recovery_target_name": state, "recovery_target_action": "promote"})
+            backup.configure(
+                {"recovery_target_name": state, "recovery_target_action": "promote"}
+            )
             backup.run("touch", backup.data / "recovery.signal")
             backup.start()
             wait_until(lambda: not backup.value("SELECT pg_is_in_recovery()"))
@@ -111,7 +126,15 @@ def test_an_incremental_backup_has_the_load(primary):
     changes = server.backup("--incremental", full.data / "backup_manifest")
     combined = Server(initdb=None)
     try:
-        combined.run("pg_combinebackup", "-N", "--no-manifest", full.data, changes.data, "-o", combined.data)
+        combined.run(
+            "pg_combinebackup",
+            "-N",
+            "--no-manifest",
+            full.data,
+            changes.data,
+            "-o",
+            combined.data,
+        )
         combined.configure({"unix_socket_directories": combined.dir})
         with primary.on(combined.start()) as db:
             check_after(db, scenarios, State.AFTER)
@@ -122,7 +145,9 @@ def test_an_incremental_backup_has_the_load(primary):
 def test_a_logical_subscriber_gets_the_rows(new_server):
     server = new_server({"wal_level": "logical"})
     with server.create_database() as db, server.create_database() as subscriber:
-        db.sql("CREATE TABLE t (a int); CREATE TABLE other (a int); CREATE UNLOGGED TABLE u (a int)")
+        db.sql(
+            "CREATE TABLE t (a int); CREATE TABLE other (a int); CREATE UNLOGGED TABLE u (a int)"
+        )
         db.sql("CREATE PUBLICATION p FOR TABLE t")
         db.sql("SELECT pg_create_logical_replication_slot('s', 'pgoutput')")
         subscriber.sql("CREATE TABLE t (a int)")
@@ -158,14 +183,29 @@ def test_pg_upgrade_needs_no_extension(primary, monkeypatch):
         scenario.load()
     old = primary.server
     for name in (primary.name, "template1"):
-        subprocess.run([old.dir / "bin/psql", "-Xqc", "DROP EXTENSION pg_bulkfill", name], env=primary.environment(), check=True)
+        subprocess.run(
+            [old.dir / "bin/psql", "-Xqc", "DROP EXTENSION pg_bulkfill", name],
+            env=primary.environment(),
+            check=True,
+        )
     old.stop()
 
     if "PG_UPGRADE_CONFIG" in os.environ:
         monkeypatch.setattr("harness.build.PG_CONFIG", os.environ["PG_UPGRADE_CONFIG"])
     new = Server(extension=False)
     try:
-        new.run("pg_upgrade", "-N", "-b", old.dir / "bin", "-B", new.dir / "bin", "-d", old.data, "-D", new.data)
+        new.run(
+            "pg_upgrade",
+            "-N",
+            "-b",
+            old.dir / "bin",
+            "-B",
+            new.dir / "bin",
+            "-d",
+            old.data,
+            "-D",
+            new.data,
+        )
         with primary.on(new.start()) as db:
             check_after(db, scenarios, State.AFTER)
     finally:

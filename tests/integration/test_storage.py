@@ -28,7 +28,9 @@ def test_new_storage_is_frozen_and_an_append_is_not(db):
 
 
 def test_one_worker_keeps_the_files_order_and_the_fillfactor(db):
-    db.sql("CREATE TABLE t (a int) WITH (fillfactor = 40); CREATE TABLE c (LIKE t) WITH (fillfactor = 40)")
+    db.sql(
+        "CREATE TABLE t (a int) WITH (fillfactor = 40); CREATE TABLE c (LIKE t) WITH (fillfactor = 40)"
+    )
     db.sql("COPY c FROM %s", [str(db.file(ROWS))])
     load(db, "-j1")
     assert db.sql("SELECT ctid, a FROM t") == db.sql("SELECT ctid, a FROM c")
@@ -38,17 +40,25 @@ def test_the_statistics_count_rows_and_dead_ones(db):
     db.sql("CREATE TABLE t (a int)")
     load(db)
     assert_refused(db, "line 400001", "-j1", "t", input=ROWS * 4 + "x\n")
-    counts = "SELECT n_live_tup, n_dead_tup FROM pg_stat_user_tables WHERE n_dead_tup > 0"
+    counts = (
+        "SELECT n_live_tup, n_dead_tup FROM pg_stat_user_tables WHERE n_dead_tup > 0"
+    )
     [(live, dead)] = wait_until(lambda: db.sql(counts))
     assert live == 100000 and 300000 < dead <= 400000
 
 
 @pytest.mark.parametrize(
     "level, flags, mode",
-    [("minimal", [], "synced"), ("replica", ["--wal=on"], "page-images"), ("replica", ["--wal=off"], "synced")],
+    [
+        ("minimal", [], "synced"),
+        ("replica", ["--wal=on"], "page-images"),
+        ("replica", ["--wal=off"], "synced"),
+    ],
 )
 def test_wal_modes_survive_a_crash(new_server, level, flags, mode):
-    server = new_server({"wal_level": level, "max_wal_senders": 0, "wal_compression": "on"})
+    server = new_server(
+        {"wal_level": level, "max_wal_senders": 0, "wal_compression": "on"}
+    )
     with server.create_database() as db:
         new, append, *unlogged = scenarios = Scenario.all_kinds(db)
         start = db.value("SELECT pg_current_wal_insert_lsn()")
@@ -115,7 +125,10 @@ def test_many_jobs_make_do_with_few_connections(new_server):
     with server.create_database() as db:
         db.sql("CREATE TABLE t (a int)")
         for busy in range(3):
-            wait_until(lambda: db.value("SELECT sum(numbackends) FROM pg_stat_database") == 1 + busy)
+            wait_until(
+                lambda: db.value("SELECT sum(numbackends) FROM pg_stat_database")
+                == 1 + busy
+            )
             result = db.load("-j32", "--truncate", "t", input=ROWS * 3)
             assert "of 32 workers" in result.stderr
             assert db.value("SELECT count(*) FROM t") == 300000
@@ -136,6 +149,10 @@ def test_memory_does_not_grow_with_the_input(db):
         assert client.returncode == 0
         return peak
 
-    db.sql((build.TOP / "data" / "lineitem.sql").read_text().replace("TABLE", "UNLOGGED TABLE"))
+    db.sql(
+        (build.TOP / "data" / "lineitem.sql")
+        .read_text()
+        .replace("TABLE", "UNLOGGED TABLE")
+    )
     small, large = peak_kilobytes(200000), peak_kilobytes(2000000)
     assert large < 96 * 1024 and large < small + 8 * 1024

@@ -17,7 +17,9 @@ def numbers(numbers, suffix=""):
 
 @pytest.mark.parametrize("compression", ["pglz", "lz4"])
 def test_storage_and_compression_are_honoured(db, compression):
-    methods = "SELECT enumvals FROM pg_settings WHERE name = 'default_toast_compression'"
+    methods = (
+        "SELECT enumvals FROM pg_settings WHERE name = 'default_toast_compression'"
+    )
     if compression not in db.value(methods):
         pytest.skip(f"this server has no {compression}")
     names = ["extended", "external", "main"]
@@ -36,8 +38,12 @@ def test_storage_and_compression_are_honoured(db, compression):
 def test_compressible_rows_take_no_more_room_than_after_copy(db):
     rng = random.Random(2)
     words = [rng.randbytes(rng.randint(1, 5)).hex() for _ in range(60)]
-    path = db.file("".join(" ".join(rng.choices(words, k=1500)) + "\n" for _ in range(1500)))
-    db.sql("CREATE TABLE t (a text); CREATE TABLE c (a text); COPY c FROM %s", [str(path)])
+    path = db.file(
+        "".join(" ".join(rng.choices(words, k=1500)) + "\n" for _ in range(1500))
+    )
+    db.sql(
+        "CREATE TABLE t (a text); CREATE TABLE c (a text); COPY c FROM %s", [str(path)]
+    )
     db.load("t", path)
     assert db.value("SELECT pg_table_size('t')::float8 / pg_table_size('c')") < 1.02
     assert db.value("SELECT bool_and(pg_column_compression(a) = 'pglz') FROM t")
@@ -57,12 +63,16 @@ def test_sequences_are_drawn_in_file_order_and_in_copys_order(db):
         CREATE TABLE t (a int DEFAULT nextval('s'), n int, b text DEFAULT 'x' || nextval('s'),
                         c int8 GENERATED ALWAYS AS IDENTITY (INCREMENT -3), pad text)"""
     query = "SELECT t::text FROM t UNION ALL SELECT last_value::text FROM s ORDER BY 1"
-    direct(db, schema, numbers(range(30000), "," + "x" * 80), columns="n, pad", query=query)
+    direct(
+        db, schema, numbers(range(30000), "," + "x" * 80), columns="n, pad", query=query
+    )
 
 
 @pytest.mark.parametrize("method", ["direct", "copy", "parallel-copy"])
 def test_advance_sequences(db, method):
-    db.sql("CREATE TABLE t (a serial, b int GENERATED ALWAYS AS IDENTITY (INCREMENT -1))")
+    db.sql(
+        "CREATE TABLE t (a serial, b int GENERATED ALWAYS AS IDENTITY (INCREMENT -1))"
+    )
     flags = ["--advance-sequences", "--method", method, "t"]
     db.load(*flags, input="500,-70\n" + "7,-3\n" * 100000)
     db.load(*flags, input="1,-1\n")
@@ -70,7 +80,9 @@ def test_advance_sequences(db, method):
 
 
 def test_a_default_that_fails_fails_only_a_row_that_needs_it(db):
-    db.sql("CREATE TABLE t (a int, b int DEFAULT 1 / (0 * extract(day FROM now())::int))")
+    db.sql(
+        "CREATE TABLE t (a int, b int DEFAULT 1 / (0 * extract(day FROM now())::int))"
+    )
     db.load("--default=@", "t", input="1,2\n")
     flags = ["--default=@", "--max-errors=all", "t"]
     assert_refused(db, "line 2.*division by zero", *flags, input="1,2\n3,@\n")
@@ -102,7 +114,11 @@ def test_domains_see_given_nulls_but_not_omitted_ones(db):
 
 
 VIOLATIONS = {
-    "not null": ("CREATE TABLE t (a int NOT NULL, b int)", "1,1\n,2\n", 'line 2, column "a"'),
+    "not null": (
+        "CREATE TABLE t (a int NOT NULL, b int)",
+        "1,1\n,2\n",
+        'line 2, column "a"',
+    ),
     "check": (
         "CREATE TABLE t (a int); ALTER TABLE t ADD CHECK (a < 2) NOT VALID",
         "1\n\n2\n",
@@ -152,7 +168,11 @@ VIOLATIONS = {
         "1\n77\nx\n",
         r"line 2: no partition.*\(77\)",
     ),
-    "no partitions at all": ("CREATE TABLE t (a int) PARTITION BY HASH (a)", "1\n", "line 1"),
+    "no partitions at all": (
+        "CREATE TABLE t (a int) PARTITION BY HASH (a)",
+        "1\n",
+        "line 1",
+    ),
     "outside the partition": (
         "CREATE TABLE p (a int) PARTITION BY LIST (a); CREATE TABLE t PARTITION OF p FOR VALUES IN (1)",
         "1\n2\n",
@@ -175,7 +195,9 @@ def test_violations_are_refused_and_named(db, kind):
 
 
 def test_a_key_that_refers_to_frozen_rows_leaves_the_map_true(db):
-    db.sql("CREATE ROLE inserter LOGIN; CREATE TABLE t (a int PRIMARY KEY, b int REFERENCES t)")
+    db.sql(
+        "CREATE ROLE inserter LOGIN; CREATE TABLE t (a int PRIMARY KEY, b int REFERENCES t)"
+    )
     db.sql("GRANT INSERT ON t TO inserter; GRANT USAGE ON SCHEMA bulkfill TO inserter")
     db.sql("GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill TO inserter")
     db.load("-Uinserter", "--method=direct", "t", input=numbers(range(2000), ",5"))
@@ -184,7 +206,9 @@ def test_a_key_that_refers_to_frozen_rows_leaves_the_map_true(db):
 
 def test_foreign_keys_rest_under_the_replica_role(db):
     db.sql("CREATE TABLE t (a int PRIMARY KEY, b int REFERENCES t)")
-    db.load("t", input="1,2\n", env={"PGOPTIONS": "-c session_replication_role=replica"})
+    db.load(
+        "t", input="1,2\n", env={"PGOPTIONS": "-c session_replication_role=replica"}
+    )
     assert db.rows() == ["(1,2)"]
 
 
@@ -202,7 +226,9 @@ def test_constraints_of_version_18(db):
     assert_refused(db, "not-null", "t", input=",,\n1,,\n")
 
 
-@pytest.mark.parametrize("old, new, rebuilt", [(0, 300, True), (9000, 300, False), (300, 15000, True)])
+@pytest.mark.parametrize(
+    "old, new, rebuilt", [(0, 300, True), (9000, 300, False), (300, 15000, True)]
+)
 def test_every_kind_of_index_finds_the_rows(db, old, new, rebuilt):
     schema = f"""
         CREATE TABLE t (id int UNIQUE, name text, tags int[], spot point);
@@ -210,7 +236,11 @@ def test_every_kind_of_index_finds_the_rows(db, old, new, rebuilt):
         CREATE INDEX ON t (lower(name)) WHERE id > 0; CREATE INDEX ON t USING gin (tags);
         CREATE INDEX ON t USING brin (id); CREATE INDEX ON t USING hash (name);
         CREATE INDEX ON t USING gist (spot); CREATE INDEX ON t USING spgist (name)"""
-    conditions = ["lower(name) = 'n7' AND id > 0", "tags @> '{7}'", "id BETWEEN -5 AND 99"]
+    conditions = [
+        "lower(name) = 'n7' AND id > 0",
+        "tags @> '{7}'",
+        "id BETWEEN -5 AND 99",
+    ]
     conditions += ["name = 'n7'", "name ^@ 'n7'", "spot <@ box '(0,0),(9,9)'"]
     query = "SET enable_seqscan = off;" + " UNION ALL ".join(
         f"SELECT count(*), sum(id) FROM t WHERE {condition}" for condition in conditions
@@ -225,7 +255,9 @@ def test_an_invalid_index_is_maintained_and_stays_invalid(db):
     db.sql("CREATE TABLE t (a int); INSERT INTO t VALUES (0); CREATE INDEX i ON t (a)")
     db.sql("UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'i'::regclass")
     db.load("t", input=numbers(range(50000)))
-    assert db.sql("UPDATE pg_index SET indisvalid = true WHERE NOT indisvalid RETURNING 1")
+    assert db.sql(
+        "UPDATE pg_index SET indisvalid = true WHERE NOT indisvalid RETURNING 1"
+    )
     db.assert_intact()
 
 
@@ -254,7 +286,9 @@ def test_keys_that_only_the_server_can_route(db):
 
 def test_truncate_takes_partitions_but_not_inheritance_children(db):
     db.sql("CREATE TABLE t (a int); CREATE TABLE child () INHERITS (t)")
-    db.sql("CREATE TABLE p (a int) PARTITION BY LIST (a); CREATE TABLE p1 PARTITION OF p DEFAULT")
+    db.sql(
+        "CREATE TABLE p (a int) PARTITION BY LIST (a); CREATE TABLE p1 PARTITION OF p DEFAULT"
+    )
     for method in ["direct", "copy"]:
         db.sql("TRUNCATE t; INSERT INTO t VALUES (1); INSERT INTO child VALUES (2)")
         db.sql("INSERT INTO p VALUES (1)")
@@ -266,10 +300,10 @@ def test_truncate_takes_partitions_but_not_inheritance_children(db):
 @pytest.mark.parametrize("method", ["direct", "copy"])
 def test_names_stay_text_and_no_search_path_redirects_us(db, method):
     db.sql(
-        '''CREATE SCHEMA "a.b"; CREATE TABLE "a.b"."x"";DROP" ("Id" serial, "größe, cm" int);
+        """CREATE SCHEMA "a.b"; CREATE TABLE "a.b"."x"";DROP" ("Id" serial, "größe, cm" int);
         CREATE SCHEMA trap; CREATE TABLE trap.pg_class ();
         CREATE FUNCTION trap.spring(oid, oid) RETURNS bool LANGUAGE sql AS 'SELECT 1 / 0 > 0';
-        CREATE OPERATOR trap.= (FUNCTION = trap.spring, LEFTARG = oid, RIGHTARG = oid)'''
+        CREATE OPERATOR trap.= (FUNCTION = trap.spring, LEFTARG = oid, RIGHTARG = oid)"""
     )
     table = '"a.b"."x"";DROP"'
     flags = ["--method", method, "--verify", "--advance-sequences", "--analyze"]

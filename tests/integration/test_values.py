@@ -93,13 +93,17 @@ def test_spoilt_binary_values_get_the_servers_verdict(db):
     db.sql(values.TYPES_SQL + JUDGE)
     for type_name in (name for name in values.NATIVE if "[" not in name):
         rng = random.Random(type_name)
-        send = db.value("SELECT typsend FROM pg_type WHERE oid = %s::regtype", [type_name])
+        send = db.value(
+            "SELECT typsend FROM pg_type WHERE oid = %s::regtype", [type_name]
+        )
         query = f"SELECT {send}(v::{type_name}) FROM unnest(%s) v"
         inputs = []
         for (sent,) in db.sql(query, [short_values(type_name, 60)]):
             field = bytearray(sent)
             at = rng.randint(0, len(field))
-            field[at : at + rng.choice([1, 1, 1, 0])] = rng.randbytes(rng.random() < 0.9)
+            field[at : at + rng.choice([1, 1, 1, 0])] = rng.randbytes(
+                rng.random() < 0.9
+            )
             row = b"\0\1" + len(field).to_bytes(4, "big") + field
             inputs.append(b"PGCOPY\n\xff\r\n" + bytes(9) + row + b"\xff\xff")
         assert_same_verdicts(db, type_name, inputs, "binary")
@@ -115,7 +119,10 @@ def test_the_copy_methods_binary_gives_the_same_values(db):
     for i in range(3000):
         number = f"{rng.randint(-(10**9), 10**9) / 10 ** rng.randrange(12):.{i % 9}f}"
         instant = f"{1000 + i}-02-28 23:59:59.{i}"
-        row = ["tf"[i % 2], *[str(rng.randint(-32768, 32767) << n) for n in (0, 16, 48)]]
+        row = [
+            "tf"[i % 2],
+            *[str(rng.randint(-32768, 32767) << n) for n in (0, 16, 48)],
+        ]
         row += [number] * 4 + [values.text(200)(rng), values.text(12)(rng)]
         row += [instant[:10], instant[11:], instant, instant + "+02", "ab" * 16]
         row += ["\\x%04x" % i, *['{"b": [1.50], "a": "é"}'] * 2]
@@ -126,7 +133,9 @@ def test_the_copy_methods_binary_gives_the_same_values(db):
     data = "".join(map(values.csv_line, rows))
     flags = ["-Fcsv", "--method=copy"]
     assert_same_as_copy(db, f"CREATE TABLE t ({columns})", data, flags, refused=False)
-    statements = [line for line in db.server.log()[start:].split("\n") if "STDIN" in line]
+    statements = [
+        line for line in db.server.log()[start:].split("\n") if "STDIN" in line
+    ]
     assert len(statements) == 1 and "binary" in statements[0]
 
 
@@ -151,5 +160,7 @@ def test_postgis_geometry(db):
     path = db.file("")
     with open(path, "w", newline="") as out:
         csv.writer(out).writerows([shape] for shape in shapes)
-    schema = "CREATE TABLE t (g geometry(Geometry, 4326)); CREATE INDEX ON t USING gist (g)"
+    schema = (
+        "CREATE TABLE t (g geometry(Geometry, 4326)); CREATE INDEX ON t USING gist (g)"
+    )
     assert_same_as_copy(db, schema, path.read_bytes(), method="direct", refused=False)

@@ -9,12 +9,30 @@
 #include "pagebuild/oids.h"
 
 #define FIXED(id, modifier, width, alignment) \
-	{{.oid = (id), .typmod = (modifier)}, {.len = (width), .align = (alignment), .storage = 'p'}}
+	{ \
+		{.oid = (id), .typmod = (modifier)}, \
+		{ \
+			.len = (width), .align = (alignment), .storage = 'p' \
+		} \
+	}
 #define VARYING(id, modifier) \
-	{{.oid = (id), .typmod = (modifier)}, {.len = -1, .align = 4, .storage = 'x'}}
+	{ \
+		{.oid = (id), .typmod = (modifier)}, \
+		{ \
+			.len = -1, .align = 4, .storage = 'x' \
+		} \
+	}
 #define ARRAY_OF(number, width, alignment) \
-	{{.typmod = -1, .element = &test_types[number].type, .element_storage = {.len = (width), .align = (alignment)}}, {.len = -1, .align = 8, .storage = 'x'}}
-#define NUMERIC(precision, scale) VARYING(OID_NUMERIC, ((precision) << 16 | ((scale) & 0x7FF)) + 4)
+	{ \
+		{.typmod = -1, \
+		 .element = &test_types[number].type, \
+		 .element_storage = {.len = (width), .align = (alignment)}}, \
+		{ \
+			.len = -1, .align = 8, .storage = 'x' \
+		} \
+	}
+#define NUMERIC(precision, scale) \
+	VARYING(OID_NUMERIC, ((precision) << 16 | ((scale) &0x7FF)) + 4)
 
 static const EnumLabel labels[] = {{"a", 20001}, {"ab", 20002}, {"", 20003}};
 
@@ -45,14 +63,17 @@ const TestType test_types[] = {
 	VARYING(OID_JSONB, -1),
 	ARRAY_OF(0, 8, 8),
 	ARRAY_OF(1, -1, 4),
-	{{.oid = 20000, .typmod = -1, .nlabels = 3, .labels = labels}, {.len = 4, .align = 4, .storage = 'p'}},
+	{{.oid = 20000, .typmod = -1, .nlabels = 3, .labels = labels},
+	 {.len = 4, .align = 4, .storage = 'p'}},
 };
 
 const int ntest_types = lengthof_array(test_types);
 
 /* Central Europe in 2024. */
-static const ZoneSpan spans[] = {{0, 3600}, {765162000, 7200}, {783306000, 3600}};
-static const EncodeContext context = {.charset = CHARSET_UTF8, .zone = {3, spans, 800000000}};
+static const ZoneSpan spans[] = {
+	{0, 3600}, {765162000, 7200}, {783306000, 3600}};
+static const EncodeContext context = {.charset = CHARSET_UTF8,
+									  .zone = {3, spans, 800000000}};
 
 /* Digits around the field would be the likeliest to get read as part of it. */
 static char *
@@ -66,11 +87,13 @@ surround(const char *bytes, size_t len)
 }
 
 bool
-building_encode(const ColumnType *type, bool binary, const char *bytes, size_t len, Buffer *datum)
+building_encode(const ColumnType *type, bool binary, const char *bytes,
+				size_t len, Buffer *datum)
 {
 	Encoder *encoder = encoder_create(type, &context, binary);
 	char *copy = surround(bytes, len);
-	bool encoded = encoder != NULL && encoder_encode(encoder, copy + FIELD_SLACK, len, datum);
+	bool encoded = encoder != NULL &&
+				   encoder_encode(encoder, copy + FIELD_SLACK, len, datum);
 
 	free(copy);
 	encoder_free(encoder);
@@ -78,14 +101,16 @@ building_encode(const ColumnType *type, bool binary, const char *bytes, size_t l
 }
 
 bool
-building_agrees(const TestType *type, bool binary, const char *bytes, size_t len)
+building_agrees(const TestType *type, bool binary, const char *bytes,
+				size_t len)
 {
 	const Layout layout = {1, &type->storage};
 	const Encoder *encoder = encoder_create(&type->type, &context, binary);
 	const Field field = {FIELD_SLACK, (int32_t) len};
 	const Supply supply = {0};
 	const int first_field = 0;
-	RowBuilder *builder = row_builder_create(&layout, &type->type, &encoder, &first_field, &supply);
+	RowBuilder *builder = row_builder_create(&layout, &type->type, &encoder,
+											 &first_field, &supply);
 	char *copy = surround(bytes, len);
 	Buffer datum = {0};
 	Buffer formed = {0};
@@ -97,14 +122,17 @@ building_agrees(const TestType *type, bool binary, const char *bytes, size_t len
 	for (size_t i = 0; i < len; i++)
 		ascii &= (int8_t) bytes[i] > 0;
 	row_builder_start(builder, ascii);
-	agrees = (row_build(builder, copy, &field, 0, &built, &column) == ROW_BUILT) ==
-			 building_encode(&type->type, binary, bytes, len, &datum);
+	agrees =
+		(row_build(builder, copy, &field, 0, &built, &column) == ROW_BUILT) ==
+		building_encode(&type->type, binary, bytes, len, &datum);
 	if (agrees && datum.len > 0)
 	{
-		Tuple expected = tuple_form(&layout, &(Value){datum.data, (int32_t) datum.len}, &formed);
+		Tuple expected = tuple_form(
+			&layout, &(Value){datum.data, (int32_t) datum.len}, &formed);
 
 		agrees = built.len == expected.len &&
-				 memcmp(built.data, expected.data, ALIGN_UP(built.len, MAX_ALIGN)) == 0;
+				 memcmp(built.data, expected.data,
+						ALIGN_UP(built.len, MAX_ALIGN)) == 0;
 	}
 	buffer_free(&datum);
 	buffer_free(&formed);

@@ -21,7 +21,10 @@ ReaderOptions
 reading_options(Dialect dialect)
 {
 	static const InputColumn columns[] = {
-		{.name = "a", .kind = COLUMN_TEXT, .loadable = true, .has_default = true},
+		{.name = "a",
+		 .kind = COLUMN_TEXT,
+		 .loadable = true,
+		 .has_default = true},
 		{.name = "b", .kind = COLUMN_TEXT, .loadable = true},
 		{.name = "c", .kind = COLUMN_TEXT, .loadable = true}};
 
@@ -42,7 +45,8 @@ describe_row(const RowBatch *batch, uint32_t number, Buffer *out)
 	const Row *row = &batch->rows[number];
 	LoadError err;
 
-	buffer_printf(out, "%llu:", (unsigned long long) batch->first_line + row->line);
+	buffer_printf(out,
+				  "%llu:", (unsigned long long) batch->first_line + row->line);
 	if (row->fields == ROW_BAD)
 	{
 		bool excusable = batch_row_error(batch, number, &err);
@@ -108,6 +112,7 @@ reading_compress(const char *bytes, size_t len)
 	Buffer frame = {0};
 	size_t bound = ZSTD_compressBound(len);
 
-	frame.len = ZSTD_compress(buffer_reserve(&frame, bound), bound, bytes, len, 1);
+	frame.len =
+		ZSTD_compress(buffer_reserve(&frame, bound), bound, bytes, len, 1);
 	return frame;
 }

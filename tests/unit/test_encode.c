@@ -21,8 +21,9 @@ random_number(Random *rng, char *text)
 	size_t len = random_below(rng, 1 + random_below(rng, 20));
 
 	for (size_t i = 0; i < len; i++)
-		text[i] = random_below(rng, 12) > 0 ? "000123456789"[random_below(rng, 12)]
-											: "...-+e /:"[random_below(rng, 9)];
+		text[i] = random_below(rng, 12) > 0
+					  ? "000123456789"[random_below(rng, 12)]
+					  : "...-+e /:"[random_below(rng, 9)];
 	if (len > 0 && random_below(rng, 3) == 0)
 		text[0] = '-';
 	if (len > 2 && random_below(rng, 2) == 0)
@@ -60,10 +61,12 @@ START_TEST(portable_numerics_agree_with_encoder)
 		char text[64] = {0};
 		char quick[16];
 		size_t len = random_number(&rng, text);
-		size_t size = quick_numeric(read_groups, text, len, (NumericLimits){7, 4, -1}, quick);
+		size_t size = quick_numeric(read_groups, text, len,
+									(NumericLimits){7, 4, -1}, quick);
 		Buffer datum = {0};
 
-		if (size > 0 && !(numeric_from_text(text, len, -1, &datum) && datum.len == size + 3 &&
+		if (size > 0 && !(numeric_from_text(text, len, -1, &datum) &&
+						  datum.len == size + 3 &&
 						  memcmp(datum.data + 4, quick + 1, size - 1) == 0))
 			ck_abort_msg("\"%s\"", text);
 		ntaken += size > 0;
@@ -75,17 +78,22 @@ END_TEST
 
 START_TEST(dates_agree_with_timegm)
 {
-	for (int year = 1; year <= 9999; year += year < 1580 || year > 2410 ? 37 : 1)
+	for (int year = 1; year <= 9999;
+		 year += year < 1580 || year > 2410 ? 37 : 1)
 		for (int day = 0; day < 14 * 33; day++)
 		{
-			struct tm tm = {.tm_year = year - 1900, .tm_mon = day / 33 - 1, .tm_mday = day % 33};
+			struct tm tm = {.tm_year = year - 1900,
+							.tm_mon = day / 33 - 1,
+							.tm_mday = day % 33};
 			time_t seconds = timegm(&tm);
 			bool valid = tm.tm_mon == day / 33 - 1 && tm.tm_mday == day % 33;
 			char text[40];
 			int32_t days = 0;
 
-			snprintf(text, sizeof(text), "%04d-%02d-%02d", year, day / 33, day % 33);
-			if (quick_date(text, &days) != valid || (valid && days != (seconds - UNIX_2000) / 86400))
+			snprintf(text, sizeof(text), "%04d-%02d-%02d", year, day / 33,
+					 day % 33);
+			if (quick_date(text, &days) != valid ||
+				(valid && days != (seconds - UNIX_2000) / 86400))
 				ck_abort_msg("%s", text);
 		}
 }
@@ -103,11 +111,16 @@ START_TEST(floats_agree_with_strtod)
 		Buffer data = {0};
 		Buffer expected = {0};
 
-		if (building_encode(&(ColumnType){.oid = OID_FLOAT8}, false, text, len, &data))
-			buffer_append(&expected, &(double){strtod(text, NULL)}, sizeof(double));
-		if (building_encode(&(ColumnType){.oid = OID_FLOAT4}, false, text, len, &data))
-			buffer_append(&expected, &(float){strtof(text, NULL)}, sizeof(float));
-		if (data.len > 0 && (expected.data == NULL || memcmp(data.data, expected.data, data.len) != 0))
+		if (building_encode(&(ColumnType){.oid = OID_FLOAT8}, false, text, len,
+							&data))
+			buffer_append(&expected, &(double){strtod(text, NULL)},
+						  sizeof(double));
+		if (building_encode(&(ColumnType){.oid = OID_FLOAT4}, false, text, len,
+							&data))
+			buffer_append(&expected, &(float){strtof(text, NULL)},
+						  sizeof(float));
+		if (data.len > 0 && (expected.data == NULL ||
+							 memcmp(data.data, expected.data, data.len) != 0))
 			ck_abort_msg("\"%s\"", text);
 		ntaken += data.len > 0;
 		buffer_free(&data);
@@ -157,7 +170,8 @@ START_TEST(common_spellings_are_native)
 		ColumnType type = {.oid = spellings[i].oid, .typmod = -1};
 		Buffer datum = {0};
 
-		ck_assert_msg(building_encode(&type, false, spellings[i].text, strlen(spellings[i].text),
+		ck_assert_msg(building_encode(&type, false, spellings[i].text,
+									  strlen(spellings[i].text),
 									  &datum) == spellings[i].native,
 					  "%s", spellings[i].text);
 		buffer_free(&datum);

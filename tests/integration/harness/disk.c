@@ -53,18 +53,20 @@ remember(int fd)
 
 	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
 		return 0;
-	(void) !linkat(AT_FDCWD, path_of(fd).text, AT_FDCWD, kept_path(&status, ".pin").text,
-				   AT_SYMLINK_FOLLOW);
+	(void) !linkat(AT_FDCWD, path_of(fd).text, AT_FDCWD,
+				   kept_path(&status, ".pin").text, AT_SYMLINK_FOLLOW);
 
 	/* The lock keeps an older copy from replacing a newer. */
 	from = open(path_of(fd).text, O_RDONLY);
 	if (from < 0 || flock(from, LOCK_EX) != 0)
 		abort();
-	to = open(kept_path(&status, ".new").text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	to = open(kept_path(&status, ".new").text, O_WRONLY | O_CREAT | O_TRUNC,
+			  0600);
 	while (sendfile(to, from, NULL, INT_MAX) > 0)
 		continue;
 	if (to < 0 || close(to) != 0 ||
-		rename(kept_path(&status, ".new").text, kept_path(&status, "").text) != 0)
+		rename(kept_path(&status, ".new").text, kept_path(&status, "").text) !=
+			0)
 		abort();
 	return close(from);
 }
@@ -100,4 +102,5 @@ pwrite64(int fd, const void *buf, size_t n, off64_t offset)
 
 /* A server calls this one or the other, depending on how it was built. */
 extern ssize_t pwrite_by_its_old_name(int fd, const void *buf, size_t n,
-									  off64_t offset) __asm__("pwrite") __attribute__((alias("pwrite64")));
+									  off64_t offset) __asm__("pwrite")
+	__attribute__((alias("pwrite64")));

@@ -59,7 +59,9 @@ class Disk:
         postmaster = lock_file.read_text().split()[0]
         os.kill(int(postmaster), signal.SIGSTOP)
         wait_until(lambda: _state(postmaster)[0] == "T")
-        pids = [p for p in os.listdir("/proc") if p.isdigit() and _state(p)[1] == postmaster]
+        pids = [
+            p for p in os.listdir("/proc") if p.isdigit() and _state(p)[1] == postmaster
+        ]
         for pid in [*pids, postmaster]:
             os.kill(int(pid), signal.SIGKILL)
         wait_until(lambda: all(_state(pid)[0] == "Z" for pid in [*pids, postmaster]))

@@ -23,9 +23,13 @@ def reaches(scenario, point):
 
 def await_stopped(server, start=0):
     """The first backend that a "stop" action has paused, since that much log."""
-    found = wait_until(lambda: re.search(r"\[(\d+)\].*fault \S+:stop", server.log()[start:]))
+    found = wait_until(
+        lambda: re.search(r"\[(\d+)\].*fault \S+:stop", server.log()[start:])
+    )
     with open(f"/proc/{found[1]}/stat") as stat:
-        wait_until(lambda: stat.seek(0) or stat.read().rpartition(")")[2].split()[0] == "T")
+        wait_until(
+            lambda: stat.seek(0) or stat.read().rpartition(")")[2].split()[0] == "T"
+        )
     return int(found[1])
 
 
@@ -35,7 +39,9 @@ def backends(db):
         """SELECT pid, backend_xid IS NOT NULL FROM pg_stat_activity
         WHERE application_name = 'pg_bulkfill' AND datname = current_database()"""
     )
-    return [pid for pid, leads in rows if leads], [pid for pid, leads in rows if not leads]
+    return [pid for pid, leads in rows if leads], [
+        pid for pid, leads in rows if not leads
+    ]
 
 
 def await_quiet(db):

@@ -31,7 +31,9 @@ def decimal(whole, special=("NaN",)):
             return rng.choice([*special, "-0", "0.00", ".0005", "-.00004", "0e5"])
         text = rng.choice(["", "", "-", "+"]) + (_digits(rng, whole) if whole else "0")
         if rng.random() < 0.8:
-            text += "." + "0" * (0 if whole else 4) + _digits(rng, rng.choice([2, 4, 30]))
+            text += (
+                "." + "0" * (0 if whole else 4) + _digits(rng, rng.choice([2, 4, 30]))
+            )
         if whole > 20 and rng.random() < 0.3:
             text += rng.choice("eE") + str(rng.randint(-300, 300))
         return text + ("e-1" if rng.random() < 0.05 and "e" not in text.lower() else "")
@@ -67,13 +69,17 @@ def wide(rng):
 
 def date(rng):
     if rng.random() < 0.05:
-        return rng.choice(["infinity", "epoch", "0044-03-15 BC", "Jan 8 1999", "20240229"])
+        return rng.choice(
+            ["infinity", "epoch", "0044-03-15 BC", "Jan 8 1999", "20240229"]
+        )
     low, high = rng.choice([(1, 3652059), (693596, 770000), (738000, 740000)])
     return datetime.date.fromordinal(rng.randint(low, high)).isoformat()
 
 
 def time(rng):
-    value = f"{rng.choice([0, 1, 2, 3, 23, rng.randrange(24)]):02}:{rng.randrange(60):02}"
+    value = (
+        f"{rng.choice([0, 1, 2, 3, 23, rng.randrange(24)]):02}:{rng.randrange(60):02}"
+    )
     if rng.random() < 0.9:
         value += f":{rng.choice([0, 59, rng.randrange(60)]):02}"
         if rng.random() < 0.6:
@@ -86,7 +92,9 @@ def timestamp(rng):
     if len(day) != 10 or " " in day or rng.random() < 0.05:
         return day
     if rng.random() < 0.3:  # when clocks change
-        day = f"{day[:4]}-{rng.choice(['03', '04', '10', '11'])}-{rng.randint(1, 30):02}"
+        day = (
+            f"{day[:4]}-{rng.choice(['03', '04', '10', '11'])}-{rng.randint(1, 30):02}"
+        )
     zone = rng.choice([""] * 8 + ["Z", "+02", "-0330", "+05:45", "-15:59", " UTC"])
     return day + rng.choice("  T") + time(rng) + zone
 
@@ -207,7 +215,7 @@ OTHERS = {
 def spoil(rng, value):
     """A small change, which may or may not leave the value valid."""
     at = rng.randint(0, len(value))
-    insert = rng.choice(["", "", *"0199-+.,:eExZ_ {}[]\"\\/", "99999999999"])
+    insert = rng.choice(["", "", *'0199-+.,:eExZ_ {}[]"\\/', "99999999999"])
     return value[:at] + insert + value[at + rng.randrange(2) :]
 
 
@@ -224,4 +232,6 @@ def csv_line(values):
 
 def text_line(values):
     escapes = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
-    return "\t".join("\\N" if v is None else v.translate(escapes) for v in values) + "\n"
+    return (
+        "\t".join("\\N" if v is None else v.translate(escapes) for v in values) + "\n"
+    )

@@ -1,0 +1,120 @@
+"""Time pg_bulkfill beside stock PostgreSQL, and print tables in Markdown."""
+
+import argparse
+import os
+import shutil
+import signal
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import chart
+import scale
+from compare import CEILING, Result, compare
+from contenders import CORES
+from server import Server
+from workloads import WORKLOADS
+
+EXPERIMENTS = ["jobs", "scale"]
+
+
+def seconds(result: Result, name: str) -> str:
+    timing = result.medians[name]
+    if timing.wall < 0.2:  # the kernel counts CPU time too coarsely
+        return f"{timing.wall:.3f}"
+    return f"{timing.wall:.2f} ({timing.cpu:.1f})"
+
+
+def print_tables(results: dict[str, Result]) -> None:
+    print(
+        "| Name | Workload | Baseline | Baseline, s | pg_bulkfill, s | Speed-up | Ceiling |"
+    )
+    print("| --- | --- | --- | ---: | ---: | ---: | ---: |")
+    for name, result in results.items():
+        ceiling = f"{result.speedup(CEILING):.0f}x" if CEILING in result.medians else ""
+        times = f"{seconds(result, result.baseline)} | {seconds(result, 'pg_bulkfill')}"
+        print(
+            f"| `{name}` | {result.title} | {result.baseline} | {times}"
+            f" | {result.speedup():.1f}x | {ceiling} |"
+        )
+    print(
+        "\n| Workload | Loader | Seconds | pg_bulkfill's speed-up |\n| --- | --- | ---: | ---: |"
+    )
+    for result in results.values():
+        for name in result.medians:
+            if name not in ("pg_bulkfill", result.baseline, CEILING):
+                ratio = result.speedup() / result.speedup(name)
+                print(
+                    f"| {result.title} | {name} | {seconds(result, name)} | {ratio:.1f}x |"
+                )
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    names = [*WORKLOADS, *EXPERIMENTS]
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(names))
+    parser.add_argument("--size", type=float, default=1, help="times the usual rows")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument(
+        "--quick", action="store_true", help="time only the baseline and us"
+    )
+    parser.add_argument(
+        "--chart", type=Path, help="draw the speed-ups in this SVG file"
+    )
+    arguments = parser.parse_args()
+    for name in set(arguments.names) - set(names):
+        parser.error(f'no workload is named "{name}"; choose from {", ".join(names)}')
+    if not arguments.names:
+        arguments.names = [
+            n for n, w in WORKLOADS.items() if not w.link or os.getuid() == 0
+        ]
+    return arguments
+
+
+def run(server: Server, arguments: argparse.Namespace) -> dict[str, Result]:
+    results = {}
+    last_input = None
+    for name in arguments.names:
+        print(name, file=sys.stderr)
+        if name == "jobs":
+            scale.by_jobs(server, arguments.size, arguments.runs)
+        elif name == "scale":
+            scale.by_size(server, arguments.size)
+        else:
+            workload = WORKLOADS[name]
+            old_rows = workload.old_rows and workload.old_rows.scaled(arguments.size)
+            workload = replace(
+                workload, input=workload.input.scaled(arguments.size), old_rows=old_rows
+            )
+            if workload.input != last_input:
+                shutil.rmtree(server.folder / "input", ignore_errors=True)
+            last_input = workload.input
+            results[name] = compare(
+                server, workload, arguments.runs, not arguments.quick
+            )
+    return results
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    server = Server()
+    try:
+        machine = (
+            f"PostgreSQL {server.sql('SHOW server_version').split()[0]}, {CORES} cores"
+        )
+        print(machine + "; wall seconds, and the machine's CPU seconds in brackets\n")
+        results = run(server, arguments)
+    finally:
+        server.stop()
+
+    if results:
+        print_tables(results)
+    charted = [result for result in results.values() if "per core" in result.baseline]
+    if arguments.chart and charted:
+        title = f"Speed-up over one COPY per core ({machine})"
+        arguments.chart.write_text(chart.draw(charted, title))
+
+
+if __name__ == "__main__":
+    main()

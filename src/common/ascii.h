@@ -64,4 +64,14 @@ load_le64(const char *bytes)
 	return le64toh(word);
 }
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* Nonzero if a byte equals c; its lowest bit is in the first such byte. */
+static inline uint64_t
+find_byte(uint64_t word, char c)
+{
+	word ^= EACH_BYTE((uint8_t) c);
+	return (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+}
+
 #endif

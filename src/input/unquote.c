@@ -16,8 +16,21 @@ copy_quoted(const Syntax *syntax, const char *next, const char *end, char **out)
 
 	while (next < end)
 	{
-		char c = *next++;
+		uint64_t word = load_le64(next);
+		uint64_t found = find_byte(word, quote) | find_byte(word, escape);
+		size_t nplain =
+			found != 0 ? (size_t) __builtin_ctzll(found) / 8 : sizeof(word);
+		char c;
 
+		nplain =
+			nplain < (size_t) (end - next) ? nplain : (size_t) (end - next);
+		memcpy(written, next, sizeof(word));
+		written += nplain;
+		next += nplain;
+		if (found == 0 || next == end)
+			continue;
+
+		c = *next++;
 		if (c == escape && next < end && (*next == escape || *next == quote))
 			c = *next++;
 		else if (c == quote)

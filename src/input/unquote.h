@@ -2,7 +2,7 @@
  * unquote.h
  *	  From a field as it is written to the string that COPY would make of it.
  *
- * Both functions write no more bytes than they read.
+ * The output is never longer than the input, but both need a word of slack.
  */
 #ifndef BULKFILL_UNQUOTE_H
 #define BULKFILL_UNQUOTE_H

@@ -159,7 +159,7 @@ static bool
 load_rows(Copy *copy, LoadError *err)
 {
 	Load *load = copy->load;
-	CrewTask task = {.takes_turns = !copy->parallel,
+	CrewTask task = {.nturns = copy->parallel ? 0 : NUM_TURNS,
 					 .start = start_copier,
 					 .process = copier_process,
 					 .finish = copy->parallel ? finish_copier : NULL,

@@ -29,13 +29,13 @@ typedef struct Crew
 	Load *load;
 	const CrewTask *task;
 	int nworkers;
-	bool ordered; /* batches are numbered without gaps, and take turns */
+	int nturns; /* if there are any, batches are numbered without gaps */
 
 	pthread_mutex_t lock; /* guards the rest, and load->summary */
 	uint64_t turn_of[NUM_TURNS];
 
 	/*
-	 * The batches in hand have consecutive positions, so position modulo
+	 * The batches that wait have consecutive positions, so position modulo
 	 * nworkers gives each its own condition to wait on.
 	 */
 	pthread_cond_t *turn_came;
@@ -189,11 +189,12 @@ work_on_batch(Job *job, void *worker, LoadError *err)
 	badrows_clear(&job->bad);
 
 	if (!crew->task->process(worker, job, batch, err) ||
-		(crew->ordered && !job_await_turn(job, TURN_OUTPUT, err)) ||
+		(crew->nturns > TURN_OUTPUT &&
+		 !job_await_turn(job, TURN_OUTPUT, err)) ||
 		!settle_batch(job, err))
 		return false;
-	if (crew->ordered)
-		pass_turn(job, TURN_OUTPUT);
+	if (crew->nturns > 0)
+		pass_turn(job, crew->nturns - 1);
 
 	job->totals.bytes += batch->file_bytes;
 	progress_add(batch->file_bytes, batch->nrows - job->bad.count);
@@ -327,8 +328,9 @@ crew_run(Load *load, const CrewTask *task, int nworkers, LoadError *err)
 		.load = load,
 		.task = task,
 		.nworkers = nworkers,
-		.ordered = task->takes_turns || load->options->max_errors > 0 ||
-				   load->verifier != NULL,
+		.nturns = load->options->max_errors > 0 || load->verifier != NULL
+					  ? NUM_TURNS
+					  : task->nturns,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_came = memory_alloc(nworkers, sizeof(pthread_cond_t)),
 		.stop_position = NEVER,
@@ -336,7 +338,7 @@ crew_run(Load *load, const CrewTask *task, int nworkers, LoadError *err)
 
 	for (int i = 0; i < nworkers; i++)
 		pthread_cond_init(&crew.turn_came[i], NULL);
-	reader_set_ordered(load->reader, crew.ordered || nworkers == 1);
+	reader_set_ordered(load->reader, crew.nturns > 0 || nworkers == 1);
 	progress_set_phase(PHASE_LOAD);
 
 	run_workers(&crew, jobs);

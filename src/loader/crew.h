@@ -23,8 +23,9 @@ typedef enum Turn
 
 typedef struct CrewTask
 {
-	/* Workers call job_await_turn, so batches must be read in order. */
-	bool takes_turns;
+	/* Workers call job_await_turn for so many turns, counting from the first.
+	 */
+	int nturns;
 
 	/*
 	 * In each worker's thread, before its first batch; index counts from 0.

@@ -204,7 +204,8 @@ static bool
 load_rows(Direct *direct, LoadError *err)
 {
 	Load *load = direct->load;
-	CrewTask task = {.takes_turns = direct->plan->ordered_defaults,
+	CrewTask task = {.nturns =
+						 direct->plan->ordered_defaults ? TURN_DEFAULTS + 1 : 0,
 					 .start = start_worker,
 					 .process = worker_process,
 					 .arg = direct};

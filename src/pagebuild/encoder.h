@@ -65,6 +65,10 @@ extern void enum_index_labels(Encoder *encoder);
 extern bool numeric_from_text(const char *bytes, size_t len, int32_t typmod,
 							  Buffer *out);
 
+/* The same, a digit at a time, for what quick_numeric does not take. */
+extern bool numeric_from_digits(const char *bytes, size_t len, int32_t typmod,
+								Buffer *out);
+
 /* Append a varlena's header, and return where its len bytes go. */
 static inline char *
 varlena_append(Buffer *out, size_t len)

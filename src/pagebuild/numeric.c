@@ -188,12 +188,27 @@ append_decimal(Decimal *number, int32_t typmod, Buffer *out)
 }
 
 bool
-numeric_from_text(const char *bytes, size_t len, int32_t typmod, Buffer *out)
+numeric_from_digits(const char *bytes, size_t len, int32_t typmod, Buffer *out)
 {
 	Decimal number;
 
 	return parse_decimal(bytes, len, &number) &&
 		   append_decimal(&number, typmod, out);
+}
+
+bool
+numeric_from_text(const char *bytes, size_t len, int32_t typmod, Buffer *out)
+{
+	char *datum = buffer_reserve(out, VARLENA_HEADER_BYTES + 16);
+	size_t saving = VARLENA_HEADER_BYTES - VARLENA_SHORT_HEADER_BYTES;
+	size_t size = quick_numeric(read_groups, bytes, len, numeric_limits(typmod),
+								datum + saving);
+
+	if (size == 0)
+		return numeric_from_digits(bytes, len, typmod, out);
+	varlena_set_size(datum, size + saving);
+	out->len += size + saving;
+	return true;
 }
 
 bool

@@ -16,8 +16,6 @@
 #include "common/cpu.h"
 #include "pagebuild/encoder.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
 /* A numeric's short form: this, with its scale and weight, and then digits. */
 #define NUMERIC_SHORT 0x8000U
 #define NUMERIC_SHORT_NEGATIVE 0x2000U
@@ -145,6 +143,22 @@ typedef struct NumericLimits
 	uint8_t max_fraction_digits; /* up to 4 */
 	int8_t scale;				 /* -1 for that of the value */
 } NumericLimits;
+
+static inline NumericLimits
+numeric_limits(int32_t typmod)
+{
+	int scale;
+	int nwhole;
+
+	if (typmod < TYPMOD_OFFSET)
+		return (NumericLimits){7, 4, -1};
+	scale = numeric_scale(typmod);
+	nwhole = numeric_precision(typmod) - scale;
+	if (scale < 0 || scale > NUMERIC_SHORT_MAX || nwhole < 0)
+		return (NumericLimits){0};
+	return (NumericLimits){(uint8_t) (nwhole < 7 ? nwhole : 7),
+						   (uint8_t) (scale < 4 ? scale : 4), (int8_t) scale};
+}
 
 /*
  * Digits, and perhaps a period and more, as three base-10000 digits of weights

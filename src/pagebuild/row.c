@@ -52,22 +52,6 @@ struct RowBuilder
 };
 
 static void
-plan_numeric(Step *step, int32_t typmod)
-{
-	int scale = numeric_scale(typmod);
-	int nwhole = numeric_precision(typmod) - scale;
-
-	if (typmod < TYPMOD_OFFSET)
-		step->numeric = (NumericLimits){7, 4, -1};
-	else if (scale >= 0 && scale <= NUMERIC_SHORT_MAX && nwhole > 0)
-		step->numeric =
-			(NumericLimits){(uint8_t) (nwhole < 7 ? nwhole : 7),
-							(uint8_t) (scale < 4 ? scale : 4), (int8_t) scale};
-	else
-		step->quick = QUICK_NONE;
-}
-
-static void
 plan_string(Step *step, int32_t typmod, bool ascii)
 {
 	uint32_t limit = typmod >= TYPMOD_OFFSET ? (uint32_t) typmod - TYPMOD_OFFSET
@@ -100,7 +84,7 @@ plan_step(const RowBuilder *builder, int column)
 	step.field = field;
 	step.quick = (uint8_t) encoder->quick;
 	if (step.quick == QUICK_NUMERIC)
-		plan_numeric(&step, encoder->type->typmod);
+		step.numeric = numeric_limits(encoder->type->typmod);
 	else if (step.quick == QUICK_TEXT || step.quick == QUICK_BPCHAR)
 		plan_string(&step, encoder->type->typmod, builder->ascii);
 	return step;

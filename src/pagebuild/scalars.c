@@ -62,6 +62,13 @@ encode_integer(const Encoder *encoder, const char *bytes, size_t len,
 	size_t first = negative || (len > 0 && bytes[0] == '+');
 	uint64_t limit = (UINT64_C(1) << (8 * encoder->width - 1)) - !negative;
 	uint64_t magnitude = 0;
+	int64_t value;
+
+	if (quick_integer(bytes, len, &value))
+	{
+		append_integer(out, value, encoder->width);
+		return (uint64_t) llabs(value) <= limit;
+	}
 
 	/* Nineteen digits cannot overflow. */
 	if (len == first || len - first > 19)

@@ -50,8 +50,7 @@ START_TEST(row_builder_agrees_with_encoder)
 }
 END_TEST
 
-/* The row builder uses just one of the two on any machine. */
-START_TEST(portable_numerics_agree_with_encoder)
+START_TEST(quick_numerics_agree_with_the_general_way)
 {
 	Random rng = {1};
 	int ntaken = 0;
@@ -60,19 +59,21 @@ START_TEST(portable_numerics_agree_with_encoder)
 	{
 		char text[64] = {0};
 		char quick[16];
+		int32_t typmod =
+			i % 2 ? -1 : ((1 + i % 11) << 16 | i % 7) + TYPMOD_OFFSET;
 		size_t len = random_number(&rng, text);
 		size_t size = quick_numeric(read_groups, text, len,
-									(NumericLimits){7, 4, -1}, quick);
+									numeric_limits(typmod), quick);
 		Buffer datum = {0};
 
-		if (size > 0 && !(numeric_from_text(text, len, -1, &datum) &&
+		if (size > 0 && !(numeric_from_digits(text, len, typmod, &datum) &&
 						  datum.len == size + 3 &&
 						  memcmp(datum.data + 4, quick + 1, size - 1) == 0))
 			ck_abort_msg("\"%s\"", text);
 		ntaken += size > 0;
 		buffer_free(&datum);
 	}
-	ck_assert_int_gt(ntaken, 20000);
+	ck_assert_int_gt(ntaken, 15000);
 }
 END_TEST
 
@@ -186,7 +187,7 @@ test_suite(void)
 	TCase *tests = tcase_create("encode");
 
 	tcase_add_loop_test(tests, row_builder_agrees_with_encoder, 0, ntest_types);
-	tcase_add_test(tests, portable_numerics_agree_with_encoder);
+	tcase_add_test(tests, quick_numerics_agree_with_the_general_way);
 	tcase_add_test(tests, dates_agree_with_timegm);
 	tcase_add_test(tests, floats_agree_with_strtod);
 	tcase_add_test(tests, common_spellings_are_native);

@@ -16,7 +16,8 @@ def draw(results: list[Result], title: str) -> str:
     scale = (WIDTH - LABELS - 56) / max(1, results[0].speedup())
     bottom = TOP_MARGIN + ROW * len(results)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 28}"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}"'
+        f' height="{bottom + 28}"'
         ' font-family="sans-serif" font-size="13" fill="#24292f">',
         '<rect width="100%" height="100%" fill="white"/>',
         text(WIDTH / 2, 24, title, 'text-anchor="middle" font-weight="bold"'),
@@ -26,12 +27,14 @@ def draw(results: list[Result], title: str) -> str:
         width = scale * result.speedup()
         parts += [
             text(LABELS - 8, y + 14, result.title, 'text-anchor="end"'),
-            f'<rect x="{LABELS}" y="{y}" width="{width:.0f}" height="18" fill="#336791"/>',
+            f'<rect x="{LABELS}" y="{y}" width="{width:.0f}" height="18"'
+            ' fill="#336791"/>',
             text(LABELS + width + 6, y + 14, f"{result.speedup():.1f}x"),
         ]
     line = LABELS + scale
     parts += [
-        f'<path d="M{line:.0f} {TOP_MARGIN - 4}V{bottom}" stroke="#e8590c" stroke-width="2"/>',
+        f'<path d="M{line:.0f} {TOP_MARGIN - 4}V{bottom}" stroke="#e8590c"'
+        ' stroke-width="2"/>',
         text(line, bottom + 16, "COPY = 1x", 'text-anchor="middle" fill="#e8590c"'),
     ]
     return "\n".join([*parts, "</svg>\n"])

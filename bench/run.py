@@ -27,7 +27,8 @@ def seconds(result: Result, name: str) -> str:
 
 def print_tables(results: dict[str, Result]) -> None:
     print(
-        "| Name | Workload | Baseline | Baseline, s | pg_bulkfill, s | Speed-up | Ceiling |"
+        "| Name | Workload | Baseline | Baseline, s | pg_bulkfill, s |"
+        " Speed-up | Ceiling |"
     )
     print("| --- | --- | --- | ---: | ---: | ---: | ---: |")
     for name, result in results.items():
@@ -38,14 +39,16 @@ def print_tables(results: dict[str, Result]) -> None:
             f" | {result.speedup():.1f}x | {ceiling} |"
         )
     print(
-        "\n| Workload | Loader | Seconds | pg_bulkfill's speed-up |\n| --- | --- | ---: | ---: |"
+        "\n| Workload | Loader | Seconds | pg_bulkfill's speed-up |\n| --- |"
+        " --- | ---: | ---: |"
     )
     for result in results.values():
         for name in result.medians:
             if name not in ("pg_bulkfill", result.baseline, CEILING):
                 ratio = result.speedup() / result.speedup(name)
                 print(
-                    f"| {result.title} | {name} | {seconds(result, name)} | {ratio:.1f}x |"
+                    f"| {result.title} | {name} | {seconds(result, name)} |"
+                    f" {ratio:.1f}x |"
                 )
 
 

@@ -25,7 +25,8 @@ def by_jobs(server: Server, size: float, runs: int) -> None:
     contenders = Contenders(server, lineitem(size, 6_000_000))
     comparison = Comparison(contenders)
     print(
-        "| Workers | COPYs, s | pg_bulkfill, s | Speed-up |\n| ---: | ---: | ---: | ---: |"
+        "| Workers | COPYs, s | pg_bulkfill, s | Speed-up |\n| ---: | ---: |"
+        " ---: | ---: |"
     )
     for jobs in (1, 2, 4, 8, 16, 32):
         ways = [
@@ -56,7 +57,8 @@ def by_size(server: Server, size: float) -> None:
     room = int(shutil.disk_usage(server.folder).free / (1.6 * comparison.input_bytes))
 
     print(
-        "| Input, GB | Workers | Seconds per GB | Peak memory, MB |\n| ---: | ---: | ---: | ---: |"
+        "| Input, GB | Workers | Seconds per GB | Peak memory, MB |\n| ---: |"
+        " ---: | ---: | ---: |"
     )
     for times, jobs in [(1, 4), (10, 4), (1, 32), (4, 32), (32, 32)]:
         times = min(times, room)
@@ -71,12 +73,14 @@ def by_size(server: Server, size: float) -> None:
         if status != 0:
             raise RuntimeError("pg_bulkfill failed")
         print(
-            f"| {times * gigabytes:.1f} | {jobs} | {seconds:.2f} | {usage.ru_maxrss / 1024:.0f} |",
+            f"| {times * gigabytes:.1f} | {jobs} | {seconds:.2f} |"
+            f" {usage.ru_maxrss / 1024:.0f} |",
             flush=True,
         )
 
     print(
-        "\n| | Samples | With an extension lock | With a wait for it |\n| --- | ---: | ---: | ---: |"
+        "\n| | Samples | With an extension lock | With a wait for it |\n| --- |"
+        " ---: | ---: | ---: |"
     )
     ours = [contenders.pg_bulkfill(32, contenders.files * min(4, room))]
     print("| pg_bulkfill -j 32 |", watch_extension_lock(comparison, ours), "|")

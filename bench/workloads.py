@@ -64,7 +64,8 @@ def table(
     if not hashed:
         return f"CREATE {kind} t ({columns});"
     return f"CREATE TABLE t ({columns}) PARTITION BY HASH ({hashed});" + "".join(
-        f"CREATE {kind} t{n} PARTITION OF t FOR VALUES WITH (MODULUS {count}, REMAINDER {n});"
+        f"CREATE {kind} t{n} PARTITION OF t"
+        f" FOR VALUES WITH (MODULUS {count}, REMAINDER {n});"
         for n in range(count)
     )
 

@@ -59,7 +59,7 @@ extern bytea *shared_make_token(dsm_segment *segment);
 extern void shared_close(SharedLoad *shared);
 
 /* Writer: find the token's load.  Pass *attached to shared_detach. */
-extern SharedLoad *shared_attach(const bytea *token, dsm_segment **attached);
+extern SharedLoad *shared_attach(const bytea *bytes, dsm_segment **attached);
 extern void shared_detach(dsm_segment *attached);
 
 /* Writer: pass the fence; an error if it is closed. */

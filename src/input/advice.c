@@ -47,14 +47,14 @@ advise_on_number(const SourceInfo *source, ColumnKind kind, const char *value,
 }
 
 bool
-source_locate_error(const Source *public, int column, const char *value,
+source_locate_error(const Source *source, int column, const char *value,
 					size_t len, LoadError *err)
 {
-	const SourceInfo *source = (const SourceInfo *) public;
-	const ReaderOptions *options = source->options;
+	const SourceInfo *info = (const SourceInfo *) source;
+	const ReaderOptions *options = info->options;
 	ColumnKind kind;
 
-	source_place_error(source, err->line, err);
+	source_place_error(info, err->line, err);
 	if (column < 0)
 		return true;
 	error_column(err, options->columns[column].name);
@@ -63,23 +63,23 @@ source_locate_error(const Source *public, int column, const char *value,
 	error_value(err, value, len);
 
 	kind = options->columns[column].kind;
-	if (public->dialect.format == FORMAT_BINARY || kind == COLUMN_TEXT)
+	if (source->dialect.format == FORMAT_BINARY || kind == COLUMN_TEXT)
 		return true;
 
 	/* Skipping such rows would keep just the dates that were misread. */
 	if (kind == COLUMN_DATE &&
 		dates_advise(options->date_order, value, len, err))
-		return options->date_order_given || !source->detected;
+		return options->date_order_given || !info->detected;
 
 	if (kind != COLUMN_OTHER && is_null_word(value, len))
 		error_hint(err, "If this stands for a null, give --null='%s'%s.",
 				   error_excerpt(value, len).text,
 				   len == 0 ? " and --force-null" : "");
 	else if (kind == COLUMN_INTEGER || kind == COLUMN_DECIMAL)
-		advise_on_number(source, kind, value, len, err);
+		advise_on_number(info, kind, value, len, err);
 
-	if (err->hint[0] == '\0' && err->line == source->first_line &&
-		public->dialect.header == HEADER_NONE && len > 0 && !is_digit(value[0]))
+	if (err->hint[0] == '\0' && err->line == info->first_line &&
+		source->dialect.header == HEADER_NONE && len > 0 && !is_digit(value[0]))
 		error_hint(err, "If this line is a header, give --header.");
 	return true;
 }

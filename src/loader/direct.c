@@ -85,10 +85,10 @@ make_plan(Direct *direct, LoadError *err)
 	Load *load = direct->load;
 	Buffer text = {0};
 
-	if (strcmp(begun_value(direct, BEGUN_RELID), load->table->oid_text) != 0)
-		return table_report_change(load->table, err);
 	if ((direct->plan = plan_create(load->leader, load->table, err)) == NULL)
 		return false;
+	if (strcmp(begun_value(direct, BEGUN_RELID), load->table->oid_text) != 0)
+		return table_report_change(load->table, err);
 	load->summary.frozen = *begun_value(direct, BEGUN_FROZEN) == 't';
 	snprintf(load->summary.wal, sizeof(load->summary.wal), "%s",
 			 begun_value(direct, BEGUN_WAL_MODE));

@@ -101,7 +101,7 @@ resolve_list(const Table *table, const char *option, const char *list,
 				 strcmp(option, "--columns") != 0)
 			ok = find_column(table, name.data, columns, &column, err);
 		buffer_append(columns, &column, sizeof(column));
-	} while (ok && *next++ == ',');
+	} while (ok && next != NULL && *next++ == ',');
 	buffer_free(&name);
 	return ok;
 }
@@ -114,10 +114,12 @@ resolve_forced(Table *table, const char *list, bool to_null, LoadError *err)
 
 	if (list != NULL && strcmp(list, "*") == 0)
 	{
-		for (int i = 0; i < table->ncolumns; i++)
-			if (table->listed == NULL && table->input_columns[i].loadable)
+		if (table->listed != NULL)
+			buffer_append(&columns, table->listed,
+						  table->nlisted * sizeof(int));
+		for (int i = 0; table->listed == NULL && i < table->ncolumns; i++)
+			if (table->input_columns[i].loadable)
 				buffer_append(&columns, &i, sizeof(i));
-		buffer_append(&columns, table->listed, table->nlisted * sizeof(int));
 	}
 	else if (list != NULL)
 		ok = resolve_list(table, to_null ? "--force-null" : "--force-not-null",

@@ -438,9 +438,13 @@ options_parse(Options *options, int argc, char **argv)
 		exit_usage("no table was named");
 
 	options->table = argv[optind++];
-	options->nfiles = Max(1, argc - optind);
-	options->files =
-		optind < argc ? (const char *const *) argv + optind : standard_input;
+	options->nfiles = 1;
+	options->files = standard_input;
+	if (optind < argc)
+	{
+		options->nfiles = argc - optind;
+		options->files = (const char *const *) argv + optind;
+	}
 	options->progress |= !options->quiet && isatty(STDERR_FILENO);
 	check_combination(options);
 }

@@ -77,7 +77,8 @@ def test_output(db):
 @pytest.mark.parametrize("width", [20, 100])
 def test_the_bar_fits_the_terminal(db, width):
     db.sql(
-        "CREATE TABLE t (a int); CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_lock(1); RETURN NEW; END'"
+        "CREATE TABLE t (a int); CREATE FUNCTION f() RETURNS trigger LANGUAGE"
+        " plpgsql AS 'BEGIN PERFORM pg_advisory_lock(1); RETURN NEW; END'"
     )
     db.sql("CREATE TRIGGER f BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()")
     db.sql("SELECT pg_advisory_lock(1)")
@@ -106,7 +107,10 @@ def test_help_manual_and_completions_know_every_option(db):
         assert long_options((build.TOP / name).read_text()) == options, name
 
     def complete(*words):
-        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _pg_bulkfill "$1"; echo "${COMPREPLY[*]}"'
+        script = (
+            'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1));'
+            ' _pg_bulkfill "$1"; echo "${COMPREPLY[*]}"'
+        )
         command = [
             "bash",
             "-c",

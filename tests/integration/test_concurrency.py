@@ -81,7 +81,8 @@ def test_pg_dump_runs_through_an_append(db):
 
 def test_old_snapshots_see_frozen_rows_only(db):
     db.sql(
-        "CREATE TABLE frozen (a int); CREATE TABLE thawed (a int); CREATE TABLE held (a int PRIMARY KEY)"
+        "CREATE TABLE frozen (a int); CREATE TABLE thawed (a int);"
+        " CREATE TABLE held (a int PRIMARY KEY)"
     )
     old = db.connect().cursor()
     old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM held WHERE a = 1")
@@ -92,7 +93,8 @@ def test_old_snapshots_see_frozen_rows_only(db):
     # A reader's lock turns the load into an append, which does not wait for it.
     assert "frozen" not in db.load("held", input=rows).stderr
     old.execute(
-        "SELECT (SELECT count(*) FROM frozen), (SELECT count(*) FROM thawed), count(*) FROM held"
+        "SELECT (SELECT count(*) FROM frozen), (SELECT count(*)"
+        " FROM thawed), count(*) FROM held"
     )
     assert old.fetchall() == [(100000, 0, 0)]
     db.assert_intact()
@@ -101,10 +103,12 @@ def test_old_snapshots_see_frozen_rows_only(db):
 def test_a_serializable_load_takes_part_in_conflicts(db):
     """Each reads what the other writes, so one must fail."""
     db.sql(
-        "CREATE TABLE t (a int REFERENCES t (b), b int UNIQUE); CREATE TABLE other (n int)"
+        "CREATE TABLE t (a int REFERENCES t (b), b int UNIQUE);"
+        " CREATE TABLE other (n int)"
     )
     db.sql(
-        "CREATE FUNCTION seen() RETURNS int STABLE LANGUAGE sql AS 'SELECT count(*)::int FROM other'"
+        "CREATE FUNCTION seen() RETURNS int STABLE LANGUAGE sql"
+        " AS 'SELECT count(*)::int FROM other'"
     )
     db.sql("ALTER TABLE t ALTER b SET DEFAULT seen()")
     rival = db.connect().cursor()
@@ -144,7 +148,8 @@ def test_a_table_that_is_altered_during_the_wait_is_not_misloaded(db, method):
 def test_writers_take_no_lock_on_the_relation(db):
     scenario = Scenario(db, append=True)
     load = scenario.start()
-    holders = """SELECT DISTINCT a.backend_xid IS NOT NULL FROM pg_locks JOIN pg_stat_activity a USING (pid)
+    holders = """SELECT DISTINCT a.backend_xid IS NOT NULL FROM pg_locks
+        JOIN pg_stat_activity a USING (pid)
         WHERE application_name = 'pg_bulkfill' AND relation >= 16384"""
     assert db.sql(holders) == [(True,)]
     load.commit()

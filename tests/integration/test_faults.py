@@ -116,7 +116,10 @@ def test_the_leaders_abort_waits_for_a_paused_writer(db, kind):
     )
     client.kill()
 
-    waits = "SELECT wait_event = 'pg_bulkfill' OR wait_event_type = 'LWLock' FROM pg_stat_activity WHERE pid = %s"
+    waits = (
+        "SELECT wait_event = 'pg_bulkfill' OR wait_event_type = 'LWLock'"
+        " FROM pg_stat_activity WHERE pid = %s"
+    )
     wait_until(lambda: db.value(waits, [leader]))
     assert db.value("SELECT pg_xact_status(%s)", [xid]) == "in progress"
 

@@ -16,15 +16,16 @@ METHODS = pytest.mark.parametrize("method", ["direct", "copy"])
 
 SPELLINGS = {
     "plain": '1,"a, b",1.5,2024-12-25\n2,é,,2024-03-04',
-    "excel": "\ufeffid;name;kg;due\r\n1;a, b;1.5;12/25/2024\r\n2;é;;03/04/2024\r\n;;;\r\n",
+    "excel": "\ufeffid;name;kg;due\r\n1;a,"
+    " b;1.5;12/25/2024\r\n2;é;;03/04/2024\r\n;;;\r\n",
     "sep": "sep=|\n1|a, b|1.5|2024-12-25\n2|é||2024-03-04\n",
-    "titles": 'Stock\n"May 3, 09:00",,\n\n DUE ,Kg,"name",ID\n2024-12-25,1.5,"a, b",1\r\n\n2024-03-04,,é,2\r',
+    "titles": 'Stock\n"May 3, 09:00",,\n\n DUE ,Kg,"name",ID\n2024-12-25,1.5,"a,'
+    ' b",1\r\n\n2024-03-04,,é,2\r',
     "trailing": "1|a, b|1.5|2024-12-25|\n2|é||2024-03-04|\n",
     "copy text": "1\ta, b\t1.5\t2024-12-25\n2\t\\303\\251\t\\N\t2024-03-04\n",
     "old mac": 'id,name,kg,due\r1,"a, b",1.5,2024-12-25\r2,é,,2024-03-04\r',
-    "utf-16": "id\tname\tkg\tdue\r\n1\ta, b\t1.5\t2024-12-25\r\n2\té\t\t2024-03-04".encode(
-        "utf-16"
-    ),
+    "utf-16": "id\tname\tkg\tdue\r\n1\ta,"
+    " b\t1.5\t2024-12-25\r\n2\té\t\t2024-03-04".encode("utf-16"),
 }
 
 

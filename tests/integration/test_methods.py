@@ -13,7 +13,8 @@ OBSTACLES = {
     "has trigger": TABLE
     + TRIGGER.format("NEW.a = -NEW.a; RETURN NEW")
     + "CREATE TRIGGER f BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()",
-    "generated column": "CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a * 2) STORED)",
+    "generated column": "CREATE TABLE t (a int, b int GENERATED ALWAYS"
+    " AS (a * 2) STORED)",
     "publication": TABLE + "CREATE PUBLICATION p FOR TABLE t",
     "is a view": "CREATE TABLE base (a int); CREATE VIEW t AS TABLE base;"
     + TRIGGER.format("INSERT INTO base VALUES (NEW.a); RETURN NEW")
@@ -27,7 +28,8 @@ OBSTACLES = {
     INSERT INTO pg_dist_partition VALUES ('t')""",
     "TimescaleDB": TABLE
     + """CREATE SCHEMA _timescaledb_catalog;
-    CREATE TABLE _timescaledb_catalog.hypertable (id int, schema_name name, table_name name);
+    CREATE TABLE _timescaledb_catalog.hypertable (id int, schema_name name,
+        table_name name);
     INSERT INTO _timescaledb_catalog.hypertable VALUES (1, 'public', 't')""",
 }
 
@@ -50,7 +52,8 @@ def test_a_foreign_partition_takes_the_copy_method(db):
             OPTIONS (host '{db.server.dir}', dbname '{db.name}');
         CREATE USER MAPPING FOR postgres SERVER here;
         CREATE TABLE t (a int) PARTITION BY LIST (a);
-        CREATE FOREIGN TABLE f PARTITION OF t DEFAULT SERVER here OPTIONS (table_name 'base')"""
+        CREATE FOREIGN TABLE f PARTITION OF t
+            DEFAULT SERVER here OPTIONS (table_name 'base')"""
     )
     assert "foreign table" in db.load("t", input="1\n").stderr
     assert db.rows("base") == ["(1)"]
@@ -67,7 +70,8 @@ def test_a_statement_trigger_fires_once(db):
     db.sql(TABLE + "CREATE TABLE log (n int8);")
     db.sql(TRIGGER.format("INSERT INTO log SELECT count(*) FROM added; RETURN NULL"))
     db.sql(
-        "CREATE TRIGGER f AFTER INSERT ON t REFERENCING NEW TABLE added EXECUTE FUNCTION f()"
+        "CREATE TRIGGER f AFTER INSERT ON t REFERENCING NEW TABLE added EXECUTE"
+        " FUNCTION f()"
     )
     db.load("-j4", "t", db.file(MANY + " 1\n"), db.file("2\n"))
     db.load("t", input="")

@@ -163,7 +163,8 @@ def check_one(db, seed):
     # Half of the loads append, to a row that is there or to a dead one.
     if rng.random() < 0.5:
         table.statements.append(
-            "DO $$ BEGIN INSERT INTO t DEFAULT VALUES; EXCEPTION WHEN others THEN END $$"
+            "DO $$ BEGIN INSERT INTO t DEFAULT VALUES;"
+            " EXCEPTION WHEN others THEN END $$"
         )
     method = rng.choice(["direct"] * 5 + ["copy"])
     flags = ["-F", format, "--method", method, "-j", rng.choice("14")]

@@ -146,7 +146,8 @@ def test_a_logical_subscriber_gets_the_rows(new_server):
     server = new_server({"wal_level": "logical"})
     with server.create_database() as db, server.create_database() as subscriber:
         db.sql(
-            "CREATE TABLE t (a int); CREATE TABLE other (a int); CREATE UNLOGGED TABLE u (a int)"
+            "CREATE TABLE t (a int); CREATE TABLE other (a int);"
+            " CREATE UNLOGGED TABLE u (a int)"
         )
         db.sql("CREATE PUBLICATION p FOR TABLE t")
         db.sql("SELECT pg_create_logical_replication_slot('s', 'pgoutput')")

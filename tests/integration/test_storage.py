@@ -29,7 +29,8 @@ def test_new_storage_is_frozen_and_an_append_is_not(db):
 
 def test_one_worker_keeps_the_files_order_and_the_fillfactor(db):
     db.sql(
-        "CREATE TABLE t (a int) WITH (fillfactor = 40); CREATE TABLE c (LIKE t) WITH (fillfactor = 40)"
+        "CREATE TABLE t (a int) WITH (fillfactor = 40);"
+        " CREATE TABLE c (LIKE t) WITH (fillfactor = 40)"
     )
     db.sql("COPY c FROM %s", [str(db.file(ROWS))])
     load(db, "-j1")

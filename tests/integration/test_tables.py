@@ -24,7 +24,8 @@ def test_storage_and_compression_are_honoured(db, compression):
         pytest.skip(f"this server has no {compression}")
     names = ["extended", "external", "main"]
     schema = "CREATE TABLE t (id int);" + "".join(
-        f"ALTER TABLE t ADD {n} text COMPRESSION {compression}, ALTER {n} SET STORAGE {n};"
+        "ALTER TABLE t"
+        f" ADD {n} text COMPRESSION {compression}, ALTER {n} SET STORAGE {n};"
         for n in names
     )
     rng = random.Random(1)
@@ -60,7 +61,8 @@ def test_toast_ids_avoid_those_of_old_rows(db):
 def test_sequences_are_drawn_in_file_order_and_in_copys_order(db):
     schema = """
         CREATE SEQUENCE s;
-        CREATE TABLE t (a int DEFAULT nextval('s'), n int, b text DEFAULT 'x' || nextval('s'),
+        CREATE TABLE t (a int DEFAULT nextval('s'), n int, b text
+            DEFAULT 'x' || nextval('s'),
                         c int8 GENERATED ALWAYS AS IDENTITY (INCREMENT -3), pad text)"""
     query = "SELECT t::text FROM t UNION ALL SELECT last_value::text FROM s ORDER BY 1"
     direct(
@@ -141,7 +143,8 @@ VIOLATIONS = {
         r"t_a_key.*\(77\)",
     ),
     "deferred exclusion": (
-        """CREATE TABLE t (a int4range, EXCLUDE USING gist (a WITH &&) INITIALLY DEFERRED);
+        """CREATE TABLE t (a int4range, EXCLUDE USING gist (a WITH &&) INITIALLY
+            DEFERRED);
         INSERT INTO t VALUES ('[1,5)')""",
         '"[4,77)"\n',
         "t_a_excl.*77",
@@ -159,12 +162,14 @@ VIOLATIONS = {
     ),
     "foreign key of a partition": (
         """CREATE TABLE t (a int PRIMARY KEY, b int REFERENCES t) PARTITION BY LIST (a);
-        CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1); CREATE TABLE t2 PARTITION OF t DEFAULT""",
+        CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1); CREATE TABLE t2
+            PARTITION OF t DEFAULT""",
         "1,2\n2,1\n3,77\n",
         r"\(77\)",
     ),
     "no partition": (
-        "CREATE TABLE t (a int) PARTITION BY LIST (a); CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1)",
+        "CREATE TABLE t (a int) PARTITION BY LIST (a);"
+        " CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1)",
         "1\n77\nx\n",
         r"line 2: no partition.*\(77\)",
     ),
@@ -174,7 +179,8 @@ VIOLATIONS = {
         "line 1",
     ),
     "outside the partition": (
-        "CREATE TABLE p (a int) PARTITION BY LIST (a); CREATE TABLE t PARTITION OF p FOR VALUES IN (1)",
+        "CREATE TABLE p (a int) PARTITION BY LIST (a);"
+        " CREATE TABLE t PARTITION OF p FOR VALUES IN (1)",
         "1\n2\n",
         "line 2.*partition constraint",
     ),
@@ -196,7 +202,8 @@ def test_violations_are_refused_and_named(db, kind):
 
 def test_a_key_that_refers_to_frozen_rows_leaves_the_map_true(db):
     db.sql(
-        "CREATE ROLE inserter LOGIN; CREATE TABLE t (a int PRIMARY KEY, b int REFERENCES t)"
+        "CREATE ROLE inserter LOGIN;"
+        " CREATE TABLE t (a int PRIMARY KEY, b int REFERENCES t)"
     )
     db.sql("GRANT INSERT ON t TO inserter; GRANT USAGE ON SCHEMA bulkfill TO inserter")
     db.sql("GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill TO inserter")
@@ -232,8 +239,10 @@ def test_constraints_of_version_18(db):
 def test_every_kind_of_index_finds_the_rows(db, old, new, rebuilt):
     schema = f"""
         CREATE TABLE t (id int UNIQUE, name text, tags int[], spot point);
-        INSERT INTO t SELECT -i, 'n7', '{{7}}', '(1,1)' FROM generate_series(1, {old}) i;
-        CREATE INDEX ON t (lower(name)) WHERE id > 0; CREATE INDEX ON t USING gin (tags);
+        INSERT INTO t SELECT -i, 'n7', '{{7}}', '(1,1)'
+            FROM generate_series(1, {old}) i;
+        CREATE INDEX ON t (lower(name)) WHERE id > 0;
+            CREATE INDEX ON t USING gin (tags);
         CREATE INDEX ON t USING brin (id); CREATE INDEX ON t USING hash (name);
         CREATE INDEX ON t USING gist (spot); CREATE INDEX ON t USING spgist (name)"""
     conditions = [
@@ -279,7 +288,8 @@ def test_keys_that_only_the_server_can_route(db):
         CREATE TABLE t (a text, n numeric) PARTITION BY LIST (lower(a));
         CREATE TABLE t1 PARTITION OF t FOR VALUES IN ('x') PARTITION BY RANGE (n);
         CREATE TABLE t2 PARTITION OF t1 FOR VALUES FROM (0) TO (1.5);
-        CREATE TABLE t3 PARTITION OF t1 DEFAULT; CREATE TABLE t4 PARTITION OF t DEFAULT"""
+        CREATE TABLE t3 PARTITION OF t1 DEFAULT; CREATE TABLE t4 PARTITION OF t
+            DEFAULT"""
     query = "SELECT tableoid::regclass::text, a, n FROM t ORDER BY 1, 2, 3"
     direct(db, schema, "X,1\nx,1.50\ny,0\n,\n", query=query)
 
@@ -287,7 +297,8 @@ def test_keys_that_only_the_server_can_route(db):
 def test_truncate_takes_partitions_but_not_inheritance_children(db):
     db.sql("CREATE TABLE t (a int); CREATE TABLE child () INHERITS (t)")
     db.sql(
-        "CREATE TABLE p (a int) PARTITION BY LIST (a); CREATE TABLE p1 PARTITION OF p DEFAULT"
+        "CREATE TABLE p (a int) PARTITION BY LIST (a);"
+        " CREATE TABLE p1 PARTITION OF p DEFAULT"
     )
     for method in ["direct", "copy"]:
         db.sql("TRUNCATE t; INSERT INTO t VALUES (1); INSERT INTO child VALUES (2)")
@@ -300,10 +311,13 @@ def test_truncate_takes_partitions_but_not_inheritance_children(db):
 @pytest.mark.parametrize("method", ["direct", "copy"])
 def test_names_stay_text_and_no_search_path_redirects_us(db, method):
     db.sql(
-        """CREATE SCHEMA "a.b"; CREATE TABLE "a.b"."x"";DROP" ("Id" serial, "größe, cm" int);
+        """CREATE SCHEMA "a.b"; CREATE TABLE "a.b"."x"";DROP" ("Id" serial, "größe,
+            cm" int);
         CREATE SCHEMA trap; CREATE TABLE trap.pg_class ();
-        CREATE FUNCTION trap.spring(oid, oid) RETURNS bool LANGUAGE sql AS 'SELECT 1 / 0 > 0';
-        CREATE OPERATOR trap.= (FUNCTION = trap.spring, LEFTARG = oid, RIGHTARG = oid)"""
+        CREATE FUNCTION trap.spring(oid, oid) RETURNS bool LANGUAGE sql
+            AS 'SELECT 1 / 0 > 0';
+        CREATE OPERATOR trap.= (FUNCTION = trap.spring, LEFTARG = oid, RIGHTARG =
+            oid)"""
     )
     table = '"a.b"."x"";DROP"'
     flags = ["--method", method, "--verify", "--advance-sequences", "--analyze"]

@@ -15,7 +15,7 @@ from contenders import CORES
 from server import Server
 from workloads import WORKLOADS
 
-EXPERIMENTS = ["jobs", "scale"]
+EXPERIMENTS = ["jobs", "scale", "stages"]
 
 
 def seconds(result: Result, name: str) -> str:
@@ -83,6 +83,8 @@ def run(server: Server, arguments: argparse.Namespace) -> dict[str, Result]:
             scale.by_jobs(server, arguments.size, arguments.runs)
         elif name == "scale":
             scale.by_size(server, arguments.size)
+        elif name == "stages":
+            scale.by_stage(server)
         else:
             workload = WORKLOADS[name]
             old_rows = workload.old_rows and workload.old_rows.scaled(arguments.size)

@@ -6,11 +6,14 @@ import shutil
 import threading
 import time
 from dataclasses import replace
+from typing import Callable
 
 from compare import Comparison, median
 from contenders import Contenders
-from server import Command, Server
+from server import Command, Server, measure
 from workloads import WORKLOADS, Workload
+
+RANGE_BYTES = 128 * 8192
 
 WAITS = """SELECT (SELECT count(*) FROM pg_locks WHERE locktype = 'extend'),
     (SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'extend')"""
@@ -85,3 +88,39 @@ def by_size(server: Server, size: float) -> None:
     ours = [contenders.pg_bulkfill(32, contenders.files * min(4, room))]
     print("| pg_bulkfill -j 32 |", watch_extension_lock(comparison, ours), "|")
     print("| 32 COPYs |", watch_extension_lock(comparison, contenders.copies(32)), "|")
+
+
+def megabytes_per_second(step: Callable[[int], object], count: int = 1000) -> float:
+    """Of a step that deals with one range."""
+
+    def work() -> None:
+        for number in range(count):
+            step(number * RANGE_BYTES)
+
+    return count * RANGE_BYTES / 1e6 / measure(work, 2 * count * RANGE_BYTES).wall
+
+
+def by_stage(server: Server) -> None:
+    """The stages that one table's workers pass through one at a time."""
+    fd = os.open(server.folder / "stages", os.O_RDWR | os.O_CREAT)
+    pages = os.urandom(RANGE_BYTES)
+    rates = {
+        "Block reservation": megabytes_per_second(
+            lambda at: os.posix_fallocate(fd, at, RANGE_BYTES)
+        ),
+        "Writes to one file": megabytes_per_second(lambda at: os.pwrite(fd, pages, at)),
+    }
+    os.close(fd)
+    os.unlink(server.folder / "stages")
+
+    # Records as long as ours, of 32 pages each.
+    emit = "SELECT pg_logical_emit_message(true, '', repeat('x', 262144)::bytea)"
+    emit = f"SELECT count(*) FROM ({emit} FROM generate_series(1, 4000)) s"
+    seconds = measure(
+        lambda: server.run_all([[*server.psql, "-c", emit]]), 2 << 30
+    ).wall
+    rates["WAL, inserted and flushed"] = 4000 * 262144 / 1e6 / seconds
+
+    print("| Stage | MB/s |\n| --- | ---: |")
+    for stage, rate in rates.items():
+        print(f"| {stage} | {rate:.0f} |")

@@ -105,7 +105,7 @@ WORKLOADS = {
     "key": Workload("lineitem, primary key", ROWS, table(KEYED)),
     "events": Workload(
         "events: identity key, timestamptz, uuid, jsonb",
-        Input("events", 3_000_000),
+        Input("events", 2_000_000),
         table(columns_of("events")),
         columns="happened_at, visitor, payload",
     ),
@@ -130,7 +130,7 @@ WORKLOADS = {
     **{
         f"wide-{count}-{kind}": Workload(
             f"10 kB random rows, {count} partitions, {kind}",
-            Input("noise", 100_000, width=10_000),
+            Input("noise", 60_000, width=10_000),
             table("id bigint, data text", kind == "unlogged", "id", count),
         )
         for count in (16, 64)

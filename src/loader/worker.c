@@ -93,7 +93,7 @@ apply_verdict(const Work *work, uint32_t row, Value bytes, Value verdict)
 	}
 	if (verdict.len == sizeof(leaf))
 		memcpy(&leaf, verdict.data, sizeof(leaf));
-	if (leaf < 0 || leaf >= work->worker->plan->nleaves)
+	if (bytes.data == NULL || leaf < 0 || leaf >= work->worker->plan->nleaves)
 	{
 		error_set(work->err,
 				  "unexpected answer from the pg_bulkfill extension");

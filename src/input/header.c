@@ -88,6 +88,18 @@ find_column(const Header *header, int *columns, int i, LoadError *err)
 	return true;
 }
 
+static void
+warn_of_padding(const Header *header)
+{
+	for (int i = 1; i < header->nfields; i++)
+		if (!view_starts_with(get_name(header, i), " ", 1))
+			return;
+	if (header->nfields > 1)
+		source_warn(
+			header->source,
+			"a space follows each delimiter of the header; in text columns, such spaces are loaded as data");
+}
+
 static bool
 choose_columns(const Header *header, LoadError *err)
 {
@@ -105,6 +117,7 @@ choose_columns(const Header *header, LoadError *err)
 	if (ok)
 		source_map_fields(header->source, columns, header->nfields);
 	free(columns);
+	warn_of_padding(header);
 	return ok;
 }
 

@@ -203,6 +203,18 @@ read_fields(Scan *scan, const Found *found, LoadError *err)
 	return verdict;
 }
 
+static bool
+is_blank_line(const Chunk *chunk, const Found *found)
+{
+	const char *text = chunk_data(chunk) + found->row->offset;
+	uint32_t len = found->row->len;
+
+	while (found->nfields == 1 && len > 0 &&
+		   (text[len - 1] == ' ' || text[len - 1] == '\t'))
+		len--;
+	return len == 0;
+}
+
 /* Returns 1 if the row is kept, 0 if it is dropped, and -1 on failure. */
 static int
 examine_row(Scan *scan, Found *found, LoadError *err)
@@ -212,7 +224,8 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 	FieldsVerdict verdict;
 
 	strip_cr(scan, found);
-	if (found->row->len == 0 && chunk->source->syntax.line_ends == ENDS_ANY)
+	if (chunk->source->syntax.line_ends == ENDS_ANY &&
+		is_blank_line(chunk, found))
 		return 0;
 	if (found->nmarks > 0 && strip_end_marker(scan, found))
 		return 0;

@@ -82,6 +82,12 @@ def test_max_errors_excuses_no_misreading(db):
         assert_refused(db, "hint", "--max-errors=all", "t", input=data)
 
 
+def test_spaces_make_a_line_empty_but_are_data_in_a_field(db):
+    db.sql("CREATE TABLE t (id int, name text)")
+    result = db.load("t", input="id, name\n1, a\n \t \n2,b\n")
+    assert db.rows() == ['(1," a")', "(2,b)"] and "warning" in result.stderr
+
+
 def test_a_late_sign_of_copy_text_is_not_loaded_as_data(db):
     db.sql("CREATE TABLE t (id int, name text)")
     assert_refused(

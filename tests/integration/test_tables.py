@@ -311,8 +311,8 @@ def test_truncate_takes_partitions_but_not_inheritance_children(db):
 @pytest.mark.parametrize("method", ["direct", "copy"])
 def test_names_stay_text_and_no_search_path_redirects_us(db, method):
     db.sql(
-        """CREATE SCHEMA "a.b"; CREATE TABLE "a.b"."x"";DROP" ("Id" serial, "größe,
-            cm" int);
+        """CREATE SCHEMA "a.b";
+        CREATE TABLE "a.b"."x"";DROP" ("Id" serial, "größe, cm" int);
         CREATE SCHEMA trap; CREATE TABLE trap.pg_class ();
         CREATE FUNCTION trap.spring(oid, oid) RETURNS bool LANGUAGE sql
             AS 'SELECT 1 / 0 > 0';

@@ -125,8 +125,10 @@ def compare(server: Server, workload: Workload, runs: int, everyone: bool) -> Re
     with reach(server, workload) as prefix:
         comparison = Comparison(Contenders(server, workload, prefix))
         for run in range(runs * workload.repeats):
-            # pgloader takes minutes, and once shows that well enough.
-            for name in (n for n in names if n != "pgloader" or run == 0):
+            # These two give no more than an order of magnitude, so once will do.
+            for name in (
+                n for n in names if n not in ("pgloader", CEILING) or run == 0
+            ):
                 timings[name].append(comparison.time_contender(name))
     for name, each in timings.items():
         print(f"  {name}:", *(f"{t.wall:.3f}" for t in each), file=sys.stderr)

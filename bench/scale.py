@@ -2,10 +2,13 @@
 
 import collections
 import os
+import re
 import shutil
+import subprocess
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import Callable
 
 from compare import Comparison, median
@@ -53,6 +56,16 @@ def watch_extension_lock(comparison: Comparison, commands: list[Command]) -> str
     return "{samples} | {locks} | {waits}".format_map(seen)
 
 
+def await_peak_memory(process: subprocess.Popen[bytes]) -> float:
+    """In megabytes.  wait4's figure would include this process's own."""
+    peak = 0
+    while process.poll() is None:
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+        time.sleep(0.02)
+    return peak / 1024
+
+
 def by_size(server: Server, size: float) -> None:
     contenders = Contenders(server, lineitem(size, 8_000_000))
     comparison = Comparison(contenders)
@@ -71,13 +84,13 @@ def by_size(server: Server, size: float) -> None:
         [client] = server.start_all(
             [contenders.pg_bulkfill(jobs, contenders.files * times)]
         )
-        _, status, usage = os.wait4(client.pid, 0)
+        megabytes = await_peak_memory(client)
         seconds = (time.perf_counter() - start) / (times * gigabytes)
-        if status != 0:
+        if client.returncode != 0:
             raise RuntimeError("pg_bulkfill failed")
         print(
             f"| {times * gigabytes:.1f} | {jobs} | {seconds:.2f} |"
-            f" {usage.ru_maxrss / 1024:.0f} |",
+            f" {megabytes:.0f} |",
             flush=True,
         )
 

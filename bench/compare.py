@@ -95,7 +95,7 @@ class Comparison:
     def time(self, commands: list[Command]) -> Timing:
         self.reset()
         return measure(
-            lambda: self.server.run_all(commands), min(3 * self.input_bytes, 3 << 30)
+            lambda: self.server.run_all(commands), min(2 * self.input_bytes, 2 << 30)
         )
 
     def time_contender(self, name: str) -> Timing:
@@ -117,7 +117,8 @@ def median(timings: list[Timing]) -> Timing:
 
 
 def compare(server: Server, workload: Workload, runs: int, everyone: bool) -> Result:
-    names = [workload.baseline, "pg_bulkfill"] + list(workload.others) * everyone
+    names = [workload.baseline, "pg_bulkfill"]
+    names += [name for name in workload.others if everyone or name == CEILING]
     if "pgloader" in names and not shutil.which("pgloader"):
         names.remove("pgloader")
     timings: dict[str, list[Timing]] = {name: [] for name in names}

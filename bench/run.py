@@ -59,7 +59,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--size", type=float, default=1, help="times the usual rows")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument(
-        "--quick", action="store_true", help="time only the baseline and us"
+        "--quick", action="store_true", help="leave out single COPYs and pgloader"
     )
     parser.add_argument(
         "--chart", type=Path, help="draw the speed-ups in this SVG file"

@@ -1,6 +1,7 @@
 """Time one workload's contenders in turn, and check that they load the same rows."""
 
 import contextlib
+import re
 import shutil
 import statistics
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Iterator
 
 from contenders import Contenders, write_bytes
-from server import TOP, Command, Server, Timing, measure
+from server import TOP, Command, Server, Timing, measure, read_into_cache
 from workloads import Workload
 
 CEILING = "writing the bytes"
@@ -94,8 +95,12 @@ class Comparison:
 
     def time(self, commands: list[Command]) -> Timing:
         self.reset()
+        words = " ".join(str(word) for command in commands for word in command)
+        names = set(re.findall(r"/input/([\w.-]+)", words.replace("script.load", "")))
+        for name in names or [path.name for path in self.contenders.files]:
+            read_into_cache(self.contenders.folder / name)
         return measure(
-            lambda: self.server.run_all(commands), min(2 * self.input_bytes, 2 << 30)
+            lambda: self.server.run_all(commands), min(3 * self.input_bytes, 3 << 30)
         )
 
     def time_contender(self, name: str) -> Timing:

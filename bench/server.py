@@ -31,6 +31,13 @@ def busy_seconds() -> float:
     return (sum(ticks) - ticks[3] - ticks[4]) / os.sysconf("SC_CLK_TCK")
 
 
+def read_into_cache(path: Path) -> None:
+    """Some machines drop a file from memory while the other contenders run."""
+    with open(path, "rb", buffering=0) as file:
+        while file.read(1 << 16):
+            pass
+
+
 def measure(work: Callable[[], None], warm_bytes: int) -> Timing:
     """On a virtual machine, the first use of a page of memory can double a run."""
     os.sync()

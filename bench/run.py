@@ -7,6 +7,7 @@ import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Iterator
 
 import chart
 import scale
@@ -74,8 +75,7 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run(server: Server, arguments: argparse.Namespace) -> dict[str, Result]:
-    results = {}
+def run(server: Server, arguments: argparse.Namespace) -> Iterator[tuple[str, Result]]:
     last_input = None
     for name in arguments.names:
         print(name, file=sys.stderr)
@@ -94,22 +94,22 @@ def run(server: Server, arguments: argparse.Namespace) -> dict[str, Result]:
             if workload.input != last_input:
                 shutil.rmtree(server.folder / "input", ignore_errors=True)
             last_input = workload.input
-            results[name] = compare(
-                server, workload, arguments.runs, not arguments.quick
-            )
-    return results
+            yield name, compare(server, workload, arguments.runs, not arguments.quick)
 
 
 def main() -> None:
     arguments = parse_arguments()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     server = Server()
+    results: dict[str, Result] = {}
     try:
         machine = (
             f"PostgreSQL {server.sql('SHOW server_version').split()[0]}, {CORES} cores"
         )
         print(machine + "; wall seconds, and the machine's CPU seconds in brackets\n")
-        results = run(server, arguments)
+        results.update(run(server, arguments))
+    except KeyboardInterrupt:
+        print("interrupted; these workloads were finished:\n")
     finally:
         server.stop()
 

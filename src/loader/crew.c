@@ -22,6 +22,9 @@
 /* About as much input as a worker loads in the time that starting one takes. */
 #define WORKER_COST_BYTES (512.0 * 1024)
 
+/* On fewer CPUs, a few workers still cover each other's waits. */
+#define MIN_CPU_LIMIT 4
+
 #define NEVER UINT64_MAX
 
 typedef struct Crew
@@ -58,18 +61,30 @@ struct Job
 	Summary totals;
 };
 
+/* Workers beyond the CPUs only cost, unless the server does their work. */
+static int
+count_useful_workers(const Options *options)
+{
+	int limit = options->ncpus > MIN_CPU_LIMIT ? options->ncpus : MIN_CPU_LIMIT;
+
+	return options->method == METHOD_PARALLEL_COPY || options->jobs < limit
+			   ? options->jobs
+			   : limit;
+}
+
 int
 crew_size(const Load *load)
 {
 	int64_t bytes = reader_expected_bytes(load->reader);
+	int useful = count_useful_workers(load->options);
 	double best;
 
 	if (bytes < 0)
-		return load->options->jobs;
+		return useful;
 
 	/* The server starts backends one by one: minimise n * cost + work / n. */
 	best = floor(sqrt((double) bytes / WORKER_COST_BYTES)) + 1;
-	return best < load->options->jobs ? (int) best : load->options->jobs;
+	return best < useful ? (int) best : useful;
 }
 
 /* Record a failure that concerns the input from position on. */
@@ -312,7 +327,9 @@ explain_size(const Crew *crew)
 	if (njobs < crew->nworkers)
 		why = crew->start_error.message;
 	else if (options->jobs_given && crew_size(crew->load) < options->jobs)
-		why = "the input is small";
+		why = crew_size(crew->load) < count_useful_workers(options)
+				  ? "the input is small"
+				  : "this machine has no more CPUs";
 	else
 		return;
 	snprintf(message, sizeof(message), "used %d of %d workers: %s", njobs,

@@ -434,6 +434,7 @@ options_parse(Options *options, int argc, char **argv)
 		else if (!take_dialect_option(&options->dialect, option))
 			take_other_option(options, option);
 	}
+	options->ncpus = count_cpus();
 	if (optind == argc)
 		exit_usage("no table was named");
 

@@ -48,6 +48,7 @@ typedef struct Options
 
 	int jobs;
 	bool jobs_given;
+	int ncpus;
 	Method method;
 	Choice wal;
 	Choice compress;

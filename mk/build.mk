@@ -37,7 +37,9 @@ $(CLIENT_DIR)/%.o: src/%.c | have-pg-config
 # The compiler and tools that a server was built with may not be installed
 # here, so ours replace the ones that PGXS remembers.  The server's code needs
 # -fno-strict-aliasing and -fwrapv, and its callbacks have fixed parameters.
-EXTENSION_FLAGS := $(WARNINGS) -Wno-unused-parameter -fno-strict-aliasing -fwrapv
+# The last two flags are for the page checksum and the page check.
+EXTENSION_FLAGS := $(WARNINGS) -Wno-unused-parameter -fno-strict-aliasing -fwrapv \
+	-ftree-vectorize -fno-semantic-interposition
 PGXS_MAKE = $(MAKE) $(SUBMAKE_FLAGS) --no-print-directory -C $(EXTENSION_DIR) \
 	-f $(CURDIR)/mk/pgxs.mk TOP=$(CURDIR) with_llvm=no AWK=awk CC='$(CC)' \
 	PG_CONFIG='$(abspath $(shell command -v $(PG_CONFIG)))' \

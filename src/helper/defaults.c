@@ -19,6 +19,16 @@
 #include "helper/exprs.h"
 #include "helper/load.h"
 #include "helper/message.h"
+#include "helper/series.h"
+
+/* For fewer values, nextval is quicker than locking its sequence. */
+#define MIN_SERIES 16
+
+typedef struct Default
+{
+	ExprState *state;
+	Oid sequence; /* if a series may yet be drawn from it */
+} Default;
 
 static Node *
 first_value(Oid sequence, Oid type)
@@ -60,20 +70,70 @@ pin_sequences(Node *node, void *context)
 	return expression_tree_mutator(node, pin_sequences, context);
 }
 
-static ExprState *
+static Default
 prepare_default(Load *load, Relation rel, int attnum)
 {
 	Node *expr = exprs_column_default(rel, attnum);
 
-	/* The client asks for those that aren't volatile first, and by themselves.
-	 */
+	/* The client asks for those that aren't volatile first, and alone. */
 	load->may_read &= !contain_volatile_functions(expr);
 	if (expr == NULL)
-		return ExecInitExpr((Expr *) makeNullConst(INT4OID, -1, InvalidOid),
-							NULL);
+		expr = (Node *) makeNullConst(INT4OID, -1, InvalidOid);
 	if (load->dry_run)
 		expr = pin_sequences(expr, NULL);
-	return ExecInitExpr(expression_planner((Expr *) expr), NULL);
+	expr = (Node *) expression_planner((Expr *) expr);
+	return (Default){ExecInitExpr((Expr *) expr, NULL),
+					 series_find_sequence(expr)};
+}
+
+/* How many of the next requests are for this column too. */
+static int
+count_repeats(StringInfoData in, int32 attnum)
+{
+	int count = 0;
+
+	while (in.cursor < in.len && message_get_word(&in) == attnum)
+		count++;
+	return count;
+}
+
+/* Answer those requests, as far as the locked sequence allows. */
+static void
+answer_repeats(StringInfo in, StringInfo out, Oid sequence, Datum first,
+			   int width, int nrepeats)
+{
+	int64 value = width == sizeof(int16)   ? DatumGetInt16(first)
+				  : width == sizeof(int32) ? DatumGetInt32(first)
+										   : DatumGetInt64(first);
+	Series series = series_take(sequence, value, width, nrepeats);
+
+	for (int i = 0; i < series.count; i++)
+	{
+		value += series.increment;
+		(void) message_get_word(in);
+		if (width == sizeof(int64))
+			message_put_string(out, (const char *) &value, sizeof(value));
+		else
+			message_put_datum(out, Int32GetDatum((int32) value), false, width,
+							  true);
+	}
+}
+
+static void
+answer_request(StringInfo in, StringInfo out, Default *column,
+			   const FormData_pg_attribute *att, ExprContext *econtext)
+{
+	Oid sequence = column->sequence;
+	int nrepeats = OidIsValid(sequence) ? count_repeats(*in, att->attnum) : 0;
+	bool locked = nrepeats >= MIN_SERIES && series_try_lock(sequence);
+	bool isnull;
+	Datum datum = ExecEvalExprSwitchContext(column->state, econtext, &isnull);
+
+	message_put_datum(out, datum, isnull, att->attlen, att->attbyval);
+	if (locked)
+		answer_repeats(in, out, sequence, datum, att->attlen, nrepeats);
+	column->sequence = InvalidOid;
+	ResetExprContext(econtext);
 }
 
 static void
@@ -82,15 +142,12 @@ evaluate_defaults(StringInfo in, StringInfo out, void *arg)
 	Load *load = arg;
 	Relation rel = table_open(load->relid, NoLock);
 	TupleDesc desc = RelationGetDescr(rel);
-	ExprState **states = palloc0(sizeof(ExprState *) * desc->natts);
+	Default *columns = palloc0(sizeof(Default) * desc->natts);
 	ExprContext *econtext = CreateStandaloneExprContext();
 
 	while (in->cursor < in->len)
 	{
 		int32 attnum = message_get_word(in);
-		Form_pg_attribute att;
-		Datum datum;
-		bool isnull;
 
 		/* Other defaults have not been vetted. */
 		if (attnum < 1 || attnum > desc->natts ||
@@ -99,14 +156,10 @@ evaluate_defaults(StringInfo in, StringInfo out, void *arg)
 				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("the load was begun without the default of column %d",
 					   attnum));
-		if (states[attnum - 1] == NULL)
-			states[attnum - 1] = prepare_default(load, rel, attnum);
-
-		att = TupleDescAttr(desc, attnum - 1);
-		datum =
-			ExecEvalExprSwitchContext(states[attnum - 1], econtext, &isnull);
-		message_put_datum(out, datum, isnull, att->attlen, att->attbyval);
-		ResetExprContext(econtext);
+		if (columns[attnum - 1].state == NULL)
+			columns[attnum - 1] = prepare_default(load, rel, attnum);
+		answer_request(in, out, &columns[attnum - 1],
+					   TupleDescAttr(desc, attnum - 1), econtext);
 		CHECK_FOR_INTERRUPTS();
 	}
 	FreeExprContext(econtext, true);

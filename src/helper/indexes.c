@@ -8,6 +8,8 @@
 
 #include "access/genam.h"
 #include "access/xact.h"
+#include "storage/bufmgr.h"
+#include "utils/guc.h"
 
 #include "helper/newrows.h"
 #include "helper/permit.h"
@@ -17,6 +19,12 @@
 
 /* Up to here, either way is quick, and inserting blocks no reader. */
 #define FEW_PAGES 128
+
+/*
+ * The server gives a build workers by its table's size.  A TOAST page holds so
+ * few rows that, below this, starting them takes longer than they save.
+ */
+#define MIN_PARALLEL_TOAST_PAGES 8192
 
 typedef struct Insertion
 {
@@ -50,13 +58,20 @@ list_ready_indexes(Relation rel, bool *all_valid)
 static void
 rebuild(Relation rel, List *indexes)
 {
+	int nest_level = NewGUCNestLevel();
 	ListCell *cell;
 
+	if (rel->rd_rel->relkind == RELKIND_TOASTVALUE &&
+		RelationGetNumberOfBlocks(rel) < MIN_PARALLEL_TOAST_PAGES)
+		(void) set_config_option("max_parallel_maintenance_workers", "0",
+								 PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+								 true, 0, false);
 	foreach (cell, indexes)
 	{
 		compat_reindex_index(lfirst_oid(cell), rel->rd_rel->relpersistence);
 		CommandCounterIncrement();
 	}
+	AtEOXact_GUC(true, nest_level);
 }
 
 static void

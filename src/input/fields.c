@@ -86,6 +86,32 @@ place_copy(Reading *reading)
 	return chunk->text.data + chunk->text.len;
 }
 
+/* For a field that starts and ends with a quote.  False if it is unusual. */
+static bool
+unquote_enclosed(Reading *reading, uint32_t nmarks)
+{
+	Chunk *chunk = reading->chunk;
+	const Syntax *syntax = &chunk->source->syntax;
+	size_t start = (size_t) (reading->raw - chunk_data(chunk)) + 1;
+	size_t len = reading->raw_len - 2;
+
+	if (nmarks == 2)
+	{
+		reading->value = (Field){(uint32_t) start, (int32_t) len};
+		return true;
+	}
+	if (syntax->escape != syntax->quote)
+		return false;
+	len = unquote_doubled(syntax->quote, chunk_data(chunk),
+						  (const uint64_t *) chunk->index.marks.data, start,
+						  start + len, place_copy(reading));
+	if (len == SIZE_MAX)
+		return false;
+	reading->value.len = (int32_t) len;
+	chunk->text.len += len;
+	return true;
+}
+
 static void
 unquote(Reading *reading, uint32_t nmarks)
 {
@@ -93,9 +119,9 @@ unquote(Reading *reading, uint32_t nmarks)
 	const char *raw = reading->raw;
 	size_t len = reading->raw_len;
 
-	if (nmarks == 2 && raw[0] == syntax->quote && raw[len - 1] == syntax->quote)
+	if (nmarks >= 2 && syntax->quote != '\0' && raw[0] == syntax->quote &&
+		raw[len - 1] == syntax->quote && unquote_enclosed(reading, nmarks))
 	{
-		reading->value = (Field){reading->value.offset + 1, (int32_t) len - 2};
 		reading->findings.quoted = true;
 		return;
 	}
@@ -128,6 +154,17 @@ is_suspect(const Reading *reading)
 	if (suspicion == SUSPECT_NULLS)
 		return equals(reading->raw, reading->raw_len, "\\N");
 	return memchr(reading->raw, '\\', reading->raw_len) != NULL;
+}
+
+FieldsVerdict
+fields_report_line_end(const SourceInfo *source, char line_end, LoadError *err)
+{
+	error_set(err, "%s %s found in data",
+			  source->syntax.text_escapes ? "literal" : "unquoted",
+			  line_end == '\r' ? "carriage return" : "newline");
+	if (!source->detected)
+		error_hint(err, "Without --format, a file may mix its line ends.");
+	return FIELDS_BAD;
 }
 
 static FieldsVerdict
@@ -163,13 +200,7 @@ judge_findings(const Reading *reading, LoadError *err)
 	}
 	if (findings->line_end == '\0')
 		return FIELDS_GOOD;
-
-	error_set(err, "%s %s found in data",
-			  source->syntax.text_escapes ? "literal" : "unquoted",
-			  findings->line_end == '\r' ? "carriage return" : "newline");
-	if (!source->detected)
-		error_hint(err, "Without --format, a file may mix its line ends.");
-	return FIELDS_BAD;
+	return fields_report_line_end(source, findings->line_end, err);
 }
 
 static FieldsVerdict

@@ -29,6 +29,10 @@ typedef enum FieldsMode
 extern FieldsVerdict fields_read(Chunk *chunk, Field *fields, uint32_t nfields,
 								 FieldsMode mode, LoadError *err);
 
+/* For a CR or LF that is neither quoted nor escaped, and ends no row. */
+extern FieldsVerdict fields_report_line_end(const SourceInfo *source,
+											char line_end, LoadError *err);
+
 /* Is the lexer's reading of a row without marks final? */
 extern bool fields_are_plain(const SourceInfo *source, bool *empty_is_null);
 

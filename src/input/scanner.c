@@ -194,12 +194,7 @@ read_fields(Scan *scan, const Found *found, LoadError *err)
 		return FIELDS_BAD;
 	}
 	if (syntax->line_ends == ENDS_STRICT_CRLF && !found->open && !found->had_cr)
-	{
-		error_set(err, "%s newline found in data",
-				  syntax->text_escapes ? "literal" : "unquoted");
-		error_hint(err, "Without --format, a file may mix its line ends.");
-		return FIELDS_BAD;
-	}
+		return fields_report_line_end(chunk->source, '\n', err);
 	return verdict;
 }
 

@@ -5,6 +5,10 @@
 #include "input/unquote.h"
 
 #include "common/ascii.h"
+#include "input/kernel.h"
+
+/* Runs up to this long are copied whatever their length. */
+#define SHORT_RUN_BYTES 32
 
 /* Copy up to the closing quote, and return what follows it. */
 static const char *
@@ -67,6 +71,47 @@ unquote_csv(const Syntax *syntax, const char *bytes, size_t len, char *out,
 		*written++ = c;
 	}
 	return (size_t) (written - out);
+}
+
+static inline char *
+copy_run(char *to, const char *from, size_t len)
+{
+	if (len <= SHORT_RUN_BYTES)
+		memmove(to, from, SHORT_RUN_BYTES);
+	else
+		memcpy(to, from, len);
+	return to + len;
+}
+
+size_t
+unquote_doubled(char quote, const char *data, const uint64_t *marks,
+				size_t start, size_t end, char *out)
+{
+	char *written = out;
+
+	for (size_t block = start - start % BLOCK_BYTES; block < end;
+		 block += BLOCK_BYTES)
+	{
+		uint64_t bits = marks[block / BLOCK_BYTES];
+
+		if (start > block)
+			bits &= UINT64_MAX << (start - block);
+		if (end - block < BLOCK_BYTES)
+			bits &= ~(UINT64_MAX << (end - block));
+		while (bits != 0)
+		{
+			size_t second = block + (size_t) __builtin_ctzll(bits) + 1;
+
+			if (second == end || data[second - 1] != quote ||
+				data[second] != quote)
+				return SIZE_MAX;
+			written = copy_run(written, data + start, second - start);
+			start = second + 1;
+			bits &= bits - 1;
+			bits &= bits - 1;
+		}
+	}
+	return (size_t) (copy_run(written, data + start, end - start) - out);
 }
 
 static inline bool

@@ -14,28 +14,36 @@ typedef struct NativeType
 	int width;
 	EncodeFunction *encode;
 	EncodeFunction *receive;
-	Quick quick;
+	Quick quick_encode;
+	Quick quick_receive;
 } NativeType;
 
 static const NativeType native_types[] = {
-	{OID_BOOL, 1, encode_bool, receive_bool, QUICK_NONE},
-	{OID_INT2, 2, encode_integer, receive_word, QUICK_INT2},
-	{OID_INT4, 4, encode_integer, receive_word, QUICK_INT4},
-	{OID_INT8, 8, encode_integer, receive_word, QUICK_INT8},
-	{OID_FLOAT4, 4, encode_float4, receive_word, QUICK_NONE},
-	{OID_FLOAT8, 8, encode_float8, receive_word, QUICK_NONE},
-	{OID_NUMERIC, -1, encode_numeric, receive_numeric, QUICK_NUMERIC},
-	{OID_TEXT, -1, encode_string, receive_string, QUICK_TEXT},
-	{OID_VARCHAR, -1, encode_string, receive_string, QUICK_TEXT},
-	{OID_BPCHAR, -1, encode_string, receive_string, QUICK_BPCHAR},
-	{OID_DATE, 4, encode_date, receive_date, QUICK_DATE},
-	{OID_TIME, 8, encode_time, receive_time, QUICK_NONE},
-	{OID_TIMESTAMP, 8, encode_timestamp, receive_timestamp, QUICK_NONE},
-	{OID_TIMESTAMPTZ, 8, encode_timestamp, receive_timestamp, QUICK_NONE},
-	{OID_UUID, 16, encode_uuid, receive_uuid, QUICK_NONE},
-	{OID_BYTEA, -1, encode_bytea, receive_bytea, QUICK_NONE},
-	{OID_JSON, -1, encode_json, receive_json, QUICK_NONE},
-	{OID_JSONB, -1, encode_jsonb, receive_jsonb, QUICK_NONE},
+	{OID_BOOL, 1, encode_bool, receive_bool, QUICK_NONE, QUICK_NONE},
+	{OID_INT2, 2, encode_integer, receive_word, QUICK_INT2, QUICK_NONE},
+	{OID_INT4, 4, encode_integer, receive_word, QUICK_INT4, QUICK_BINARY_WORD4},
+	{OID_INT8, 8, encode_integer, receive_word, QUICK_INT8, QUICK_BINARY_WORD8},
+	{OID_FLOAT4, 4, encode_float4, receive_word, QUICK_NONE,
+	 QUICK_BINARY_WORD4},
+	{OID_FLOAT8, 8, encode_float8, receive_word, QUICK_NONE,
+	 QUICK_BINARY_WORD8},
+	{OID_NUMERIC, -1, encode_numeric, receive_numeric, QUICK_NUMERIC,
+	 QUICK_NONE},
+	{OID_TEXT, -1, encode_string, receive_string, QUICK_TEXT,
+	 QUICK_BINARY_TEXT},
+	{OID_VARCHAR, -1, encode_string, receive_string, QUICK_TEXT,
+	 QUICK_BINARY_TEXT},
+	{OID_BPCHAR, -1, encode_string, receive_string, QUICK_BPCHAR, QUICK_NONE},
+	{OID_DATE, 4, encode_date, receive_date, QUICK_DATE, QUICK_NONE},
+	{OID_TIME, 8, encode_time, receive_time, QUICK_NONE, QUICK_NONE},
+	{OID_TIMESTAMP, 8, encode_timestamp, receive_timestamp, QUICK_NONE,
+	 QUICK_NONE},
+	{OID_TIMESTAMPTZ, 8, encode_timestamp, receive_timestamp, QUICK_NONE,
+	 QUICK_NONE},
+	{OID_UUID, 16, encode_uuid, receive_uuid, QUICK_NONE, QUICK_NONE},
+	{OID_BYTEA, -1, encode_bytea, receive_bytea, QUICK_NONE, QUICK_NONE},
+	{OID_JSON, -1, encode_json, receive_json, QUICK_NONE, QUICK_NONE},
+	{OID_JSONB, -1, encode_jsonb, receive_jsonb, QUICK_NONE, QUICK_NONE},
 };
 
 Encoder *
@@ -53,7 +61,7 @@ encoder_create(const ColumnType *type, const EncodeContext *context,
 		if (native->oid != type->oid)
 			continue;
 		encoder->function = binary ? native->receive : native->encode;
-		encoder->quick = binary ? QUICK_NONE : native->quick;
+		encoder->quick = binary ? native->quick_receive : native->quick_encode;
 		encoder->width = native->width;
 	}
 	if (type->nlabels > 0)

@@ -22,7 +22,10 @@ typedef enum JsonKind
 	JSON_OBJECT
 } JsonKind;
 
-/* An object's node is followed by a key's and a value's for each member. */
+/*
+ * An object's node is followed by a key's and a value's for each member.  Like
+ * a field's, a node's bytes may be read FIELD_SLACK too far.
+ */
 typedef struct JsonNode
 {
 	const char *bytes; /* of a number, or of a string without its escapes */

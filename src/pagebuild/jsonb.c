@@ -6,12 +6,11 @@
  * the children's data.  An object's children are its keys, shortest first, and
  * then their values.  Containers and numbers are aligned to four bytes.
  */
+#include "common/cpu.h"
 #include "pagebuild/encoder.h"
 #include "pagebuild/json.h"
 
-#define HEADER_SCALAR \
-	0x10000000U /* an array that stands for its one element \
-				 */
+#define HEADER_SCALAR 0x10000000U /* an array in place of its element */
 #define HEADER_OBJECT 0x20000000U
 #define HEADER_ARRAY 0x40000000U
 
@@ -22,73 +21,98 @@
 
 #define JSONB_BINARY_VERSION 1
 
+/* No node takes more than this beyond its text: entry, padding and headers. */
+#define NODE_OVERHEAD_BYTES 24
+
+/* Strings up to this long are copied whatever their length. */
+#define SHORT_STRING_BYTES 32
+
+/*
+ * The buffer has room for the whole datum, so it does not move.  Each function
+ * that writes takes the place to start at, and returns the next, or NULL.
+ */
 typedef struct Writer
 {
 	JsonNode *nodes;
 	Buffer *out;
-	size_t start;	 /* of the datum */
+	char *datum;
 	uint32_t nspare; /* the nodes' spare members are a stack of sorted keys */
 } Writer;
 
 /* The container being written. */
 typedef struct Children
 {
-	size_t entries;
-	size_t data;
+	char *entries;
+	char *data;
 	uint32_t count;
 } Children;
 
-static bool write_container(Writer *writer, uint32_t number);
+static char *write_container(Writer *writer, uint32_t number, char *next);
 
-static inline void
-align(Writer *writer)
+INLINE char *
+align(const Writer *writer, char *next)
 {
-	memset(buffer_reserve(writer->out, 4), 0, 4);
-	writer->out->len += -(writer->out->len - writer->start) % 4;
+	memset(next, 0, sizeof(uint32_t));
+	return next + (size_t) (writer->datum - next) % sizeof(uint32_t);
 }
 
-static inline Children
-start_container(Writer *writer, uint32_t header, uint32_t nchildren)
+INLINE Children
+start_container(const Writer *writer, uint32_t header, uint32_t nchildren,
+				char *next)
+{
+	char *entries = align(writer, next) + sizeof(header);
+
+	memcpy(entries - sizeof(header), &header, sizeof(header));
+	return (Children){entries, entries + nchildren * sizeof(uint32_t), 0};
+}
+
+INLINE char *
+write_string(const JsonNode *node, char *next)
+{
+	size_t len = node->len;
+
+	if (len <= SHORT_STRING_BYTES)
+		memcpy(next, node->bytes, SHORT_STRING_BYTES);
+	else
+		memcpy(next, node->bytes, len);
+	return next + len;
+}
+
+static char *
+write_number(const Writer *writer, const JsonNode *node, char *next)
 {
 	Buffer *out = writer->out;
-	Children children = {0};
 
-	align(writer);
-	buffer_append(out, &header, sizeof(header));
-	buffer_reserve(out, nchildren * sizeof(uint32_t));
-	children.entries = out->len;
-	children.data = out->len += nchildren * sizeof(uint32_t);
-	return children;
+	out->len = (size_t) (align(writer, next) - out->data);
+	return numeric_from_text(node->bytes, node->len, -1, out)
+			   ? out->data + out->len
+			   : NULL;
 }
 
-static inline bool
-write_child(Writer *writer, Children *children, uint32_t number)
+INLINE char *
+write_child(Writer *writer, Children *children, uint32_t number, char *start)
 {
 	const JsonNode *node = &writer->nodes[number];
-	Buffer *out = writer->out;
-	size_t start = out->len;
-	uint32_t entry =
-		(uint32_t) (node->kind < JSON_ARRAY ? node->kind : JSON_ARRAY)
-		<< ENTRY_KIND_SHIFT;
+	JsonKind kind = node->kind < JSON_ARRAY ? node->kind : JSON_ARRAY;
+	uint32_t entry = (uint32_t) kind << ENTRY_KIND_SHIFT;
+	char *next = start;
 
-	if (node->kind == JSON_STRING)
-		buffer_append(out, node->bytes, node->len);
-	else if (node->kind == JSON_NUMBER)
-	{
-		align(writer);
-		if (!numeric_from_text(node->bytes, node->len, -1, out))
-			return false;
-	}
-	else if (node->kind >= JSON_ARRAY && !write_container(writer, number))
-		return false;
+	if (kind == JSON_STRING)
+		next = write_string(node, start);
+	else if (kind == JSON_NUMBER)
+		next = write_number(writer, node, start);
+	else if (kind == JSON_ARRAY)
+		next = write_container(writer, number, start);
+	if (next == NULL)
+		return NULL;
 
 	if (children->count % OFFSET_STRIDE == 0)
-		entry |= ENTRY_HAS_OFFSET | (uint32_t) (out->len - children->data);
+		entry |= ENTRY_HAS_OFFSET | (uint32_t) (next - children->data);
 	else
-		entry |= (uint32_t) (out->len - start);
-	memcpy(out->data + children->entries + sizeof(entry) * children->count++,
-		   &entry, sizeof(entry));
-	return true;
+		entry |= (uint32_t) (next - start);
+	memcpy(children->entries + sizeof(entry) * children->count++, &entry,
+		   sizeof(entry));
+	return next;
 }
 
 static inline int
@@ -96,6 +120,8 @@ compare_keys(const JsonNode *a, const JsonNode *b)
 {
 	if (a->len != b->len)
 		return a->len < b->len ? -1 : 1;
+	if (a->len > 0 && a->bytes[0] != b->bytes[0])
+		return (uint8_t) a->bytes[0] - (uint8_t) b->bytes[0];
 	return memcmp(a->bytes, b->bytes, a->len);
 }
 
@@ -129,47 +155,62 @@ sort_keys(const JsonNode *nodes, JsonNode *keys, uint32_t count)
 	return true;
 }
 
-static bool
-write_object(Writer *writer, uint32_t number)
+static char *
+write_object(Writer *writer, uint32_t number, char *next)
 {
 	JsonNode *nodes = writer->nodes;
 	JsonNode *keys = nodes + writer->nspare;
 	uint32_t count = nodes[number].len;
 	Children children =
-		start_container(writer, HEADER_OBJECT | count, 2 * count);
-	bool ok;
+		start_container(writer, HEADER_OBJECT | count, 2 * count, next);
 
 	for (uint32_t i = 0, key = number + 1; i < count;
 		 i++, key = nodes[key + 1].next)
 		keys[i].spare = key;
-	ok = sort_keys(nodes, keys, count);
+	next = sort_keys(nodes, keys, count) ? children.data : NULL;
 
 	writer->nspare += count;
-	for (uint32_t i = 0; ok && i < count; i++)
-		ok = write_child(writer, &children, keys[i].spare);
-	for (uint32_t i = 0; ok && i < count; i++)
-		ok = write_child(writer, &children, keys[i].spare + 1);
+	for (uint32_t i = 0; next != NULL && i < count; i++)
+		next = write_child(writer, &children, keys[i].spare, next);
+	for (uint32_t i = 0; next != NULL && i < count; i++)
+		next = write_child(writer, &children, keys[i].spare + 1, next);
 	writer->nspare -= count;
-	return ok;
+	return next;
 }
 
-static bool
-write_container(Writer *writer, uint32_t number)
+static char *
+write_container(Writer *writer, uint32_t number, char *next)
 {
 	const JsonNode *node = &writer->nodes[number];
+	bool scalar = node->kind < JSON_ARRAY;
+	uint32_t count = scalar ? 1 : node->len;
 	Children children;
 
 	if (node->kind == JSON_OBJECT)
-		return write_object(writer, number);
-	if (node->kind != JSON_ARRAY)
-	{
-		children = start_container(writer, HEADER_ARRAY | HEADER_SCALAR | 1, 1);
-		return write_child(writer, &children, number);
-	}
-	children = start_container(writer, HEADER_ARRAY | node->len, node->len);
-	for (number++; number < node->next; number = writer->nodes[number].next)
-		if (!write_child(writer, &children, number))
-			return false;
+		return write_object(writer, number, next);
+
+	children = start_container(
+		writer, HEADER_ARRAY | (scalar ? HEADER_SCALAR : 0) | count, count,
+		next);
+	next = children.data;
+	for (number += !scalar; next != NULL && number < node->next;
+		 number = writer->nodes[number].next)
+		next = write_child(writer, &children, number, next);
+	return next;
+}
+
+static bool
+write_datum(const JsonTree *tree, size_t text_len, Buffer *out)
+{
+	size_t room = text_len + (tree->nnodes + 1) * (size_t) NODE_OVERHEAD_BYTES;
+	Writer writer = {tree->nodes, out, buffer_reserve(out, room), 0};
+	char *end =
+		write_container(&writer, 0, writer.datum + VARLENA_HEADER_BYTES);
+
+	if (end == NULL)
+		return false;
+	varlena_set_size(writer.datum, (size_t) (end - writer.datum));
+	out->len = (size_t) (end - out->data);
 	return true;
 }
 
@@ -177,12 +218,9 @@ bool
 encode_jsonb(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 {
 	JsonTree tree;
-	bool ok = json_parse(&tree, bytes, len, encoder->context->charset);
-	Writer writer = {.nodes = tree.nodes, .out = out, .start = out->len};
+	bool ok = json_parse(&tree, bytes, len, encoder->context->charset) &&
+			  write_datum(&tree, len, out);
 
-	varlena_append(out, 0);
-	ok = ok && write_container(&writer, 0);
-	varlena_set_size(out->data + writer.start, out->len - writer.start);
 	json_release(&tree);
 	return ok;
 }

@@ -44,6 +44,17 @@ typedef struct LinePointer
 /* Start an empty page.  Its state is all in its header, so it may be moved. */
 extern void page_init(char *page);
 
+/* Given a memcpy, compilers choose an instruction that is slow to start. */
+static inline void
+page_copy_tuple(char *to, const char *from, size_t len)
+{
+	const size_t piece = 16; /* less than any tuple */
+
+	for (size_t done = 0; done + piece < len; done += piece)
+		memcpy(to + done, from + done, piece);
+	memcpy(to + len - piece, from + len - piece, piece);
+}
+
 /*
  * Add a tuple if it fits where COPY would put it, leaving reserve bytes free
  * for the table's fillfactor.  An empty page takes any tuple of up to
@@ -71,7 +82,7 @@ page_add(char *page, Tuple tuple, size_t reserve)
 	header->lower = (uint16_t) (lower + sizeof(pointer));
 	header->upper = (uint16_t) upper;
 	memcpy(page + lower, &pointer, sizeof(pointer));
-	memcpy(page + upper, tuple.data, len);
+	page_copy_tuple(page + upper, tuple.data, len);
 	return true;
 }
 

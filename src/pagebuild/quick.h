@@ -1,6 +1,6 @@
 /*
  * quick.h
- *	  The commonest spellings of numbers and dates, read a word at a time.
+ *	  The commonest numbers, dates and strings, read a word at a time.
  *
  * These read up to 16 bytes past a field.  They avoid branching on a value's
  * length or digits, which no processor could predict.
@@ -59,6 +59,25 @@ static inline uint64_t
 join_eight(uint64_t digits)
 {
 	return (join_fours(digits) * (UINT64_C(10000) << 32 | 1)) >> 32;
+}
+
+/* Without NULs, which text never has but binary input may. */
+static inline bool
+quick_is_ascii(const char *bytes, size_t len)
+{
+	uint64_t wrong = 0;
+	size_t done = 0;
+	uint64_t word;
+
+	for (; len - done >= 8; done += 8)
+	{
+		word = load_le64(bytes + done);
+		wrong |= word | (word - EACH_BYTE(1));
+	}
+	word = load_le64(bytes + done);
+	wrong |= (word | (word - EACH_BYTE(1))) &
+			 ((UINT64_C(1) << 8 * (len - done)) - 1);
+	return (wrong & EACH_BYTE(0x80)) == 0;
 }
 
 /* An optional minus and 1 to 16 digits. */
@@ -251,7 +270,8 @@ quick_numeric(GroupReader reader, const char *bytes, size_t len,
 	/* Zeros at either end are left out, and zero has no sign and no weight. */
 	nleading = (unsigned) __builtin_ctzll(groups | UINT64_C(1) << 48) / 16;
 	groups = groups >> 16 * nleading << 16;
-	size = 3 + (size_t) (63 - __builtin_clzll(groups | 1)) / 16 * 2;
+	size = 3 + 2 * (size_t) ((groups != 0) + (groups >> 32 != 0) +
+							 (groups >> 48 != 0));
 	words = groups | NUMERIC_SHORT |
 			(unsigned) (limits.scale < 0 ? nfraction : limits.scale)
 				<< NUMERIC_SHORT_SCALE_SHIFT |

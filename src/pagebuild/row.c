@@ -85,7 +85,8 @@ plan_step(const RowBuilder *builder, int column)
 	step.quick = (uint8_t) encoder->quick;
 	if (step.quick == QUICK_NUMERIC)
 		step.numeric = numeric_limits(encoder->type->typmod);
-	else if (step.quick == QUICK_TEXT || step.quick == QUICK_BPCHAR)
+	else if (step.quick == QUICK_TEXT || step.quick == QUICK_BPCHAR ||
+			 step.quick == QUICK_BINARY_TEXT)
 		plan_string(&step, encoder->type->typmod, builder->ascii);
 	return step;
 }
@@ -155,14 +156,16 @@ put_aligned(char *next, const void *value, size_t size)
 	return next + size;
 }
 
-static inline void
-copy_pieces(char *to, const char *from, size_t len)
+static inline char *
+put_text(char *next, const char *bytes, size_t len)
 {
 	size_t done = 2 * PIECE_BYTES;
 
-	memcpy(to, from, 2 * PIECE_BYTES);
+	varlena_set_short_size(next++, VARLENA_SHORT_HEADER_BYTES + len);
+	memcpy(next, bytes, 2 * PIECE_BYTES);
 	for (; done < len; done += PIECE_BYTES)
-		memcpy(to + done, from + done, PIECE_BYTES);
+		memcpy(next + done, bytes + done, PIECE_BYTES);
+	return next + len;
 }
 
 static inline char *
@@ -213,18 +216,26 @@ take_quick_step(GroupReader reader, const Step *step, const char *bytes,
 			len = quick_numeric(reader, bytes, len, step->numeric, next);
 			return len > 0 ? next + len : NULL;
 		case QUICK_TEXT:
-			varlena_set_short_size(next, VARLENA_SHORT_HEADER_BYTES + len);
-			copy_pieces(next + VARLENA_SHORT_HEADER_BYTES, bytes, len);
-			return next + VARLENA_SHORT_HEADER_BYTES + len;
+			return put_text(next, bytes, len);
 		case QUICK_BPCHAR:
 			return put_padded(next, bytes, len, step->padded_len);
+		case QUICK_BINARY_WORD4:
+			return len == 4
+					   ? put_aligned(next, &(uint32_t){load_be32(bytes)}, 4)
+					   : NULL;
+		case QUICK_BINARY_WORD8:
+			return len == 8
+					   ? put_aligned(next, &(uint64_t){load_be64(bytes)}, 8)
+					   : NULL;
+		case QUICK_BINARY_TEXT:
+			return quick_is_ascii(bytes, len) ? put_text(next, bytes, len)
+											  : NULL;
 		default:
 			return NULL;
 	}
 }
 
-/* The plain varlena at "start" ends the tuple.  It may not need its alignment.
- */
+/* The plain varlena at "start" ends the tuple, and can do without alignment. */
 static void
 shorten_last(Buffer *tuple, size_t unaligned, size_t start)
 {

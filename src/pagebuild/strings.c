@@ -7,30 +7,11 @@
 #include "pagebuild/oids.h"
 #include "pagebuild/quick.h"
 
-/* Without NULs, which text never has but binary input may. */
-static bool
-is_ascii(const char *bytes, size_t len)
-{
-	uint64_t wrong = 0;
-	size_t done = 0;
-	uint64_t word;
-
-	for (; len - done >= 8; done += 8)
-	{
-		word = load_le64(bytes + done);
-		wrong |= word | (word - EACH_BYTE(1));
-	}
-	word = load_le64(bytes + done);
-	wrong |= (word | (word - EACH_BYTE(1))) &
-			 ((UINT64_C(1) << 8 * (len - done)) - 1);
-	return (wrong & EACH_BYTE(0x80)) == 0;
-}
-
 bool
 string_is_receivable(const EncodeContext *context, const char *bytes,
 					 size_t len)
 {
-	if (is_ascii(bytes, len))
+	if (quick_is_ascii(bytes, len))
 		return true;
 	if (context->client_encoding_differs || context->charset == CHARSET_OTHER)
 		return false;
@@ -45,7 +26,7 @@ count_characters(Charset charset, const char *bytes, size_t len)
 {
 	size_t count = 0;
 
-	if (charset == CHARSET_SINGLE_BYTE || is_ascii(bytes, len))
+	if (charset == CHARSET_SINGLE_BYTE || quick_is_ascii(bytes, len))
 		return len;
 	if (charset != CHARSET_UTF8)
 		return SIZE_MAX;

@@ -61,6 +61,10 @@ wire_encode(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 		(oid == OID_NUMERIC && !rewrite_numeric(out, start)))
 		return false;
 
+	/* The server counts characters slowly, and pads quickly. */
+	if (oid == OID_BPCHAR && out->len > start + len)
+		out->len = start + len;
+
 	/* jsonb is sent as its text, after a version number. */
 	if (oid == OID_JSONB)
 	{

@@ -14,6 +14,7 @@
 #include "utils/memutils.h"
 
 #include "common/protocol.h"
+#include "walgen/checksum.h"
 #include "walgen/fault.h"
 
 static void
@@ -38,7 +39,7 @@ static void
 store_new_pages(BlockRun run, char *pages)
 {
 	for (int i = 0; i < run.npages; i++)
-		PageSetChecksumInplace(pages + (size_t) i * BLCKSZ, run.first + i);
+		checksum_set(pages + (size_t) i * BLCKSZ, run.first + i);
 	segment_write(run, pages);
 	fault_point("written");
 	segment_request_sync(run);

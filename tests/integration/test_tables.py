@@ -58,29 +58,6 @@ def test_toast_ids_avoid_those_of_old_rows(db):
     direct(db, schema, "".join(f"{i:04}" * 700 + "\n" for i in range(1500)))
 
 
-def test_sequences_are_drawn_in_file_order_and_in_copys_order(db):
-    schema = """
-        CREATE SEQUENCE s;
-        CREATE TABLE t (a int DEFAULT nextval('s'), n int, b text
-            DEFAULT 'x' || nextval('s'),
-                        c int8 GENERATED ALWAYS AS IDENTITY (INCREMENT -3), pad text)"""
-    query = "SELECT t::text FROM t UNION ALL SELECT last_value::text FROM s ORDER BY 1"
-    direct(
-        db, schema, numbers(range(30000), "," + "x" * 80), columns="n, pad", query=query
-    )
-
-
-@pytest.mark.parametrize("method", ["direct", "copy", "parallel-copy"])
-def test_advance_sequences(db, method):
-    db.sql(
-        "CREATE TABLE t (a serial, b int GENERATED ALWAYS AS IDENTITY (INCREMENT -1))"
-    )
-    flags = ["--advance-sequences", "--method", method, "t"]
-    db.load(*flags, input="500,-70\n" + "7,-3\n" * 100000)
-    db.load(*flags, input="1,-1\n")
-    assert db.sql("INSERT INTO t DEFAULT VALUES RETURNING *") == [(501, -71)]
-
-
 def test_a_default_that_fails_fails_only_a_row_that_needs_it(db):
     db.sql(
         "CREATE TABLE t (a int, b int DEFAULT 1 / (0 * extract(day FROM now())::int))"

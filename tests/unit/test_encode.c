@@ -41,12 +41,21 @@ START_TEST(row_builder_agrees_with_encoder)
 	{
 		size_t len = random_number(&rng, text);
 
-		if (!building_agrees(&test_types[_i], false, text, len))
+		if (!building_agrees(&test_types[_i], false, text, len) ||
+			!building_agrees(&test_types[_i], true, text, len))
 			ck_abort_msg("\"%s\"", text);
 	}
 	memset(text, 'x', sizeof(text));
 	for (size_t len = 0; len < sizeof(text); len++)
+	{
+		size_t odd = random_below(&rng, (uint32_t) len + 1);
+
 		ck_assert(building_agrees(&test_types[_i], false, text, len));
+		ck_assert(building_agrees(&test_types[_i], true, text, len));
+		text[odd] = len % 2 ? '\0' : '\xFF';
+		ck_assert(building_agrees(&test_types[_i], true, text, len));
+		text[odd] = 'x';
+	}
 }
 END_TEST
 

@@ -68,10 +68,10 @@ hold_back_blank_rows(Cutter *cutter, const char *block, size_t len,
 }
 
 static RowEnds
-find_text_row_ends(Cutter *cutter, const char *block, size_t len)
+find_text_row_ends(Cutter *cutter, const char *block, size_t len, Survey survey)
 {
-	RowEnds ends = kernel_get()->find_row_ends(
-		&cutter->source->syntax, &cutter->lexer, block, len, false);
+	RowEnds ends = survey_find_row_ends(survey, &cutter->source->syntax,
+										&cutter->lexer, block, len);
 
 	if (drops_blank_tail(cutter))
 		hold_back_blank_rows(cutter, block, len, &ends);
@@ -80,8 +80,17 @@ find_text_row_ends(Cutter *cutter, const char *block, size_t len)
 	return ends;
 }
 
+Survey
+cutter_survey(const SourceInfo *source, const char *block, size_t len)
+{
+	return source->public.dialect.format == FORMAT_BINARY
+			   ? (Survey){0}
+			   : survey_block(&source->syntax, block, len);
+}
+
 Cut
-cutter_cut(Cutter *cutter, const char *block, size_t len, bool is_last)
+cutter_cut(Cutter *cutter, const char *block, size_t len, Survey survey,
+		   bool is_last)
 {
 	Cut cut = {.first_line = cutter->rest_first_line};
 	RowEnds ends;
@@ -89,7 +98,7 @@ cutter_cut(Cutter *cutter, const char *block, size_t len, bool is_last)
 	if (cutter->ended)
 		return cut;
 	ends = is_binary(cutter) ? binary_find_row_ends(&cutter->framer, block, len)
-							 : find_text_row_ends(cutter, block, len);
+							 : find_text_row_ends(cutter, block, len, survey);
 	cutter->ended = ends.at_marker;
 
 	/* The last row of CSV or text needs no line end. */

@@ -9,6 +9,7 @@
 #define BULKFILL_CUTTER_H
 
 #include "input/binary.h"
+#include "input/survey.h"
 
 typedef struct Cutter
 {
@@ -35,9 +36,13 @@ typedef struct Cut
 
 extern Cutter cutter_make(const SourceInfo *source, size_t max_row_bytes);
 
+/* This step need not wait for the blocks before. */
+extern Survey cutter_survey(const SourceInfo *source, const char *block,
+							size_t len);
+
 /* The chunk is empty if the block ends no row. */
 extern Cut cutter_cut(Cutter *cutter, const char *block, size_t len,
-					  bool is_last);
+					  Survey survey, bool is_last);
 
 /* After each cut: is what follows it still on its way to being a row? */
 extern bool cutter_check(const Cutter *cutter, bool was_last, LoadError *err);

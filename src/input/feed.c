@@ -66,10 +66,11 @@ feed_is_last_block(const Feed *feed, uint64_t block)
 
 /* In the block's turn.  file_offset is how far the file has been read. */
 static FeedResult
-cut_block(Feed *feed, Chunk *chunk, bool is_last, uint64_t file_offset,
-		  Cut *cut, LoadError *err)
+cut_block(Feed *feed, Chunk *chunk, Survey survey, bool is_last,
+		  uint64_t file_offset, Cut *cut, LoadError *err)
 {
-	*cut = cutter_cut(&feed->cutter, chunk_data(chunk), chunk->len, is_last);
+	*cut = cutter_cut(&feed->cutter, chunk_data(chunk), chunk->len, survey,
+					  is_last);
 	chunk->public.first_line = cut->first_line;
 	chunk->public.file_bytes = file_offset - feed->ncounted;
 	feed->ncounted = file_offset;
@@ -111,12 +112,14 @@ take_plain(Feed *feed, uint64_t block, Chunk *chunk, LoadError *err)
 		len, err);
 	FeedResult result = FEED_LAST;
 	Cut cut = {0};
+	Survey survey =
+		cutter_survey(feed->source, chunk_data(chunk), was_read ? len : 0);
 
 	await_turn(feed, block);
 	if (!feed->failed && !feed->cutter.ended)
-		result = was_read
-					 ? cut_block(feed, chunk, is_last, offset + len, &cut, err)
-					 : FEED_FAILED;
+		result = was_read ? cut_block(feed, chunk, survey, is_last,
+									  offset + len, &cut, err)
+						  : FEED_FAILED;
 	feed->failed |= result >= FEED_FAILED;
 	pass_turn(feed);
 
@@ -143,7 +146,8 @@ take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 		return FEED_FAILED;
 	chunk->len = (size_t) len;
 	result =
-		cut_block(feed, chunk, stream->at_end && stream_view(stream).len == 0,
+		cut_block(feed, chunk, cutter_survey(feed->source, block, chunk->len),
+				  stream->at_end && stream_view(stream).len == 0,
 				  feed->open.file->nread, &cut, err);
 
 	if (cut.earlier_bytes > 0)

@@ -23,6 +23,11 @@
 		return lexer_find_row_ends(match_##name, syntax, lexer, data, len, \
 								   first_only); \
 	} \
+	attributes static Census name##_take_census(const Syntax *syntax, \
+												const char *data, size_t len) \
+	{ \
+		return lexer_take_census(match_##name, *syntax, data, len); \
+	} \
 	attributes static void name##_index_chunk( \
 		const Syntax *syntax, const char *data, size_t len, \
 		bool empty_is_null, ChunkIndex *index) \
@@ -35,6 +40,7 @@
 		return lexer_is_ascii(data, len); \
 	} \
 	static const Kernel name##_kernel = {#name, name##_find_row_ends, \
+										 name##_take_census, \
 										 name##_index_chunk, name##_is_ascii}
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -32,6 +32,14 @@ typedef struct RowEnds
 	bool at_marker; /* that row holds the end-of-data marker */
 } RowEnds;
 
+/* What can be told of a stretch of input without the lexer's state. */
+typedef struct Census
+{
+	uint64_t nlines;
+	bool odd_quotes;
+	bool irregular; /* it may have an escaped quote, or an end-of-data marker */
+} Census;
+
 /* Running totals at the end of a row. */
 typedef struct RowTally
 {
@@ -61,6 +69,8 @@ typedef struct Kernel
 	RowEnds (*find_row_ends)(const Syntax *syntax, Lexer *lexer,
 							 const char *data, size_t len, bool first_only);
 
+	Census (*take_census)(const Syntax *syntax, const char *data, size_t len);
+
 	/* For a chunk that starts a row.  Empty fields may be made FIELD_NULL. */
 	void (*index_chunk)(const Syntax *syntax, const char *data, size_t len,
 						bool empty_is_null, ChunkIndex *index);
@@ -69,8 +79,7 @@ typedef struct Kernel
 	bool (*is_ascii)(const char *data, size_t len);
 } Kernel;
 
-/* The kernels that this CPU can run, from the best to the scalar one; then
- * NULL. */
+/* The kernels that this CPU can run, from the best to the scalar; then NULL. */
 extern const Kernel *const *kernel_list(void);
 
 /* The best, unless a test has chosen another. */

@@ -234,6 +234,33 @@ lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 					 at_marker};
 }
 
+INLINE Census
+lexer_take_census(Matcher match, const Syntax syntax, const char *data,
+				  size_t len)
+{
+	uint64_t nlines = 0;
+	uint64_t quotes = 0;
+	uint64_t hazards = 0;
+
+	for (size_t offset = 0; offset < len; offset += BLOCK_BYTES)
+	{
+		Block block = block_at(data, offset, len);
+
+		nlines +=
+			count_bits(match(block.bytes, syntax.line_char) & block.valid);
+		if (syntax.text_escapes)
+			hazards |= match(block.bytes, '\\') & match(block.bytes + 1, '.') &
+					   block.valid;
+		else if (syntax.quote != '\0')
+		{
+			quotes ^= match(block.bytes, syntax.quote) & block.valid;
+			if (syntax.escape != syntax.quote)
+				hazards |= match(block.bytes, syntax.escape) & block.valid;
+		}
+	}
+	return (Census){nlines, count_bits(quotes) % 2 != 0, hazards != 0};
+}
+
 typedef uint16_t EightShorts __attribute__((vector_size(16)));
 
 /* For each byte, the numbers of its bits that are set, and then rubbish. */

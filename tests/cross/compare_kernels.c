@@ -1,7 +1,6 @@
 /*
  * compare_kernels.c
- *	  Check that the named kernel is the best here, and agrees with the scalar
- *one.
+ *	  Check that the named kernel is chosen, and agrees with the scalar one.
  *
  * This needs no library but libc, so a bare cross compiler can build it.
  */
@@ -21,8 +20,11 @@ describe(const Kernel *kernel, const Syntax *syntax, const char *data,
 	static ChunkIndex index;
 	Lexer lexer = {0};
 	RowEnds ends = kernel->find_row_ends(syntax, &lexer, data, len, false);
+	Census census = kernel->take_census(syntax, data, len);
 
 	out->len = 0;
+	buffer_printf(out, "%d %d %d ", (int) census.nlines, census.odd_quotes,
+				  census.irregular);
 	buffer_printf(out, "%zu %d %d %d", ends.end, (int) ends.nlines,
 				  (int) ends.nlines_after, kernel->is_ascii(data, len));
 	buffer_append(out, &lexer, sizeof(lexer));
@@ -59,7 +61,7 @@ main(int argc, char **argv)
 
 		for (size_t i = 0; i < len; i++)
 			data[i] =
-				"xxxxxxxx,,,\n\n\r\"\\\xE9"[random_below(&rng, 16 + trial % 2)];
+				"xxxxxxx.,,,\n\n\r\"\\\xE9"[random_below(&rng, 16 + trial % 2)];
 		describe(kernel_get(), syntax, data, len, &found);
 		describe(*scalar, syntax, data, len, &expected);
 		same = found.len == expected.len &&

@@ -93,12 +93,15 @@ class Comparison:
         size = f"SELECT sum(pg_total_relation_size(oid)) FROM ({tables}) s"
         self.table_bytes = int(self.server.sql(size))
 
-    def time(self, commands: list[Command]) -> Timing:
+    def prepare(self, commands: list[Command]) -> None:
         self.reset()
         words = " ".join(str(word) for command in commands for word in command)
         names = set(re.findall(r"/input/([\w.-]+)", words.replace("script.load", "")))
         for name in names or [path.name for path in self.contenders.files]:
             read_into_cache(self.contenders.folder / name)
+
+    def time(self, commands: list[Command]) -> Timing:
+        self.prepare(commands)
         return measure(
             lambda: self.server.run_all(commands), min(3 * self.input_bytes, 3 << 30)
         )
@@ -131,10 +134,8 @@ def compare(server: Server, workload: Workload, runs: int, everyone: bool) -> Re
     with reach(server, workload) as prefix:
         comparison = Comparison(Contenders(server, workload, prefix))
         for run in range(runs * workload.repeats):
-            # These two give no more than an order of magnitude, so once will do.
-            for name in (
-                n for n in names if n not in ("pgloader", CEILING) or run == 0
-            ):
+            # It is so much slower that once will do.
+            for name in (n for n in names if n != "pgloader" or run == 0):
                 timings[name].append(comparison.time_contender(name))
     for name, each in timings.items():
         print(f"  {name}:", *(f"{t.wall:.3f}" for t in each), file=sys.stderr)

@@ -24,6 +24,8 @@ class Contenders:
             return [self.pg_bulkfill(CORES, self.files)]
         if name == "pgloader":
             return [self.pgloader()]
+        if name == "binary server COPY":
+            return [self.binary_copy()]
         return self.copies(CORES if "per core" in name else 1, client="\\copy" in name)
 
     def pg_bulkfill(self, jobs: int, files: list[Path]) -> Command:
@@ -49,6 +51,14 @@ class Contenders:
             + [f"-c{self.copy_statement(path, client)}" for path in files[n::count]]
             for n in range(count)
         ]
+
+    def binary_copy(self) -> Command:
+        """Of the rows that the contender before has left in the table."""
+        path = self.folder / "rows.bin"
+        if not path.exists():
+            self.server.sql(f"\\copy t TO '{path}' (FORMAT binary)")
+            path.chmod(0o644)
+        return [*self.server.psql, f"-cCOPY t FROM '{path}' (FORMAT binary)"]
 
     def pgloader(self) -> Command:
         script = self.folder / "script.load"

@@ -5,12 +5,12 @@ import os
 import shutil
 import signal
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Iterator
 
 import chart
 import scale
+import stages
 from compare import CEILING, Result, compare
 from contenders import CORES
 from server import Server
@@ -84,13 +84,9 @@ def run(server: Server, arguments: argparse.Namespace) -> Iterator[tuple[str, Re
         elif name == "scale":
             scale.by_size(server, arguments.size)
         elif name == "stages":
-            scale.by_stage(server)
+            stages.project(server, arguments.size, arguments.runs)
         else:
-            workload = WORKLOADS[name]
-            old_rows = workload.old_rows and workload.old_rows.scaled(arguments.size)
-            workload = replace(
-                workload, input=workload.input.scaled(arguments.size), old_rows=old_rows
-            )
+            workload = WORKLOADS[name].scaled(arguments.size)
             if workload.input != last_input:
                 shutil.rmtree(server.folder / "input", ignore_errors=True)
             last_input = workload.input

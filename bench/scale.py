@@ -4,44 +4,48 @@ import collections
 import os
 import re
 import shutil
-import subprocess
+import tempfile
 import threading
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Callable
 
-from compare import Comparison, median
-from contenders import Contenders
+from compare import Comparison, median, reach
+from contenders import Contenders, write_bytes
 from server import Command, Server, measure
 from workloads import WORKLOADS, Workload
-
-RANGE_BYTES = 128 * 8192
 
 WAITS = """SELECT (SELECT count(*) FROM pg_locks WHERE locktype = 'extend'),
     (SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'extend')"""
 
 
 def lineitem(size: float, rows: int) -> Workload:
+    """For a server on its own machine, the client would limit its workers."""
     workload = WORKLOADS["unlogged"]
-    return replace(workload, input=replace(workload.input, rows=rows).scaled(size))
+    workload = replace(workload, input=replace(workload.input, rows=rows))
+    if os.getuid() == 0:
+        workload = replace(workload, link="100gbit", flags=("--compress=off",))
+    return workload.scaled(size)
 
 
 def by_jobs(server: Server, size: float, runs: int) -> None:
-    contenders = Contenders(server, lineitem(size, 6_000_000))
-    comparison = Comparison(contenders)
-    print(
-        "| Workers | COPYs, s | pg_bulkfill, s | Speed-up |\n| ---: | ---: |"
-        " ---: | ---: |"
-    )
-    for jobs in (1, 2, 4, 8, 16, 32):
-        ways = [
-            contenders.copies(jobs),
-            [contenders.pg_bulkfill(jobs, contenders.files)],
-        ]
-        rounds = [[comparison.time(way) for way in ways] for _ in range(runs)]
-        copy, ours = (median(list(each)).wall for each in zip(*rounds))
-        print(f"| {jobs} | {copy:.2f} | {ours:.2f} | {copy / ours:.1f}x |", flush=True)
+    workload = lineitem(size, 6_000_000)
+    print("| `-j` | As many COPYs, s | pg_bulkfill, s | Speed-up | Over TCP, s |")
+    print("| ---: | ---: | ---: | ---: | ---: |")
+    with reach(server, workload) as prefix:
+        near = Contenders(server, workload)
+        far = Contenders(server, workload, prefix)
+        comparison = Comparison(near)
+        for jobs in (1, 2, 4, 8, 16, 32):
+            ways = [near.copies(jobs)]
+            ways += [[each.pg_bulkfill(jobs, near.files)] for each in (near, far)]
+            rounds = [[comparison.time(way) for way in ways] for _ in range(runs)]
+            copy, ours, tcp = (median(list(each)).wall for each in zip(*rounds))
+            print(
+                f"| {jobs} | {copy:.2f} | {ours:.2f} | {copy / ours:.1f}x |"
+                f" {tcp:.2f} |",
+                flush=True,
+            )
 
 
 def watch_extension_lock(comparison: Comparison, commands: list[Command]) -> str:
@@ -56,84 +60,55 @@ def watch_extension_lock(comparison: Comparison, commands: list[Command]) -> str
     return "{samples} | {locks} | {waits}".format_map(seen)
 
 
-def await_peak_memory(process: subprocess.Popen[bytes]) -> float:
+def watch_memory(server: Server, command: Command, peaks: list[float]) -> None:
     """In megabytes.  wait4's figure would include this process's own."""
-    peak = 0
-    while process.poll() is None:
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+    [client] = server.start_all([command])
+    while client.poll() is None:
+        status = Path(f"/proc/{client.pid}/status").read_text()
+        peaks += [int(kb) / 1024 for kb in re.findall(r"VmHWM:\s*(\d+)", status)]
         time.sleep(0.02)
-    return peak / 1024
+    if client.returncode != 0:
+        raise RuntimeError("pg_bulkfill failed")
+
+
+def load_repeatedly(comparison: Comparison, times: int) -> str:
+    server, contenders = comparison.server, comparison.contenders
+    command = contenders.pg_bulkfill(32, contenders.files * times)
+    gigabytes = times * comparison.input_bytes / 1e9
+    peaks: list[float] = []
+
+    comparison.prepare([command])
+    load = measure(lambda: watch_memory(server, command, peaks), 3 << 30)
+    table_bytes = int(server.sql("SELECT pg_table_size('t')"))
+    comparison.reset()
+    with tempfile.TemporaryDirectory(dir=server.folder) as folder:
+        commands = write_bytes(Path(folder), table_bytes, logged=False)
+        ceiling = measure(lambda: server.run_all(commands), 3 << 30)
+    return (
+        f"{gigabytes:.1f} | {load.wall / gigabytes:.2f} ({load.cpu / gigabytes:.1f})"
+        f" | {ceiling.wall / gigabytes:.2f} | {max(peaks):.0f}"
+    )
 
 
 def by_size(server: Server, size: float) -> None:
-    contenders = Contenders(server, lineitem(size, 8_000_000))
-    comparison = Comparison(contenders)
-    gigabytes = comparison.input_bytes / 1e9
-    room = int(shutil.disk_usage(server.folder).free / (1.6 * comparison.input_bytes))
+    workload = lineitem(size, 8_000_000)
+    with reach(server, workload) as prefix:
+        contenders = Contenders(server, workload, prefix)
+        comparison = Comparison(contenders)
+        free_bytes = shutil.disk_usage(server.folder).free
+        room = int(free_bytes / (1.6 * comparison.input_bytes))
 
-    print(
-        "| Input, GB | Workers | Seconds per GB | Peak memory, MB |\n| ---: |"
-        " ---: | ---: | ---: |"
-    )
-    for times, jobs in [(1, 4), (10, 4), (1, 32), (4, 32), (32, 32)]:
-        times = min(times, room)
-        comparison.reset()
-        os.sync()
-        start = time.perf_counter()
-        [client] = server.start_all(
-            [contenders.pg_bulkfill(jobs, contenders.files * times)]
-        )
-        megabytes = await_peak_memory(client)
-        seconds = (time.perf_counter() - start) / (times * gigabytes)
-        if client.returncode != 0:
-            raise RuntimeError("pg_bulkfill failed")
-        print(
-            f"| {times * gigabytes:.1f} | {jobs} | {seconds:.2f} |"
-            f" {megabytes:.0f} |",
-            flush=True,
-        )
+        print("| Input, GB | s per GB | Writing the bytes, s per GB | Memory, MB |")
+        print("| ---: | ---: | ---: | ---: |")
+        for times in (1, 4, 16, 32):
+            print("|", load_repeatedly(comparison, min(times, room)), "|", flush=True)
 
-    print(
-        "\n| | Samples | With an extension lock | With a wait for it |\n| --- |"
-        " ---: | ---: | ---: |"
-    )
-    ours = [contenders.pg_bulkfill(32, contenders.files * min(4, room))]
-    print("| pg_bulkfill -j 32 |", watch_extension_lock(comparison, ours), "|")
-    print("| 32 COPYs |", watch_extension_lock(comparison, contenders.copies(32)), "|")
-
-
-def megabytes_per_second(step: Callable[[int], object], count: int = 1000) -> float:
-    """Of a step that deals with one range."""
-
-    def work() -> None:
-        for number in range(count):
-            step(number * RANGE_BYTES)
-
-    return count * RANGE_BYTES / 1e6 / measure(work, 2 * count * RANGE_BYTES).wall
-
-
-def by_stage(server: Server) -> None:
-    """The stages that one table's workers pass through one at a time."""
-    fd = os.open(server.folder / "stages", os.O_RDWR | os.O_CREAT)
-    pages = os.urandom(RANGE_BYTES)
-    rates = {
-        "Block reservation": megabytes_per_second(
-            lambda at: os.posix_fallocate(fd, at, RANGE_BYTES)
-        ),
-        "Writes to one file": megabytes_per_second(lambda at: os.pwrite(fd, pages, at)),
-    }
-    os.close(fd)
-    os.unlink(server.folder / "stages")
-
-    # Records as long as ours, of 32 pages each.
-    emit = "SELECT pg_logical_emit_message(true, '', repeat('x', 262144)::bytea)"
-    emit = f"SELECT count(*) FROM ({emit} FROM generate_series(1, 4000)) s"
-    seconds = measure(
-        lambda: server.run_all([[*server.psql, "-c", emit]]), 2 << 30
-    ).wall
-    rates["WAL, inserted and flushed"] = 4000 * 262144 / 1e6 / seconds
-
-    print("| Stage | MB/s |\n| --- | ---: |")
-    for stage, rate in rates.items():
-        print(f"| {stage} | {rate:.0f} |")
+        print("\n| Load | Samples | With an extension lock | With a wait for one |")
+        print("| --- | ---: | ---: | ---: |")
+        for name, commands in {
+            "pg_bulkfill -j 32": [
+                contenders.pg_bulkfill(32, contenders.files * min(4, room))
+            ],
+            "32 COPYs": contenders.copies(32),
+        }.items():
+            print(f"| {name} | {watch_extension_lock(comparison, commands)} |")

@@ -38,7 +38,7 @@ def read_into_cache(path: Path) -> None:
             pass
 
 
-def measure(work: Callable[[], None], warm_bytes: int) -> Timing:
+def measure(work: Callable[[], object], warm_bytes: int) -> Timing:
     """On a virtual machine, the first use of a page of memory can double a run."""
     os.sync()
     bytearray(b"x") * warm_bytes

@@ -56,6 +56,10 @@ class Workload:
     others: tuple[str, ...] = ("writing the bytes",)
     repeats: int = 1  # times the usual number of runs
 
+    def scaled(self, size: float) -> "Workload":
+        old_rows = self.old_rows and self.old_rows.scaled(size)
+        return replace(self, input=self.input.scaled(size), old_rows=old_rows)
+
 
 def table(
     columns: str, unlogged: bool = False, hashed: str = "", count: int = 0
@@ -155,7 +159,7 @@ WORKLOADS = {
         table(LINEITEM),
         flags=("--method=copy",),
         baseline="psql \\copy",
-        others=(),
+        others=("binary server COPY",),
     ),
     "few": Workload(
         "10,000 rows onto 6 million indexed",

@@ -12,6 +12,14 @@ $(GENERATOR): $(GENERATOR_SOURCES) $(wildcard data/*.h) tests/unit/random.h
 	$(call say,CC,$@) $(CC) $(BASE_FLAGS) -Itests/unit $(CPPFLAGS) $(CFLAGS) \
 		$(LDFLAGS) -o $@ $(GENERATOR_SOURCES)
 
+TURNS_SOURCES := bench/turns.c src/input/survey.c src/input/kernel.c \
+	src/common/memory.c
+
+build/turns: $(TURNS_SOURCES) $(wildcard src/input/*.h)
+	@mkdir -p $(@D)
+	$(call say,CC,$@) $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
+		-o $@ $(TURNS_SOURCES)
+
 demo:
 	@$(call need_packages,build server)
 	+@$(PARALLEL_MAKE) all generator
@@ -22,6 +30,6 @@ CHART ?= $(if $(WORKLOAD)$(SIZE),build,docs)/benchmark.svg
 
 bench:
 	@$(call need_packages,build server bench)
-	+@$(PARALLEL_MAKE) all generator
+	+@$(PARALLEL_MAKE) all generator build/turns
 	@PG_CONFIG='$(PG_CONFIG)' $(PYTHON) bench/run.py --chart '$(CHART)' \
 		$(SIZE:%=--size=%) $(BENCH_ARGS) $(WORKLOAD)

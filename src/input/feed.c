@@ -6,9 +6,6 @@
 
 #include <stdlib.h>
 
-/* With its index, a block this long stays in a core's own cache. */
-#define DEFAULT_BLOCK_BYTES ((size_t) 128 * 1024)
-
 /* For the start of the row that the last block left unfinished. */
 #define HEADROOM_BYTES ((size_t) 16 * 1024)
 
@@ -19,7 +16,7 @@ feed_create(SourceInfo *source)
 	size_t wanted = source->options->chunk_bytes;
 
 	feed->source = source;
-	feed->block_bytes = wanted > 0 ? wanted : DEFAULT_BLOCK_BYTES;
+	feed->block_bytes = wanted > 0 ? wanted : FEED_BLOCK_BYTES;
 	pthread_mutex_init(&feed->lock, NULL);
 	pthread_cond_init(&feed->turn_came, NULL);
 	return feed;

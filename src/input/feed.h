@@ -11,6 +11,9 @@
 #include "input/cutter.h"
 #include "input/preamble.h"
 
+/* With its index, a block this long stays in a core's own cache. */
+#define FEED_BLOCK_BYTES ((size_t) 128 * 1024)
+
 typedef struct Feed
 {
 	SourceInfo *source;

@@ -15,6 +15,7 @@
 
 #include "common/badrows.h"
 #include "loader/interrupt.h"
+#include "loader/login.h"
 #include "loader/progress.h"
 #include "loader/rejects.h"
 #include "loader/verify.h"
@@ -61,22 +62,27 @@ struct Job
 	Summary totals;
 };
 
-/* Workers beyond the CPUs only cost, unless the server does their work. */
+/*
+ * Workers beyond the CPUs only cost, unless the server does their work or has
+ * CPUs of its own.
+ */
 static int
-count_useful_workers(const Options *options)
+count_useful_workers(const Load *load)
 {
+	const Options *options = load->options;
 	int limit = options->ncpus > MIN_CPU_LIMIT ? options->ncpus : MIN_CPU_LIMIT;
 
-	return options->method == METHOD_PARALLEL_COPY || options->jobs < limit
-			   ? options->jobs
-			   : limit;
+	if (options->method == METHOD_PARALLEL_COPY ||
+		!login_is_local(connection_handle(load->leader)))
+		return options->jobs;
+	return options->jobs < limit ? options->jobs : limit;
 }
 
 int
 crew_size(const Load *load)
 {
 	int64_t bytes = reader_expected_bytes(load->reader);
-	int useful = count_useful_workers(load->options);
+	int useful = count_useful_workers(load);
 	double best;
 
 	if (bytes < 0)
@@ -327,7 +333,7 @@ explain_size(const Crew *crew)
 	if (njobs < crew->nworkers)
 		why = crew->start_error.message;
 	else if (options->jobs_given && crew_size(crew->load) < options->jobs)
-		why = crew_size(crew->load) < count_useful_workers(options)
+		why = crew_size(crew->load) < count_useful_workers(crew->load)
 				  ? "the input is small"
 				  : "this machine has no more CPUs";
 	else

@@ -97,12 +97,19 @@ message_put_string(Buffer *out, const char *bytes, size_t len)
 	buffer_append(out, bytes, len);
 }
 
+/* Returns false. */
+static inline bool
+message_report_unexpected(LoadError *err)
+{
+	return error_set(err, "unexpected answer from the pg_bulkfill extension");
+}
+
 /* Fail unless all was read as expected. */
 static inline bool
 message_check(const Message *message, LoadError *err)
 {
 	return (!message->broken && !message_has_more(message)) ||
-		   error_set(err, "unexpected answer from the pg_bulkfill extension");
+		   message_report_unexpected(err);
 }
 
 #endif

@@ -95,8 +95,7 @@ apply_verdict(const Work *work, uint32_t row, Value bytes, Value verdict)
 		memcpy(&leaf, verdict.data, sizeof(leaf));
 	if (bytes.data == NULL || leaf < 0 || leaf >= work->worker->plan->nleaves)
 	{
-		error_set(work->err,
-				  "unexpected answer from the pg_bulkfill extension");
+		message_report_unexpected(work->err);
 		return STOP_FAILED;
 	}
 	buffer_recycle(aligned);

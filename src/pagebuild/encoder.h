@@ -46,8 +46,8 @@ struct Encoder
 /* The typmod of a character type or of numeric is offset by this. */
 #define TYPMOD_OFFSET 4
 
-extern EncodeFunction encode_bool, encode_integer, encode_float4, encode_float8,
-	encode_uuid, encode_bytea;
+extern EncodeFunction encode_bool, encode_integer, encode_float, encode_uuid,
+	encode_bytea;
 extern EncodeFunction receive_bool, receive_word, receive_uuid, receive_bytea;
 
 extern EncodeFunction encode_string, receive_string;

@@ -151,70 +151,53 @@ static const double powers_of_ten[] = {
 
 /*
  * If the digits and the power of ten are both exact in the type, one correctly
- * rounded operation gives the correctly rounded value, as strtod does.
+ * rounded operation gives the correctly rounded value, as strtod does.  A
+ * double is over twice as precise as a float, so rounding to one first does no
+ * harm.
  */
 static bool
-is_one_operation(const FloatText *text, int mantissa_bits, int max_exponent)
+compute_float(const FloatText *text, bool single, double *value)
 {
-	return FLT_EVAL_METHOD == 0 && text->exact &&
-		   text->digits >> mantissa_bits == 0 &&
-		   abs(text->exponent) <= max_exponent;
-}
+	double power;
 
-static const char *
-terminate(char *copy, const char *bytes, size_t len)
-{
-	copy[len] = '\0';
-	return memcpy(copy, bytes, len);
-}
-
-bool
-encode_float8(const Encoder *encoder, const char *bytes, size_t len,
-			  Buffer *out)
-{
-	char copy[FLOAT_TEXT_BYTES];
-	FloatText text;
-	double value;
-
-	(void) encoder;
-	if (!parse_float(bytes, len, &text))
+	if (FLT_EVAL_METHOD != 0 || !text->exact ||
+		text->digits >> (single ? FLT_MANT_DIG : DBL_MANT_DIG) != 0 ||
+		abs(text->exponent) > (single ? 10 : 22))
 		return false;
-	if (is_one_operation(&text, DBL_MANT_DIG, 22))
-	{
-		double power = powers_of_ten[abs(text.exponent)];
-
-		value = text.exponent < 0 ? (double) text.digits / power
-								  : (double) text.digits * power;
-		value = text.negative ? -value : value;
-	}
-	else if (!isnormal(value = strtod(terminate(copy, bytes, len), NULL)))
-		return false;
-	buffer_append(out, &value, sizeof(value));
+	power = powers_of_ten[abs(text->exponent)];
+	*value = text->exponent < 0 ? (double) text->digits / power
+								: (double) text->digits * power;
+	*value = text->negative ? -*value : *value;
 	return true;
 }
 
-bool
-encode_float4(const Encoder *encoder, const char *bytes, size_t len,
-			  Buffer *out)
+/* The server has rules of its own for what overflows or underflows. */
+static bool
+convert_float(const char *bytes, size_t len, bool single, double *value)
 {
 	char copy[FLOAT_TEXT_BYTES];
+
+	memcpy(copy, bytes, len);
+	copy[len] = '\0';
+	*value = single ? strtof(copy, NULL) : strtod(copy, NULL);
+	return single ? isnormal((float) *value) : isnormal(*value);
+}
+
+bool
+encode_float(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	bool single = encoder->width == sizeof(float);
 	FloatText text;
-	float value;
+	double value;
 
-	(void) encoder;
-	if (!parse_float(bytes, len, &text))
+	if (!parse_float(bytes, len, &text) ||
+		!(compute_float(&text, single, &value) ||
+		  convert_float(bytes, len, single, &value)))
 		return false;
-	if (is_one_operation(&text, FLT_MANT_DIG, 10))
-	{
-		float power = (float) powers_of_ten[abs(text.exponent)];
-
-		value = text.exponent < 0 ? (float) text.digits / power
-								  : (float) text.digits * power;
-		value = text.negative ? -value : value;
-	}
-	else if (!isnormal(value = strtof(terminate(copy, bytes, len), NULL)))
-		return false;
-	buffer_append(out, &value, sizeof(value));
+	if (single)
+		buffer_append(out, &(float){(float) value}, sizeof(float));
+	else
+		buffer_append(out, &value, sizeof(value));
 	return true;
 }
 

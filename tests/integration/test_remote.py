@@ -81,6 +81,14 @@ def test_the_password_is_asked_for_once(tls_db):
     os.close(theirs)
 
 
+def test_a_local_server_gets_no_more_workers_than_cpus_can_use(db):
+    db.sql("CREATE TABLE t (a int)")
+    one_cpu = [min(os.sched_getaffinity(0))]
+    options = dict(preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
+    result = db.load("-j9", "t", input="1\n" * 300000, **options)
+    assert "used 4 of 9 workers: this machine has no more CPUs" in result.stderr
+
+
 def test_a_slow_link_between_network_namespaces(new_server):
     link = build.TOP / "scripts" / "slow-link"
     made = subprocess.run([link, "create", "100mbit"], capture_output=True, text=True)
@@ -94,20 +102,13 @@ def test_a_slow_link_between_network_namespaces(new_server):
         server.restart()
         with server.create_database() as db:
             db.sql("CREATE TABLE t (a int)")
-            command = [
-                "ip",
-                "netns",
-                "exec",
-                name,
-                build.client(),
-                "-h",
-                address,
-                "t",
-                db.file("1\n" * 300000),
-            ]
-            subprocess.run(
-                command, env=db.environment(), check=True, capture_output=True
+            command = ["ip", "netns", "exec", name, build.client(), "--json", "t"]
+            jobs = min(os.cpu_count() + 4, 50)
+            command += ["-h", address, f"-j{jobs}"]
+            report = subprocess.check_output(
+                command, input=b"1\n" * 300000, env=db.environment()
             )
+            assert json.loads(report)["jobs"] == jobs
             assert db.value("SELECT sum(a) FROM t") == 300000
             with open(f"/sys/class/net/{name}/statistics/rx_bytes") as received:
                 assert (

@@ -3,6 +3,7 @@
 import os
 import statistics
 import subprocess
+import tempfile
 from dataclasses import replace
 from typing import Callable
 
@@ -21,22 +22,27 @@ def seconds_for(work: Callable[[], object]) -> float:
     return measure(work, 2 * RANGES * RANGE_BYTES).wall
 
 
+def range_rate(step: Callable[[int], object]) -> float:
+    """Of a step that takes each range's offset."""
+
+    def work() -> None:
+        for number in range(RANGES):
+            step(number * RANGE_BYTES)
+
+    return MEGABYTES / seconds_for(work)
+
+
 def file_rates(server: Server) -> dict[str, float]:
     """The system calls that the extension makes for each range."""
-    path = server.folder / "stages"
-    offsets = range(0, RANGES * RANGE_BYTES, RANGE_BYTES)
     pages = os.urandom(RANGE_BYTES)
-    fd = os.open(path, os.O_RDWR | os.O_CREAT)
-    reserving = seconds_for(
-        lambda: [os.posix_fallocate(fd, at, RANGE_BYTES) for at in offsets]
-    )
-    writing = seconds_for(lambda: [os.pwrite(fd, pages, at) for at in offsets])
-    os.close(fd)
-    path.unlink()
-    return {
-        "Reserving blocks": MEGABYTES / reserving,
-        "Writing to one file": MEGABYTES / writing,
-    }
+    with tempfile.TemporaryFile(dir=server.folder) as file:
+        fd = file.fileno()
+        return {
+            "Reserving blocks": range_rate(
+                lambda at: os.posix_fallocate(fd, at, RANGE_BYTES)
+            ),
+            "Writing to one file": range_rate(lambda at: os.pwrite(fd, pages, at)),
+        }
 
 
 def wal_rate(server: Server, fsync: str) -> float:

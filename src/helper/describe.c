@@ -5,11 +5,13 @@
  * This reads the caches, which are current under the load's locks; a query's
  * snapshot might be older than those.  loader/plan.c reads the answer:
  *
- *	natts, and for each: its storage, name, type OID and typmod, and unless it
- *is dropped, its type, its DefaultKind and whether only the leader may convert
- *its values ntargets; nleaves, and each leaf whether rows need
- *bulkfill.check_rows a string with the routes (see routes.c), empty if there
- *are none the session's time zone
+ * - natts, and for each: its storage, name, type OID and typmod; and unless it
+ *   is dropped, its type, its DefaultKind, and whether only the leader may
+ *   convert its values
+ * - ntargets; nleaves, and each leaf
+ * - whether rows need bulkfill.check_rows
+ * - a string with the routes (see routes.c), empty if there are none
+ * - the session's time zone
  */
 #include "postgres.h"
 
@@ -144,8 +146,7 @@ put_columns(StringInfo out, const Load *load, Relation root)
 		zoned |= put_type(out, att->atttypid, att->atttypmod);
 		message_put_word(out, classify_default(load, root, i + 1));
 
-		/* A check may compare with now(), which each transaction has its own.
-		 */
+		/* A check may compare with now(), which differs among sessions. */
 		message_put_word(out, contain_mutable_functions(
 								  (Node *) exprs_domain_checks(att->atttypid)));
 	}

@@ -20,7 +20,9 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-/* Volatile ones, by their symbols, in the server, in uuid-ossp and in pgcrypto.
+/*
+ * Volatile ones, by their symbols, in the server, in uuid-ossp and in
+ * pgcrypto.
  */
 static const char *const harmless_functions[] = {
 	"nextval_oid",		"currval_oid",		"lastval",

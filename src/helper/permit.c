@@ -39,7 +39,8 @@ may_insert(Oid relid, const Bitmapset *given)
 	return !bms_is_empty(given);
 }
 
-/* Runs before the lock is asked for, since even waiting for it blocks others.
+/*
+ * Runs before the lock is asked for, since even waiting for it blocks others.
  */
 static void
 check_privileges(const RangeVar *name, Oid relid, Oid old_relid, void *arg)

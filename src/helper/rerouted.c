@@ -22,8 +22,7 @@ typedef struct Registry
 	const char *extension;
 	const char *schema;
 	const char *catalog;
-	const char
-		*relid_column; /* NULL if it goes by schema_name and table_name */
+	const char *relid_column; /* NULL for schema_name and table_name */
 } Registry;
 
 static const Registry registries[] = {

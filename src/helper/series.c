@@ -2,8 +2,8 @@
  * series.c
  *	  Draw many values from a sequence at once.
  *
- * A call of nextval costs a third of what loading a row does, and the leader
- * alone can make it.  One nextval and one setval leave the sequence as many
+ * Only the leader can call nextval, and a call for each row would limit a load
+ * to a few workers.  One nextval and one setval leave the sequence as many
  * nextvals would, provided that nobody draws in between.  The lock that ALTER
  * SEQUENCE takes ensures that.
  */

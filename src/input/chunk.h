@@ -55,8 +55,10 @@ extern char *chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom,
 /* Add room for len bytes before the chunk's text, and return it. */
 extern char *chunk_prepend(Chunk *chunk, size_t len);
 
-/* Convert the text to the database's encoding, noting the rows that are
- * invalid. */
+/*
+ * Convert the text to the database's encoding, noting the rows that are
+ * invalid.
+ */
 extern bool chunk_recode(Chunk *chunk, LoadError *err);
 
 /* Make a row bad, for the reason in err.  Rows may be rejected in any order. */

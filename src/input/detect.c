@@ -46,8 +46,10 @@ is_tab_or_line_end(char c)
 	return c == '\t' || c == '\n' || c == '\r';
 }
 
-/* Does a tab-separated field start with these bytes, or with "whole" equal
- * them? */
+/*
+ * Does a tab-separated field start with these bytes, or with "whole" equal
+ * them?
+ */
 static bool
 has_tabbed_field(View text, const char *bytes, bool whole)
 {
@@ -234,7 +236,8 @@ fits(const Sample *sample, int first, int nfields, bool trailing)
 	return 2 * nfitting > sample->nrows - first;
 }
 
-/* Nothing fits, and the load will fail: choose what gives the clearest error.
+/*
+ * Nothing fits, and the load will fail: choose what gives the clearest error.
  */
 static const Sample *
 find_likeliest(const Detector *detector, int first)

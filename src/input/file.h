@@ -26,7 +26,9 @@ typedef struct InputFile
 /* A path, or "standard input" for "-". */
 extern const char *file_display_name(const char *path);
 
-/* Check that a file could be read, and get its size or -1, without opening it.
+/*
+ * Check that a file could be read, and get its size or -1, without opening
+ * it.
  */
 extern bool file_probe(const char *path, int64_t *size, LoadError *err);
 

@@ -230,7 +230,8 @@ read_header(SourceInfo *source, const Names *names, Stream *stream,
 	HeaderMode mode = source->public.dialect.header;
 	View text = {stream_view(stream).data, row->len};
 
-	/* An end marker in the header's place ends the file, as it does for COPY.
+	/*
+	 * An end marker in the header's place ends the file, as it does for COPY.
 	 */
 	if (mode == HEADER_NONE ||
 		(mode == HEADER_SKIP &&

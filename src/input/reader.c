@@ -306,8 +306,10 @@ scan(Chunk *chunk, LoadError *err)
 	return true;
 }
 
-/* An error after the chunk's rows is told as one more row, since they come
- * first. */
+/*
+ * An error after the chunk's rows is told as one more row, since they come
+ * first.
+ */
 static void
 add_failed_row(Chunk *chunk, LoadError *err)
 {
@@ -373,7 +375,8 @@ reader_stop_at(Reader *reader, uint64_t position)
 bool
 reader_finish(Reader *reader, LoadError *err)
 {
-	/* Whatever stopped the reader, a part of the input must not pass for all.
+	/*
+	 * Whatever stopped the reader, a part of the input must not pass for all.
 	 */
 	if (reader->stop_position != UINT64_MAX)
 		return error_set(err, "interrupted");

@@ -28,7 +28,8 @@ extern LeadBytes recoder_leads(const Recoder *recoder);
 extern ConvertResult recoder_run(Recoder *recoder, const char *bytes,
 								 size_t len, Buffer *out, LoadError *err);
 
-/* Append invalid bytes with "?" for all that is not ASCII.  The length stays.
+/*
+ * Append invalid bytes with "?" for all that is not ASCII.  The length stays.
  */
 extern void recoder_blank_out(const Recoder *recoder, const char *bytes,
 							  size_t len, Buffer *out);

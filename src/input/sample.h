@@ -30,8 +30,10 @@ typedef struct Sample
 /* The length of the first line with its LF, CRLF or CR; 0 if it has no end. */
 extern size_t sample_line_length(View text);
 
-/* quote may be NUL.  Unless the text is the whole file, its last row is cut
- * off. */
+/*
+ * quote may be NUL.  Unless the text is the whole file, its last row is cut
+ * off.
+ */
 extern void sample_outline(Sample *sample, View text, bool whole,
 						   char delimiter, char quote, const Names *names);
 

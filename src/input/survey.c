@@ -3,9 +3,8 @@
  *	  Look at most of a block before it is known what came before it.
  *
  * Blocks are cut in order, which would limit how many workers one file can
- * feed.  But unless escapes interfere, all that the bulk of a block does to the
- * lexer is to leave it inside quotes or outside, as their number is odd or
- *even.
+ * feed.  But unless escapes interfere, the bulk of a block only leaves the
+ * lexer inside quotes or outside, as their number is odd or even.
  */
 #include "input/survey.h"
 

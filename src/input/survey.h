@@ -17,7 +17,8 @@ typedef struct Survey
 /* Any thread may do this, at any time. */
 extern Survey survey_block(const Syntax *syntax, const char *block, size_t len);
 
-/* As the kernel's find_row_ends, but it seldom has to lex the surveyed bytes.
+/*
+ * As the kernel's find_row_ends, but it seldom has to lex the surveyed bytes.
  */
 extern RowEnds survey_find_row_ends(Survey survey, const Syntax *syntax,
 									Lexer *lexer, const char *block,

@@ -41,8 +41,7 @@ typedef struct Syntax
 	char escape;	   /* within quotes */
 	bool text_escapes; /* a backslash hides the next byte */
 	bool mark_backslashes;
-	char line_char; /* LF or CR: where chunks are cut, and what lines are
-					   counted by */
+	char line_char; /* LF or CR: it cuts chunks, and counts lines */
 	LineEnds line_ends;
 	LeadBytes leads; /* of the input before it is converted */
 } Syntax;

@@ -23,7 +23,9 @@ load_unit(const Utf16Filter *self, const char *bytes)
 		   (uint8_t) bytes[self->big_endian];
 }
 
-/* Convert the character that starts view.  Returns its bytes, or 0 if cut off.
+/*
+ * Convert the character that starts view.  Returns its bytes, or 0 if cut
+ * off.
  */
 static inline size_t
 convert_one(const Utf16Filter *self, View view, char *out, size_t *nout)

@@ -17,7 +17,8 @@
 
 typedef struct Connection Connection;
 
-/* A statement's parameter: text, or with len >= 0 binary.  NULL data is NULL.
+/*
+ * A statement's parameter: text, or with len >= 0 binary.  NULL data is NULL.
  */
 typedef struct Param
 {

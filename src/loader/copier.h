@@ -26,7 +26,9 @@ typedef struct Copier
 
 extern void copier_free(Copier *copier);
 
-/* Open the statement that the first file is likely to need, and take its lock.
+/*
+ * Open the statement that the first file is likely to need, and take its
+ * lock.
  */
 extern bool copier_open(Copier *copier, const Source *first, LoadError *err);
 

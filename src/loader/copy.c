@@ -248,8 +248,10 @@ conclude_parallel(const Copy *copy, LoadError *err)
 	return ok;
 }
 
-/* The first worker's connection has been opened; the leader's is the
- * watchdog's. */
+/*
+ * The first worker's connection has been opened; the leader's is the
+ * watchdog's.
+ */
 static bool
 run_parallel(Copy *copy, Connection *first, LoadError *err)
 {

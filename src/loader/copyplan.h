@@ -25,7 +25,8 @@ extern void copyplan_free(CopyPlan *plan);
 extern bool copyplan_consider_binary(CopyPlan *plan, Load *load,
 									 LoadError *err);
 
-/* In each transaction, before its COPY: hold the types that binary relies on.
+/*
+ * In each transaction, before its COPY: hold the types that binary relies on.
  */
 extern bool copyplan_lock_types(const CopyPlan *plan, Connection *connection,
 								LoadError *err);

@@ -3,8 +3,8 @@
  *	  Write scanned rows again, in the one form of COPY's input that we send.
  *
  * That is the text format in the database's encoding, or the binary format,
- *with the columns in the table's order.  So the server needs no feature that
- *the input's own dialect might, and each row is one line to it.
+ * with the columns in the table's order.  So the server needs no feature that
+ * the input's own dialect might, and each row is one line to it.
  */
 #ifndef BULKFILL_COPYROWS_H
 #define BULKFILL_COPYROWS_H
@@ -35,7 +35,9 @@ typedef struct CopyFormat
 extern bool copyrows_write(const CopyFormat *format, const RowBatch *batch,
 						   uint32_t row, bool binary, Buffer *out);
 
-/* Replace out's text with the COPY for a row's fields, or for any row if NULL.
+/*
+ * Replace out's text with the COPY for a row's fields, or for any row if
+ * NULL.
  */
 extern bool copyrows_statement(const CopyFormat *format, const Source *source,
 							   const Field *fields, bool binary, Buffer *out,

@@ -37,8 +37,10 @@ copystream_free(CopyStream *stream)
 	free(stream);
 }
 
-/* What follows the table's name in the context's "COPY t, line 3, ...", or
- * NULL. */
+/*
+ * What follows the table's name in the context's "COPY t, line 3, ...", or
+ * NULL.
+ */
 static const char *
 find_copy_context(const CopyStream *stream, const PGresult *result)
 {

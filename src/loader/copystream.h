@@ -38,15 +38,19 @@ extern void copystream_free(CopyStream *stream);
 extern bool copystream_open(CopyStream *stream, const char *statement,
 							bool binary, LoadError *err);
 
-/* Whole rows.  May end the statement, if the server seems to have refused one.
+/*
+ * Whole rows.  May end the statement, if the server seems to have refused
+ * one.
  */
 extern bool copystream_write(CopyStream *stream, const char *bytes, size_t len,
 							 LoadError *err);
 
 extern bool copystream_end(CopyStream *stream, LoadError *err);
 
-/* Give up the statement.  If the server refused a row of it, failed_row says
- * so. */
+/*
+ * Give up the statement.  If the server refused a row of it, failed_row says
+ * so.
+ */
 extern void copystream_abandon(CopyStream *stream);
 
 #endif

@@ -23,7 +23,8 @@ typedef enum Turn
 
 typedef struct CrewTask
 {
-	/* Workers call job_await_turn for so many turns, counting from the first.
+	/*
+	 * Workers call job_await_turn for so many turns, counting from the first.
 	 */
 	int nturns;
 

@@ -146,7 +146,9 @@ finish_worker(void *arg, LoadError *err)
 		   connection_drain(worker->sender.connection, err);
 }
 
-/* The first worker packs what the others have left, to spare part-filled pages.
+/*
+ * The first worker packs what the others have left, to spare part-filled
+ * pages.
  */
 static bool
 send_last_pages(const Direct *direct, LoadError *err)

@@ -7,7 +7,9 @@
 void
 linemap_add_run(LineMap *map, const Source *source, uint64_t line)
 {
-	/* Without a temporary file, an error lacks its line, but the load goes on.
+	/*
+	 * Without a temporary file, an error lacks its line, but the load goes
+	 * on.
 	 */
 	if (map->nruns == LINEMAP_RUNS)
 	{

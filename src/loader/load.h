@@ -39,8 +39,10 @@ typedef struct Load
 	Summary summary;
 } Load;
 
-/* An SQL array of the attnums that the input may give, or may leave to
- * defaults. */
+/*
+ * An SQL array of the attnums that the input may give, or may leave to
+ * defaults.
+ */
 extern void load_list_attnums(const Load *load, bool given, Buffer *out);
 
 #endif

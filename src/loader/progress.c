@@ -49,8 +49,7 @@ static struct
 	double seconds[NUM_PHASES];
 	double last_line;
 	bool drawn;
-	const Connection
-		*leader; /* until the waiter's blockers have been looked for */
+	const Connection *leader; /* until the waiter's blockers are sought */
 	int waiter_pid;
 } display = {.lock = PTHREAD_MUTEX_INITIALIZER,
 			 .stopped = PTHREAD_COND_INITIALIZER,

@@ -15,7 +15,8 @@
 #include "loader/progress.h"
 #include "loader/scratch.h"
 
-/* A row that this transaction can see, and whose own is in progress, is ours.
+/*
+ * A row that this transaction can see, and whose own is in progress, is ours.
  */
 #define OWN_ROWS "pg_catalog.age(xmin)" EQ "0"
 #define OWN_SUBTRANSACTIONS \

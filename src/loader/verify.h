@@ -19,7 +19,8 @@ extern bool verifier_add(Verifier *verifier, const RowBatch *batch,
 						 const uint32_t *rejected, uint32_t nrejected,
 						 LoadError *err);
 
-/* Compare with the rows that these connections' open transactions have added.
+/*
+ * Compare with the rows that these connections' open transactions have added.
  */
 extern bool verifier_compare(Verifier *verifier, Connection *const *connections,
 							 int nconnections, LoadError *err);

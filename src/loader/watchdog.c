@@ -1,7 +1,6 @@
 /*
  * watchdog.c
- *	  Break the deadlocks of --method=parallel-copy, which the server cannot
- *see.
+ *	  Break parallel-copy's deadlocks, which the server cannot see.
  */
 #include "loader/watchdog.h"
 

@@ -1,7 +1,6 @@
 /*
  * watchdog.h
- *	  Break the deadlocks of --method=parallel-copy, which the server cannot
- *see.
+ *	  Break parallel-copy's deadlocks, which the server cannot see.
  *
  * A worker that meets another's uncommitted key waits for that one's commit,
  * which we hold back until all have finished.
@@ -19,7 +18,8 @@ extern Watchdog *watchdog_start(Connection *connection, LoadError *err);
 /* From any thread. */
 extern void watchdog_add(Watchdog *watchdog, const Connection *worker);
 
-/* Frees it.  Returns false, with the reason, if it has cancelled the workers.
+/*
+ * Frees it.  Returns false, with the reason, if it has cancelled the workers.
  */
 extern bool watchdog_stop(Watchdog *watchdog, LoadError *err);
 

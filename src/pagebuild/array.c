@@ -35,7 +35,9 @@ is_plain(char c)
 		   c != '}';
 }
 
-/* Read an element; end is at the closing brace.  Returns what follows, or NULL.
+/*
+ * Read an element; end is at the closing brace.  Returns what follows, or
+ * NULL.
  */
 static const char *
 read_element(const char *next, const char *end, Element *element)

@@ -111,8 +111,10 @@ is_certainly_within(const Zone *zone, int i, int64_t local)
 	return true;
 }
 
-/* False for a time that happens twice or never, or that the zone does not
- * cover. */
+/*
+ * False for a time that happens twice or never, or that the zone does not
+ * cover.
+ */
 static bool
 find_zone_offset(const Zone *zone, int64_t local, int32_t *offset)
 {

@@ -201,7 +201,9 @@ encode_float(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 	return true;
 }
 
-/* Eight hexadecimal digits at a time, of which ndigits, an even number, count.
+/*
+ * Eight hexadecimal digits at a time, of which ndigits, an even number,
+ * count.
  */
 static inline bool
 decode_hex(const char *bytes, size_t ndigits, char *out)

@@ -1,7 +1,6 @@
 /*
  * fuzz_scanner.c
- *	  CSV and text.  The first byte chooses the options, and the second the
- *cuts.
+ *	  CSV and text.  The first byte chooses the options, the second the cuts.
  */
 #include "fuzz.h"
 

@@ -17,13 +17,16 @@ typedef struct TestType
 extern const TestType test_types[];
 extern const int ntest_types;
 
-/* The field has only FIELD_SLACK around it, so that ASan sees a longer reach.
+/*
+ * The field has only FIELD_SLACK around it, so that ASan sees a longer reach.
  */
 extern bool building_encode(const ColumnType *type, bool binary,
 							const char *bytes, size_t len, Buffer *datum);
 
-/* Does the row builder store just what the encoder gives, or else ask the
- * server? */
+/*
+ * Does the row builder store just what the encoder gives, or else ask the
+ * server?
+ */
 extern bool building_agrees(const TestType *type, bool binary,
 							const char *bytes, size_t len);
 

@@ -7,7 +7,8 @@
 
 #include "input/reader.h"
 
-/* For a UTF-8 table (a text, b text, c text), unless the caller changes them.
+/*
+ * For a UTF-8 table (a text, b text, c text), unless the caller changes them.
  */
 extern ReaderOptions reading_options(Dialect dialect);
 

@@ -96,7 +96,7 @@ class Comparison:
     def prepare(self, commands: list[Command]) -> None:
         self.reset()
         words = " ".join(str(word) for command in commands for word in command)
-        names = set(re.findall(r"/input/([\w.-]+)", words.replace("script.load", "")))
+        names = set(re.findall(r"/input/([\w.-]+)", words))
         for name in names or [path.name for path in self.contenders.files]:
             read_into_cache(self.contenders.folder / name)
 

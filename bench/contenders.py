@@ -61,14 +61,16 @@ class Contenders:
         return [*self.server.psql, f"-cCOPY t FROM '{path}' (FORMAT binary)"]
 
     def pgloader(self) -> Command:
-        script = self.folder / "script.load"
+        folder = self.server.folder / "pgloader"
+        folder.mkdir(exist_ok=True)
+        script = folder / "script.load"
         script.write_text(
             f"""LOAD CSV FROM '{self.files[0]}'
             INTO postgresql://postgres@unix:{self.server.folder}:5432/postgres
             TARGET TABLE t WITH fields terminated by ',', keep unquoted blanks,
             fields optionally enclosed by '"', fields escaped by double-quote;"""
         )
-        return ["pgloader", "--quiet", "--root-dir", self.folder / "pgloader", script]
+        return ["pgloader", "--quiet", "--root-dir", folder, script]
 
 
 def write_bytes(folder: Path, size: int, logged: bool) -> list[Command]:

@@ -108,9 +108,9 @@ def main() -> None:
         print("interrupted; these workloads were finished:\n")
     finally:
         server.stop()
+        if results:
+            print_tables(results)
 
-    if results:
-        print_tables(results)
     charted = [result for result in results.values() if "per core" in result.baseline]
     if arguments.chart and charted:
         title = f"Speed-up over one COPY per core ({machine})"

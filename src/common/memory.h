@@ -31,6 +31,20 @@ extern char *memory_strdup(const char *string) RETURNS_MEMORY;
  */
 #define BUFFER_SLACK 128
 
+/* A run up to this long is copied whatever its length, which is quicker. */
+#define SHORT_RUN_BYTES 32
+
+/* Both places need that much slack.  Returns the end of the copy. */
+static inline char *
+memory_copy_run(char *to, const char *from, size_t len)
+{
+	if (len <= SHORT_RUN_BYTES)
+		memmove(to, from, SHORT_RUN_BYTES);
+	else
+		memcpy(to, from, len);
+	return to + len;
+}
+
 /* A zeroed Buffer is empty and ready for use. */
 typedef struct Buffer
 {

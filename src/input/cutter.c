@@ -13,9 +13,9 @@ cutter_make(const SourceInfo *source, size_t max_row_bytes)
 }
 
 static bool
-is_binary(const Cutter *cutter)
+is_binary(const SourceInfo *source)
 {
-	return cutter->source->public.dialect.format == FORMAT_BINARY;
+	return source->public.dialect.format == FORMAT_BINARY;
 }
 
 /* Spreadsheets end their files with rows of delimiters alone. */
@@ -83,9 +83,8 @@ find_text_row_ends(Cutter *cutter, const char *block, size_t len, Survey survey)
 Survey
 cutter_survey(const SourceInfo *source, const char *block, size_t len)
 {
-	return source->public.dialect.format == FORMAT_BINARY
-			   ? (Survey){0}
-			   : survey_block(&source->syntax, block, len);
+	return is_binary(source) ? (Survey){0}
+							 : survey_block(&source->syntax, block, len);
 }
 
 Cut
@@ -97,12 +96,13 @@ cutter_cut(Cutter *cutter, const char *block, size_t len, Survey survey,
 
 	if (cutter->ended)
 		return cut;
-	ends = is_binary(cutter) ? binary_find_row_ends(&cutter->framer, block, len)
-							 : find_text_row_ends(cutter, block, len, survey);
+	ends = is_binary(cutter->source)
+			   ? binary_find_row_ends(&cutter->framer, block, len)
+			   : find_text_row_ends(cutter, block, len, survey);
 	cutter->ended = ends.at_marker;
 
 	/* The last row of CSV or text needs no line end. */
-	if (is_last && !is_binary(cutter) && !cutter->ended &&
+	if (is_last && !is_binary(cutter->source) && !cutter->ended &&
 		cutter->rest_has_data)
 		return (Cut){cutter->rest_bytes, len, cut.first_line};
 
@@ -162,6 +162,6 @@ cutter_check(const Cutter *cutter, bool was_last, LoadError *err)
 		return cutter_report_long_row(cutter->source, cutter->rest_first_line,
 									  cutter->max_row_bytes,
 									  cutter->lexer.in_quotes, err);
-	return !is_binary(cutter) || check_framing(cutter, was_last, err) ||
+	return !is_binary(cutter->source) || check_framing(cutter, was_last, err) ||
 		   source_place_error(cutter->source, cutter->rest_first_line, err);
 }

@@ -7,9 +7,6 @@
 #include "common/ascii.h"
 #include "input/kernel.h"
 
-/* Runs up to this long are copied whatever their length. */
-#define SHORT_RUN_BYTES 32
-
 /* Copy up to the closing quote, and return what follows it. */
 static const char *
 copy_quoted(const Syntax *syntax, const char *next, const char *end, char **out)
@@ -73,16 +70,6 @@ unquote_csv(const Syntax *syntax, const char *bytes, size_t len, char *out,
 	return (size_t) (written - out);
 }
 
-static inline char *
-copy_run(char *to, const char *from, size_t len)
-{
-	if (len <= SHORT_RUN_BYTES)
-		memmove(to, from, SHORT_RUN_BYTES);
-	else
-		memcpy(to, from, len);
-	return to + len;
-}
-
 size_t
 unquote_doubled(char quote, const char *data, const uint64_t *marks,
 				size_t start, size_t end, char *out)
@@ -105,13 +92,13 @@ unquote_doubled(char quote, const char *data, const uint64_t *marks,
 			if (second == end || data[second - 1] != quote ||
 				data[second] != quote)
 				return SIZE_MAX;
-			written = copy_run(written, data + start, second - start);
+			written = memory_copy_run(written, data + start, second - start);
 			start = second + 1;
 			bits &= bits - 1;
 			bits &= bits - 1;
 		}
 	}
-	return (size_t) (copy_run(written, data + start, end - start) - out);
+	return (size_t) (memory_copy_run(written, data + start, end - start) - out);
 }
 
 static inline bool

@@ -421,7 +421,8 @@ options_parse(Options *options, int argc, char **argv)
 	static const char *const standard_input[] = {"-"};
 	int option;
 
-	*options = (Options){.jobs = count_cpus(), .lock_timeout_ms = -1};
+	*options = (Options){.ncpus = count_cpus(), .lock_timeout_ms = -1};
+	options->jobs = options->ncpus;
 	while ((option = getopt_long(argc, argv, "c:d:F:h:j:p:PqU:vVwW?",
 								 long_options, NULL)) != -1)
 	{
@@ -434,7 +435,6 @@ options_parse(Options *options, int argc, char **argv)
 		else if (!take_dialect_option(&options->dialect, option))
 			take_other_option(options, option);
 	}
-	options->ncpus = count_cpus();
 	if (optind == argc)
 		exit_usage("no table was named");
 

@@ -24,9 +24,6 @@
 /* No node takes more than this beyond its text: entry, padding and headers. */
 #define NODE_OVERHEAD_BYTES 24
 
-/* Strings up to this long are copied whatever their length. */
-#define SHORT_STRING_BYTES 32
-
 /*
  * The buffer has room for the whole datum, so it does not move.  Each function
  * that writes takes the place to start at, and returns the next, or NULL.
@@ -66,18 +63,6 @@ start_container(const Writer *writer, uint32_t header, uint32_t nchildren,
 	return (Children){entries, entries + nchildren * sizeof(uint32_t), 0};
 }
 
-INLINE char *
-write_string(const JsonNode *node, char *next)
-{
-	size_t len = node->len;
-
-	if (len <= SHORT_STRING_BYTES)
-		memcpy(next, node->bytes, SHORT_STRING_BYTES);
-	else
-		memcpy(next, node->bytes, len);
-	return next + len;
-}
-
 static char *
 write_number(const Writer *writer, const JsonNode *node, char *next)
 {
@@ -98,7 +83,7 @@ write_child(Writer *writer, Children *children, uint32_t number, char *start)
 	char *next = start;
 
 	if (kind == JSON_STRING)
-		next = write_string(node, start);
+		next = memory_copy_run(start, node->bytes, node->len);
 	else if (kind == JSON_NUMBER)
 		next = write_number(writer, node, start);
 	else if (kind == JSON_ARRAY)

@@ -4,7 +4,7 @@ import re
 import threading
 
 import pytest
-from harness import assert_same_as_copy
+from harness import assert_same_as_copy, wait_until
 
 ROWS = "".join(f"{n},{'x' * 80}\n" for n in range(20000))
 STATE = "SELECT last_value::text FROM pg_sequences"
@@ -107,6 +107,29 @@ def test_other_sessions_draw_meanwhile(db, one_transaction):
         rival.join()
     ours = [value for value, in db.sql("SELECT id FROM t")]
     assert drawn and sorted(ours + drawn) == list(range(1, 200001 + len(drawn)))
+
+
+def test_a_crash_during_or_after_a_series_repeats_no_value(new_server):
+    server = new_server()
+    with server.create_database() as db:
+        db.sql("CREATE TABLE t (id serial PRIMARY KEY, n int, pad text)")
+        command = ["-Fcsv", "-c", "n,pad", "t"]
+        db.load(*command, input=ROWS)
+        server.restart(mode="immediate")
+        assert db.value("SELECT nextval('t_id_seq')") == 20001
+
+        client = db.spawn(*command)
+        client.stdin.write(ROWS.encode())
+        client.stdin.flush()
+        wait_until(lambda: db.value("SELECT last_value FROM t_id_seq") > 30000)
+        server.restart(mode="immediate")
+        client.communicate(timeout=120)
+        assert client.returncode == 1
+        assert db.value("SELECT count(*) FROM t") == 20000
+
+        db.load(*command, input=ROWS)
+        assert db.value("SELECT count(DISTINCT id) FROM t") == 40000
+        db.assert_intact()
 
 
 @pytest.mark.parametrize("method", ["direct", "copy", "parallel-copy"])

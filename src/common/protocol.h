@@ -31,7 +31,7 @@
  *
  * In a list of values, each is a string, or one of these words.  An error is
  * followed by a string that holds its SQLSTATE, message, detail and hint, each
- * ending in a NUL.
+ * ending in a NUL.  Its context may follow them in the same way.
  */
 #define WIRE_NULL (-1)
 #define WIRE_ERROR (-2)

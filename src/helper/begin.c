@@ -197,11 +197,36 @@ truncate_table(Oid relid)
 	ExecuteTruncate(statement);
 }
 
-static void
-choose_storage(Load *load, List *relids, bool truncate)
+/*
+ * Unfrozen rows of a partition must lock the rows that they refer to (see
+ * fkeys.c).  A deleter of one would meanwhile wait for our new storage, and the
+ * two would deadlock; an append lets it pass, as COPY does.
+ */
+static bool
+would_deadlock_with_deleters(const Load *load, bool freeze)
 {
+	bool has_keys = false;
+
+	if (freeze || load->wal_off || !get_rel_relispartition(load->relid))
+		return false;
+	for (int i = 0; !has_keys && i < load->nleaves; i++)
+	{
+		Relation rel = table_open(load->targets[i].relid, NoLock);
+
+		has_keys = RelationGetFKeyList(rel) != NIL;
+		table_close(rel, NoLock);
+	}
+	return has_keys;
+}
+
+static void
+choose_storage(Load *load, List *relids, bool truncate, bool freeze)
+{
+	bool replaceable =
+		is_empty(load) && !would_deadlock_with_deleters(load, freeze);
+
 	if (load->dry_run)
-		load->new_storage = truncate || is_empty(load);
+		load->new_storage = truncate || replaceable;
 	else if (truncate)
 	{
 		truncate_table(load->relid);
@@ -209,7 +234,7 @@ choose_storage(Load *load, List *relids, bool truncate)
 		for (int i = 0; i < load->ntargets; i++)
 			load->targets[i].first_block = 0;
 	}
-	else if (is_empty(load) && try_to_exclude_readers(load, relids))
+	else if (replaceable && try_to_exclude_readers(load, relids))
 	{
 		replace_empty_storage(load);
 		load->new_storage = true;
@@ -241,7 +266,7 @@ settle_wal_mode(Load *load)
 			errmsg("cannot append with --wal=off"),
 			errdetail("Table \"%s\" has pages, or another session is using it.",
 					  get_rel_name(load->relid)),
-			errhint("Leave out --wal=off, or add --truncate."));
+			errhint("Leave out --wal=off."));
 	policy_check_wal_unused();
 	ereport(
 		WARNING,
@@ -262,6 +287,7 @@ begin_load(FunctionCallInfo fcinfo, Answer *answer)
 	MemoryContext old;
 	Relation root;
 	List *relids;
+	int natts;
 	bytea *token;
 
 	load->wal_off = read_wal_off(text_to_cstring(PG_GETARG_TEXT_PP(ARG_WAL)));
@@ -279,19 +305,24 @@ begin_load(FunctionCallInfo fcinfo, Answer *answer)
 				 ? find_all_inheritors(load->relid, lockmode, NULL)
 				 : list_make1_oid(load->relid);
 	list_sort(relids, list_oid_cmp);
-	obstacle =
-		eligible_find_obstacle(root, relids, defaulted, truncate,
-							   PG_GETARG_BOOL(ARG_SKIP_LOGICAL_DECODING));
+	natts = RelationGetNumberOfAttributes(root);
+	load->defaults =
+		MemoryContextAllocZero(TopTransactionContext, natts * sizeof(Node *));
+	obstacle = eligible_find_obstacle(root, relids, defaulted, truncate,
+									  PG_GETARG_BOOL(ARG_SKIP_LOGICAL_DECODING),
+									  load->defaults);
 	relation_close(root, NoLock);
 	if (obstacle != NULL)
 		return obstacle;
 
 	old = MemoryContextSwitchTo(TopTransactionContext);
 	load->defaulted = bms_copy(defaulted);
+	for (int i = 0; i < natts; i++)
+		load->defaults[i] = copyObjectImpl(load->defaults[i]);
 	MemoryContextSwitchTo(old);
 
 	find_targets(load, relids, lockmode);
-	choose_storage(load, relids, truncate);
+	choose_storage(load, relids, truncate, PG_GETARG_BOOL(ARG_FREEZE));
 	load->frozen = load->new_storage && PG_GETARG_BOOL(ARG_FREEZE);
 	answer_set(answer, OUT_WAL_MODE,
 			   CStringGetTextDatum(policy_mode_name(settle_wal_mode(load))));

@@ -21,6 +21,7 @@ typedef struct Checker
 	EState *estate;
 	ResultRelInfo *root;
 	TupleTableSlot *slot;
+	bool tries_indexes;
 
 	/* NULL unless the table is partitioned. */
 	PartitionTupleRouting *routing;
@@ -28,14 +29,19 @@ typedef struct Checker
 } Checker;
 
 static void
-checker_init(Checker *checker, Relation rel)
+checker_init(Checker *checker, Relation rel, bool tries_indexes)
 {
-	*checker = (Checker){.estate = CreateExecutorState()};
+	*checker = (Checker){.estate = CreateExecutorState(),
+						 .tries_indexes = tries_indexes};
 	checker->root = compat_init_result_relation(checker->estate, rel);
 	checker->slot = ExecInitExtraTupleSlot(
 		checker->estate, RelationGetDescr(rel), &TTSOpsHeapTuple);
 	if (rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
+	{
+		if (tries_indexes)
+			ExecOpenIndices(checker->root, false);
 		return;
+	}
 
 	checker->modify = makeNode(ModifyTableState);
 	checker->modify->ps.state = checker->estate;
@@ -52,6 +58,7 @@ checker_end(Checker *checker)
 	ExecResetTupleTable(checker->estate->es_tupleTable, false);
 	if (checker->routing != NULL)
 		ExecCleanupTupleRouting(checker->modify, checker->routing);
+	ExecCloseIndices(checker->root);
 	FreeExecutorState(checker->estate);
 }
 
@@ -76,6 +83,34 @@ read_tuple(Checker *checker, StringInfo in)
 	ExecStoreHeapTuple(tuple, checker->slot, false);
 }
 
+/*
+ * Evaluate the indexes' predicates and expressions, as ExecInsertIndexTuples()
+ * would.  A row for which one fails can be skipped now, but not once it is
+ * stored.
+ */
+static void
+try_index_expressions(const ResultRelInfo *leaf, TupleTableSlot *slot,
+					  EState *estate)
+{
+	ExprContext *econtext = GetPerTupleExprContext(estate);
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
+
+	econtext->ecxt_scantuple = slot;
+	for (int i = 0; i < leaf->ri_NumIndices; i++)
+	{
+		IndexInfo *info = leaf->ri_IndexRelationInfo[i];
+
+		if (!info->ii_ReadyForInserts)
+			continue;
+		if (info->ii_PredicateState == NULL)
+			info->ii_PredicateState =
+				ExecPrepareQual(info->ii_Predicate, estate);
+		if (ExecQual(info->ii_PredicateState, econtext))
+			FormIndexDatum(info, slot, estate, values, nulls);
+	}
+}
+
 /* Returns the relation that takes the slot's tuple. */
 static Oid
 check_tuple(Checker *checker)
@@ -97,17 +132,20 @@ check_tuple(Checker *checker)
 	if (checker->routing == NULL &&
 		leaf->ri_RelationDesc->rd_rel->relispartition)
 		ExecPartitionCheck(leaf, slot, estate, true);
+	if (checker->tries_indexes)
+		try_index_expressions(leaf, slot, estate);
 	return RelationGetRelid(leaf->ri_RelationDesc);
 }
 
 static void
 check_tuples(StringInfo in, StringInfo out, void *arg)
 {
-	const Load *load = arg;
+	const Load *load = load_get();
+	const bool *may_skip = arg;
 	Relation rel = table_open(load->relid, NoLock);
 	Checker checker;
 
-	checker_init(&checker, rel);
+	checker_init(&checker, rel, *may_skip);
 	while (in->cursor < in->len)
 	{
 		int32 leaf;
@@ -128,6 +166,8 @@ PG_FUNCTION_INFO_V1(bulkfill_check_rows);
 Datum
 bulkfill_check_rows(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(0), PG_GETARG_BOOL(1),
-									 check_tuples, load_get()));
+	bool keep_going = PG_GETARG_BOOL(1);
+
+	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(0), keep_going,
+									 check_tuples, &keep_going));
 }

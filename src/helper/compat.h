@@ -14,11 +14,14 @@
 
 #include "catalog/index.h"
 #include "catalog/pg_constraint.h"
+#include "catalog/pg_namespace.h"
 #include "commands/vacuum.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "parser/parse_relation.h"
 #include "storage/smgr.h"
 #include "storage/sync.h"
+#include "utils/acl.h"
 #include "utils/backend_status.h"
 #include "utils/regproc.h"
 #include "utils/rel.h"
@@ -117,6 +120,18 @@ compat_constraint_has_period(const FormData_pg_constraint *form)
 	return form->conperiod;
 #else
 	return false;
+#endif
+}
+
+/* Has the current role USAGE on the schema? */
+static inline bool
+compat_may_use_schema(Oid schema)
+{
+#if PG_VERSION_NUM >= 160000
+	return object_aclcheck(NamespaceRelationId, schema, GetUserId(),
+						   ACL_USAGE) == ACLCHECK_OK;
+#else
+	return pg_namespace_aclcheck(schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
 #endif
 }
 

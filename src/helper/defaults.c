@@ -16,7 +16,6 @@
 #include "utils/fmgrprotos.h"
 #include "utils/syscache.h"
 
-#include "helper/exprs.h"
 #include "helper/load.h"
 #include "helper/message.h"
 #include "helper/series.h"
@@ -71,17 +70,14 @@ pin_sequences(Node *node, void *context)
 }
 
 static Default
-prepare_default(Load *load, Relation rel, int attnum)
+prepare_default(const Load *load, int attnum)
 {
-	Node *expr = exprs_column_default(rel, attnum);
+	Node *expr = load->defaults[attnum - 1];
 
-	/* The client asks for those that aren't volatile first, and alone. */
-	load->may_read &= !contain_volatile_functions(expr);
 	if (expr == NULL)
 		expr = (Node *) makeNullConst(INT4OID, -1, InvalidOid);
 	if (load->dry_run)
 		expr = pin_sequences(expr, NULL);
-	expr = (Node *) expression_planner((Expr *) expr);
 	return (Default){ExecInitExpr((Expr *) expr, NULL),
 					 series_find_sequence(expr)};
 }
@@ -139,7 +135,7 @@ answer_request(StringInfo in, StringInfo out, Default *column,
 static void
 evaluate_defaults(StringInfo in, StringInfo out, void *arg)
 {
-	Load *load = arg;
+	const Load *load = arg;
 	Relation rel = table_open(load->relid, NoLock);
 	TupleDesc desc = RelationGetDescr(rel);
 	Default *columns = palloc0(sizeof(Default) * desc->natts);
@@ -157,7 +153,7 @@ evaluate_defaults(StringInfo in, StringInfo out, void *arg)
 				errmsg("the load was begun without the default of column %d",
 					   attnum));
 		if (columns[attnum - 1].state == NULL)
-			columns[attnum - 1] = prepare_default(load, rel, attnum);
+			columns[attnum - 1] = prepare_default(load, attnum);
 		answer_request(in, out, &columns[attnum - 1],
 					   TupleDescAttr(desc, attnum - 1), econtext);
 		CHECK_FOR_INTERRUPTS();
@@ -171,12 +167,6 @@ PG_FUNCTION_INFO_V1(bulkfill_defaults);
 Datum
 bulkfill_defaults(PG_FUNCTION_ARGS)
 {
-	Load *load = load_get();
-	bytea *answers;
-
-	load->may_read = true;
-	answers = message_answer(PG_GETARG_BYTEA_PP(0), PG_GETARG_BOOL(1),
-							 evaluate_defaults, load);
-	load->may_read = false;
-	PG_RETURN_BYTEA_P(answers);
+	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(0), PG_GETARG_BOOL(1),
+									 evaluate_defaults, load_get()));
 }

@@ -114,15 +114,11 @@ put_type(StringInfo out, Oid type, int32 typmod)
 }
 
 static DefaultKind
-classify_default(const Load *load, Relation rel, int attnum)
+classify_default(Node *expr)
 {
-	Node *expr = bms_is_member(attnum, load->defaulted)
-					 ? exprs_column_default(rel, attnum)
-					 : NULL;
-
 	if (expr == NULL)
 		return DEFAULT_NONE;
-	return contain_volatile_functions(expr) ? DEFAULT_EACH_ROW : DEFAULT_ONCE;
+	return exprs_is_constant(expr) ? DEFAULT_ONCE : DEFAULT_EACH_ROW;
 }
 
 /* Returns whether the time zone matters. */
@@ -144,7 +140,7 @@ put_columns(StringInfo out, const Load *load, Relation root)
 		if (att->attisdropped)
 			continue;
 		zoned |= put_type(out, att->atttypid, att->atttypmod);
-		message_put_word(out, classify_default(load, root, i + 1));
+		message_put_word(out, classify_default(load->defaults[i]));
 
 		/* A check may compare with now(), which differs among sessions. */
 		message_put_word(out, contain_mutable_functions(

@@ -12,13 +12,15 @@
 #include "catalog/pg_publication.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
-#include "optimizer/optimizer.h"
+#include "partitioning/partdesc.h"
+#include "rewrite/rewriteHandler.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "helper/exprs.h"
 #include "helper/rerouted.h"
+#include "helper/triggers.h"
 
 static Obstacle *
 make_obstacle(Relation rel, const char *predicate, const char *hint)
@@ -37,6 +39,11 @@ check_kind(Relation rel)
 	switch (rel->rd_rel->relkind)
 	{
 		case RELKIND_PARTITIONED_TABLE:
+			/* Whether COPY routes rows to it depends on the isolation level. */
+			if (RelationGetPartitionDesc(rel, false)->detached_exist)
+				return make_obstacle(
+					rel, "has a partition that is being detached",
+					"Finish that, with DETACH PARTITION ... FINALIZE.");
 			return NULL;
 		case RELKIND_RELATION:
 			break;
@@ -55,21 +62,11 @@ check_kind(Relation rel)
 	return NULL;
 }
 
-bool
-eligible_trigger_is_enabled(const Trigger *trigger)
-{
-	bool replica = SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
-
-	return trigger->tgenabled == TRIGGER_FIRES_ALWAYS ||
-		   trigger->tgenabled ==
-			   (replica ? TRIGGER_FIRES_ON_REPLICA : TRIGGER_FIRES_ON_ORIGIN);
-}
-
 /* Foreign keys and deferrable indexes are checked by bulkfill.finish. */
 static bool
 needs_executor(const Trigger *trigger, bool is_root, bool truncate)
 {
-	if (!eligible_trigger_is_enabled(trigger) ||
+	if (!trigger_is_enabled(trigger) ||
 		trigger->tgfoid == F_RI_FKEY_CHECK_INS ||
 		trigger->tgfoid == F_UNIQUE_KEY_RECHECK)
 		return false;
@@ -133,23 +130,26 @@ check_decoding(Relation rel, bool skip_logical_decoding)
 	return NULL;
 }
 
-/* A function might look at the table, whose pages are being written. */
+/* "expr" is planned, or NULL if it could not be. */
 static Obstacle *
-check_expression(Relation rel, Node *expr, const char *what, const char *name,
-				 const char *hint)
+check_expression(Relation rel, Node *expr, ExprRole role, const char *what,
+				 const char *name)
 {
-	Oid function = exprs_find_table_user(expr);
+	Witness witness = exprs_find_witness(expr, role);
+	const char *hint =
+		witness.is_users ? "Mark the function IMMUTABLE, if it is." : NULL;
 
-	if (!OidIsValid(function))
+	if (expr == NULL)
+		return make_obstacle(
+			rel, psprintf("has an error in %s \"%s\"", what, name), NULL);
+	if (!OidIsValid(witness.function))
 		return NULL;
 	return make_obstacle(
 		rel,
-		psprintf("calls function \"%s\", which may read tables, in %s \"%s\"",
-				 get_func_name(function), what, name),
-		hint);
+		psprintf("calls function \"%s\", which %s, in %s \"%s\"",
+				 get_func_name(witness.function), witness.why, what, name),
+		role == EXPR_DEFAULT ? "Give that column's values in the file." : hint);
 }
-
-#define IMMUTABLE_HINT "Mark the function IMMUTABLE, if it is."
 
 static Obstacle *
 check_constraints(Relation rel)
@@ -160,26 +160,35 @@ check_constraints(Relation rel)
 
 	for (int i = 0; obstacle == NULL && i < nchecks; i++)
 		obstacle = check_expression(
-			rel, stringToNode(constraints->check[i].ccbin), "constraint",
-			constraints->check[i].ccname, IMMUTABLE_HINT);
+			rel, exprs_try_to_plan(stringToNode(constraints->check[i].ccbin)),
+			EXPR_CHECK, "constraint", constraints->check[i].ccname);
 	return obstacle;
 }
 
+/* If its default is wanted, plan that into *planned. */
 static Obstacle *
-check_column(Relation root, int attnum, bool defaulted)
+check_column(Relation root, int attnum, bool defaulted, Node **planned)
 {
 	Form_pg_attribute att = TupleDescAttr(RelationGetDescr(root), attnum - 1);
-	Obstacle *obstacle = check_expression(
-		root, (Node *) exprs_domain_checks(att->atttypid),
-		"the domain of column", NameStr(att->attname), IMMUTABLE_HINT);
-	Node *expr = defaulted ? exprs_column_default(root, attnum) : NULL;
+	List *checks = exprs_domain_checks(att->atttypid);
+	Node *expr = defaulted && !att->attisdropped
+					 ? build_column_default(root, attnum)
+					 : NULL;
+	Obstacle *obstacle = NULL;
 
-	/* Any other default is evaluated once, before the first page. */
-	if (obstacle != NULL || !contain_volatile_functions(expr))
+	if (checks != NIL)
+		obstacle =
+			check_expression(root, (Node *) checks, EXPR_CHECK,
+							 "the domain of column", NameStr(att->attname));
+	if (obstacle != NULL || expr == NULL)
 		return obstacle;
-	return check_expression(root, expr, "the default of column",
-							NameStr(att->attname),
-							"Give that column's values in the file.");
+
+	/* The constant ones are evaluated together, before the first page. */
+	*planned = exprs_try_to_plan(expr);
+	if (*planned != NULL && exprs_is_constant(*planned))
+		return NULL;
+	return check_expression(root, *planned, EXPR_DEFAULT,
+							"the default of column", NameStr(att->attname));
 }
 
 static Obstacle *
@@ -201,7 +210,8 @@ check_member(Relation rel, bool is_root, bool truncate,
 
 Obstacle *
 eligible_find_obstacle(Relation root, List *relids, const Bitmapset *defaulted,
-					   bool truncate, bool skip_logical_decoding)
+					   bool truncate, bool skip_logical_decoding,
+					   Node **defaults)
 {
 	const char *extension = rerouted_by(root);
 	Obstacle *obstacle = NULL;
@@ -221,6 +231,7 @@ eligible_find_obstacle(Relation root, List *relids, const Bitmapset *defaulted,
 	for (int attnum = 1;
 		 obstacle == NULL && attnum <= RelationGetNumberOfAttributes(root);
 		 attnum++)
-		obstacle = check_column(root, attnum, bms_is_member(attnum, defaulted));
+		obstacle = check_column(root, attnum, bms_is_member(attnum, defaulted),
+								&defaults[attnum - 1]);
 	return obstacle;
 }

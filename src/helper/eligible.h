@@ -8,7 +8,6 @@
 #include "nodes/bitmapset.h"
 #include "nodes/pg_list.h"
 #include "utils/relcache.h"
-#include "utils/reltrigger.h"
 
 /* Why a table needs the COPY method, and what would make its load direct. */
 typedef struct Obstacle
@@ -20,14 +19,13 @@ typedef struct Obstacle
 /*
  * relids lists root and all its partitions, each locked by the caller.
  * "defaulted" holds the attnums of root whose defaults the input may need.
- * Returns NULL if the load can be direct.
+ * Returns NULL if the load can be direct.  Those defaults are then in
+ * "defaults", by attnum - 1, planned just as they were judged.
  */
 extern Obstacle *eligible_find_obstacle(Relation root, List *relids,
 										const Bitmapset *defaulted,
 										bool truncate,
-										bool skip_logical_decoding);
-
-/* Would it fire, under this session's session_replication_role? */
-extern bool eligible_trigger_is_enabled(const Trigger *trigger);
+										bool skip_logical_decoding,
+										Node **defaults);
 
 #endif

@@ -13,19 +13,21 @@
 #include "miscadmin.h"
 #include "nodes/execnodes.h"
 #include "nodes/nodeFuncs.h"
-#include "rewrite/rewriteHandler.h"
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "helper/attempt.h"
+
 /*
- * Volatile ones, by their symbols, in the server, in uuid-ossp and in
- * pgcrypto.
+ * The symbols of volatile functions, in the server, in uuid-ossp and in
+ * pgcrypto, whose results do not depend on what was evaluated before them.
  */
 static const char *const harmless_functions[] = {
-	"nextval_oid",		"currval_oid",		"lastval",
 	"clock_timestamp",	"timeofday",		"drandom",
 	"drandom_normal",	"int4random",		"int8random",
 	"numeric_random",	"gen_random_uuid",	"uuidv7",
@@ -33,13 +35,22 @@ static const char *const harmless_functions[] = {
 	"uuid_generate_v4", "pg_random_uuid",	"pg_random_bytes",
 };
 
-Node *
-exprs_column_default(Relation rel, int attnum)
+static void
+plan_in_place(void *arg)
 {
-	if (attnum < 1 || attnum > RelationGetNumberOfAttributes(rel) ||
-		TupleDescAttr(RelationGetDescr(rel), attnum - 1)->attisdropped)
-		return NULL;
-	return build_column_default(rel, attnum);
+	Node **expr = arg;
+
+	*expr = (Node *) expression_planner((Expr *) *expr);
+}
+
+Node *
+exprs_try_to_plan(Node *expr)
+{
+	ErrorData *error = attempt_run(plan_in_place, &expr);
+
+	if (error != NULL && attempt_was_interrupted(error))
+		ReThrowError(error);
+	return error == NULL ? expr : NULL;
 }
 
 static List *
@@ -98,56 +109,100 @@ exprs_domain_checks(Oid type)
 	}
 }
 
+/* Can the function be trusted neither to read tables nor to write them? */
 static bool
-is_harmless(HeapTuple function)
+is_harmless(Oid function)
 {
-	Form_pg_proc form = (Form_pg_proc) GETSTRUCT(function);
-	bool compiled =
-		form->prolang == INTERNALlanguageId || form->prolang == ClanguageId;
+	HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function));
+	Form_pg_proc form;
+	bool compiled;
 	char *symbol;
 	bool isnull;
 
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	form = (Form_pg_proc) GETSTRUCT(tuple);
+	compiled =
+		form->prolang == INTERNALlanguageId || form->prolang == ClanguageId;
 	if (form->provolatile == PROVOLATILE_IMMUTABLE)
 		return true;
 	if (form->provolatile == PROVOLATILE_STABLE)
-		return compiled || form->oid < FirstNormalObjectId;
+		return compiled || function < FirstNormalObjectId;
 
 	symbol = TextDatumGetCString(
-		SysCacheGetAttr(PROCOID, function, Anum_pg_proc_prosrc, &isnull));
+		SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &isnull));
 	for (size_t i = 0; compiled && i < lengthof(harmless_functions); i++)
 		if (strcmp(symbol, harmless_functions[i]) == 0)
 			return true;
 	return false;
 }
 
+/*
+ * COPY calls a user's function for each row unless planning has replaced it,
+ * and what such a function says of its volatility is often untrue.
+ */
 static bool
-note_if_table_user(Oid function, void *found)
+may_vary(Oid function, void *context)
 {
-	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	bool harmless;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for function %u", function);
-	harmless = is_harmless(tuple);
-	ReleaseSysCache(tuple);
-	if (!harmless)
-		*(Oid *) found = function;
-	return !harmless;
+	return function >= FirstGenbkiObjectId ||
+		   func_volatile(function) == PROVOLATILE_VOLATILE;
 }
 
 static bool
-find_table_user(Node *node, void *found)
+find_varying(Node *node, void *context)
 {
 	return node != NULL &&
-		   (check_functions_in_node(node, note_if_table_user, found) ||
-			expression_tree_walker(node, find_table_user, found));
+		   (IsA(node, NextValueExpr) ||
+			check_functions_in_node(node, may_vary, context) ||
+			expression_tree_walker(node, find_varying, context));
 }
 
-Oid
-exprs_find_table_user(Node *expr)
+bool
+exprs_is_constant(Node *expr)
 {
-	Oid found = InvalidOid;
+	return !find_varying(expr, NULL);
+}
 
-	find_table_user(expr, &found);
-	return found;
+typedef struct WitnessSearch
+{
+	ExprRole role;
+	Witness found;
+} WitnessSearch;
+
+static bool
+note_if_witness(Oid function, void *arg)
+{
+	WitnessSearch *search = arg;
+	const char *why = NULL;
+
+	if (function == F_STATEMENT_TIMESTAMP)
+		why = "can tell one statement from several";
+	else if (function == F_NEXTVAL || function == F_CURRVAL ||
+			 function == F_LASTVAL)
+		why = search->role == EXPR_CHECK ? "depends on the order of the rows"
+										 : NULL;
+	else if (!is_harmless(function))
+		why = "may read tables";
+
+	if (why != NULL)
+		search->found =
+			(Witness){function, why, function >= FirstNormalObjectId};
+	return why != NULL;
+}
+
+static bool
+find_witness(Node *node, void *search)
+{
+	return node != NULL &&
+		   (check_functions_in_node(node, note_if_witness, search) ||
+			expression_tree_walker(node, find_witness, search));
+}
+
+Witness
+exprs_find_witness(Node *expr, ExprRole role)
+{
+	WitnessSearch search = {.role = role};
+
+	find_witness(expr, &search);
+	return search.found;
 }

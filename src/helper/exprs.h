@@ -8,16 +8,36 @@
 #include "nodes/pg_list.h"
 #include "utils/relcache.h"
 
-/* A column's default, as COPY builds it, or NULL. */
-extern Node *exprs_column_default(Relation rel, int attnum);
+/*
+ * Plan an expression as the executor would, or return NULL if that fails.
+ *
+ * Only a planned expression can be judged: planning fills in the default
+ * arguments of functions, and replaces simple functions by their bodies.
+ */
+extern Node *exprs_try_to_plan(Node *expr);
 
-/* The CHECK expressions of all the domains that a type is made of. */
+/* The planned CHECK expressions of all the domains that a type is made of. */
 extern List *exprs_domain_checks(Oid type);
 
-/*
- * A function in the expression that might read or write tables, or InvalidOid.
- * Only such a function can tell a batch of rows from single rows.
- */
-extern Oid exprs_find_table_user(Node *expr);
+/* Is a planned expression certain to have one value throughout a COPY? */
+extern bool exprs_is_constant(Node *expr);
+
+/* What an expression is evaluated for, which decides when that happens. */
+typedef enum ExprRole
+{
+	EXPR_DEFAULT, /* in COPY's order, but before any row of its batch is checked
+				   */
+	EXPR_CHECK
+} ExprRole;
+
+/* A call that could tell rows taken in batches from COPY's one statement. */
+typedef struct Witness
+{
+	Oid function;	 /* InvalidOid if there is none */
+	const char *why; /* completes "calls function f, which ..." */
+	bool is_users;	 /* its owner could declare it IMMUTABLE */
+} Witness;
+
+extern Witness exprs_find_witness(Node *expr, ExprRole role);
 
 #endif

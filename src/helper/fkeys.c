@@ -9,26 +9,28 @@
 #include "helper/fkeys.h"
 
 #include "access/table.h"
-#include "commands/trigger.h"
+#include "miscadmin.h"
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "helper/eligible.h"
 #include "helper/newrows.h"
+#include "helper/triggers.h"
+
+typedef struct ForeignKey
+{
+	Relation rel;
+	Trigger *trigger;
+} ForeignKey;
 
 /* Call the key's trigger function, which also locks the row referred to. */
 static void
 check_row(TupleTableSlot *slot, void *arg)
 {
-	LOCAL_FCINFO(fcinfo, 0);
-	TriggerData *event = arg;
+	const ForeignKey *key = arg;
 
-	event->tg_trigtuple = ExecFetchSlotHeapTuple(slot, false, NULL);
-	event->tg_trigslot = slot;
-	InitFunctionCallInfoData(*fcinfo, NULL, 0, InvalidOid, (Node *) event,
-							 NULL);
-	RI_FKey_check_ins(fcinfo);
+	trigger_fire(RI_FKey_check_ins, key->trigger, key->rel, slot);
 }
 
 static bool
@@ -46,21 +48,46 @@ has_period(Oid constraint)
 }
 
 /*
- * Check the whole table with one query; false if the role may not run it.
+ * May the keys be checked without locking the rows that they refer to?  Only if
+ * whoever deletes such a row meanwhile is sure to see ours.
  *
- * That locks no rows, which only new storage can afford: whoever deletes a row
- * that we refer to must look in our table, and so waits for our commit.
+ * The deleter must look in our table, and with new storage it waits for our
+ * commit.  It takes its snapshot once it has locked the table on which the key
+ * was declared.  If we hold only a partition of that, the snapshot is older
+ * than our commit, and sees our rows only if they are frozen.
  */
 static bool
-try_check_by_join(Relation rel, Trigger *trigger)
+deleters_see_new_rows(const Load *load)
+{
+	return load->new_storage &&
+		   (load->frozen || !get_rel_relispartition(load->relid));
+}
+
+/*
+ * Check the whole table with one query; false if that cannot be done.
+ *
+ * It runs as ri_PerformCheck() runs the trigger's: as the referenced table's
+ * owner, and without forced row security.  RI_Initial_Check() declines if that
+ * role may not read all the rows of both tables.
+ */
+static bool
+try_check_by_join(const ForeignKey *key)
 {
 	Relation referenced;
+	Oid user;
+	int context;
 	bool checked;
 
-	if (has_period(trigger->tgconstraint))
+	if (has_period(key->trigger->tgconstraint))
 		return false;
-	referenced = table_open(trigger->tgconstrrelid, RowShareLock);
-	checked = RI_Initial_Check(trigger, rel, referenced);
+	referenced = table_open(key->trigger->tgconstrrelid, RowShareLock);
+	GetUserIdAndSecContext(&user, &context);
+	SetUserIdAndSecContext(referenced->rd_rel->relowner,
+						   context | SECURITY_LOCAL_USERID_CHANGE |
+							   SECURITY_NOFORCE_RLS);
+	checked = compat_may_use_schema(RelationGetNamespace(key->rel)) &&
+			  RI_Initial_Check(key->trigger, key->rel, referenced);
+	SetUserIdAndSecContext(user, context);
 	table_close(referenced, NoLock);
 	return checked;
 }
@@ -73,17 +100,12 @@ fkeys_check(const Load *load, const LoadTarget *target, Relation rel)
 
 	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
 	{
-		Trigger *trigger = &triggers->triggers[i];
-		TriggerData event = {.type = T_TriggerData,
-							 .tg_event =
-								 TRIGGER_EVENT_INSERT | TRIGGER_EVENT_ROW,
-							 .tg_relation = rel,
-							 .tg_trigger = trigger};
+		ForeignKey key = {rel, &triggers->triggers[i]};
 
-		if (trigger->tgfoid != F_RI_FKEY_CHECK_INS ||
-			!eligible_trigger_is_enabled(trigger))
+		if (key.trigger->tgfoid != F_RI_FKEY_CHECK_INS ||
+			!trigger_is_enabled(key.trigger))
 			continue;
-		if (!load->new_storage || !try_check_by_join(rel, trigger))
-			newrows_visit(rel, target, check_row, &event);
+		if (!deleters_see_new_rows(load) || !try_check_by_join(&key))
+			newrows_visit(rel, target, check_row, &key);
 	}
 }

@@ -117,7 +117,7 @@ guard_targets(QueryDesc *query, int eflags)
 	const Load *load = current_load;
 	ListCell *cell;
 
-	if (load != NULL && load->segment != NULL && !load->may_read)
+	if (load != NULL && load->segment != NULL)
 		foreach (cell, query->plannedstmt->rtable)
 		{
 			Oid relid = lfirst_node(RangeTblEntry, cell)->relid;

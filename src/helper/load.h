@@ -34,6 +34,7 @@ typedef struct Load
 {
 	Oid relid;
 	Bitmapset *defaulted; /* attnums whose defaults the input may need */
+	Node **defaults; /* those, planned, by attnum - 1; NULL for any other */
 	bool dry_run;
 	bool new_storage;
 	bool frozen;
@@ -46,7 +47,6 @@ typedef struct Load
 	LoadTarget *targets;
 
 	dsm_segment *segment; /* NULL once closed, and in a dry run */
-	bool may_read;		  /* the table; see load.c */
 	bool closed;
 	bool finished;
 } Load;

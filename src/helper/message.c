@@ -7,12 +7,11 @@
 #include "helper/message.h"
 
 #include "access/tupmacs.h"
-#include "access/xact.h"
 #include "mb/pg_wchar.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
 
 #include "common/protocol.h"
+#include "helper/attempt.h"
 #include "helper/compat.h"
 
 void
@@ -78,7 +77,10 @@ message_get_string(StringInfo in, int32 *len)
 	return *len == WIRE_NULL ? NULL : pq_getmsgbytes(in, *len);
 }
 
-/* As opposed to an error that would strike any other value too. */
+/*
+ * Is the error worth telling with its row?  The client decides whether that row
+ * may be skipped; those that would strike any other row too end the call.
+ */
 static bool
 may_blame_data(const ErrorData *error)
 {
@@ -89,15 +91,12 @@ may_blame_data(const ErrorData *error)
 			return error->funcname != NULL &&
 				   strncmp(error->funcname, "pq_", 3) == 0;
 		case ERRCODE_INVALID_TRANSACTION_STATE:
-		case ERRCODE_TRANSACTION_ROLLBACK:
 		case ERRCODE_INSUFFICIENT_RESOURCES:
 		case ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE:
-		case ERRCODE_OPERATOR_INTERVENTION:
-		case ERRCODE_SYSTEM_ERROR:
 			return false;
 		default:
-			return error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE &&
-				   error->sqlerrcode != ERRCODE_DATA_CORRUPTED &&
+			return !attempt_was_interrupted(error) &&
+				   error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE &&
 				   error->sqlerrcode !=
 					   ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED;
 	}
@@ -110,7 +109,7 @@ static void
 put_error(StringInfo out, const ErrorData *error)
 {
 	const char *parts[] = {unpack_sql_state(error->sqlerrcode), error->message,
-						   error->detail, error->hint};
+						   error->detail, error->hint, error->context};
 	StringInfoData text;
 
 	initStringInfo(&text);
@@ -127,32 +126,29 @@ put_error(StringInfo out, const ErrorData *error)
 	message_put_string(out, text.data, text.len);
 }
 
+typedef struct Answering
+{
+	Answerer answerer;
+	StringInfo in;
+	StringInfo out;
+	void *arg;
+} Answering;
+
+static void
+call_answerer(void *arg)
+{
+	const Answering *answering = arg;
+
+	answering->answerer(answering->in, answering->out, answering->arg);
+}
+
 /* Returns false if it stopped at an error, which it has then written. */
 static bool
 answer_until_error(StringInfo in, StringInfo out, Answerer answerer, void *arg)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
 	int start = in->cursor;
-	ErrorData *volatile error = NULL;
-
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-	PG_TRY();
-	{
-		answerer(in, out, arg);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
+	ErrorData *error =
+		attempt_run(call_answerer, &(Answering){answerer, in, out, arg});
 
 	if (error == NULL)
 		return true;

@@ -22,13 +22,14 @@ typedef struct Registry
 	const char *extension;
 	const char *schema;
 	const char *catalog;
-	const char *relid_column; /* NULL for schema_name and table_name */
+	/* A catalog that lacks this column has schema_name and table_name. */
+	const char *relid_column;
 } Registry;
 
 static const Registry registries[] = {
 	{"Citus", "pg_catalog", "pg_dist_partition", "logicalrelid"},
-	{"TimescaleDB", "_timescaledb_catalog", "hypertable", NULL},
-	{"TimescaleDB", "_timescaledb_catalog", "chunk", NULL},
+	{"TimescaleDB", "_timescaledb_catalog", "hypertable", "relid"},
+	{"TimescaleDB", "_timescaledb_catalog", "chunk", "relid"},
 };
 
 /* A catalog of a shape that we don't know counts as listing every table. */
@@ -63,7 +64,7 @@ row_names(const Registry *registry, TupleTableSlot *slot, Relation rel)
 	const char *name = RelationGetRelationName(rel);
 	Oid relid = RelationGetRelid(rel);
 
-	if (registry->relid_column != NULL)
+	if (get_attnum(slot->tts_tableOid, registry->relid_column) > 0)
 		return column_may_equal(slot, registry->relid_column, name, relid);
 	return column_may_equal(slot, "table_name", name, relid) &&
 		   column_may_equal(slot, "schema_name",

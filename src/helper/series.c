@@ -43,12 +43,6 @@ series_find_sequence(const Node *expr)
 			   : InvalidOid;
 }
 
-bool
-series_try_lock(Oid sequence)
-{
-	return ConditionalLockRelationOid(sequence, ShareRowExclusiveLock);
-}
-
 static HeapTuple
 look_up(int cache, Oid sequence)
 {
@@ -57,6 +51,19 @@ look_up(int cache, Oid sequence)
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for sequence %u", sequence);
 	return tuple;
+}
+
+/* With a cache, nextval's result says nothing of where the sequence stands. */
+bool
+series_try_lock(Oid sequence)
+{
+	if (!ConditionalLockRelationOid(sequence, ShareRowExclusiveLock))
+		return false;
+	if (((Form_pg_sequence) GETSTRUCT(look_up(SEQRELID, sequence)))->seqcache ==
+		1)
+		return true;
+	UnlockRelationOid(sequence, ShareRowExclusiveLock);
+	return false;
 }
 
 /* How many steps from "first" neither wrap around nor fail. */
@@ -73,9 +80,9 @@ count_safe_steps(const FormData_pg_sequence *form, int64 first, int width)
 }
 
 /*
- * Only if the sequence stands at "from", which it doesn't when nextval has
- * filled a cache.  Whoever may call nextval may get as far, but these functions
- * ask for more privileges, so they are called as the owner.
+ * Move the sequence on, if it stands at "from".  Whoever may call nextval may
+ * get as far, but these functions ask for more privileges, so they are called
+ * as the owner.
  */
 static bool
 advance(Oid sequence, int64 from, int64 to)

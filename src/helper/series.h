@@ -17,7 +17,8 @@ typedef struct Series
 /* The sequence of a default that is only its next integer, or InvalidOid. */
 extern Oid series_find_sequence(const Node *expr);
 
-/* Keep other sessions from the sequence, if that takes no wait. */
+/* Keep other sessions from the sequence, if it has no cache and is not in use.
+ */
 extern bool series_try_lock(Oid sequence);
 
 /*

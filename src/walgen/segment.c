@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "storage/fd.h"
+#include "utils/guc.h"
 #include "utils/wait_event.h"
 
 #include "walgen/fault.h"
@@ -73,29 +74,6 @@ report_write_failure(const Piece *piece, const char *verb, int failure)
 			failure == ENOSPC ? errhint("Check free disk space.") : 0);
 }
 
-void
-segment_reserve(BlockRun run)
-{
-	Piece piece;
-
-	while (take_piece(&run, &piece))
-	{
-		int failure = fault_errno("reserve");
-
-		open_piece(&run, &piece, O_CREAT);
-		pgstat_report_wait_start(WAIT_EVENT_DATA_FILE_EXTEND);
-		if (failure == 0)
-			do
-				failure =
-					posix_fallocate(piece.fd, piece.offset, (off_t) piece.len);
-			while (failure == EINTR);
-		pgstat_report_wait_end();
-		if (failure != 0)
-			report_write_failure(&piece, "extend", failure);
-		close_piece(&piece);
-	}
-}
-
 /* Returns an errno, or 0. */
 static int
 write_piece(const Piece *piece, const char *pages)
@@ -115,6 +93,51 @@ write_piece(const Piece *piece, const char *pages)
 			return errno;
 	}
 	return fault_errno("write");
+}
+
+/*
+ * Take a piece's disk space.  Returns an errno, or 0.
+ *
+ * As FileFallocate() does, this writes zeros where the file system has no
+ * fallocate.  Servers that have file_extend_method may ask for that anyway.
+ */
+static int
+allocate_piece(const Piece *piece)
+{
+	const char *method = GetConfigOption("file_extend_method", true, false);
+	int failure = fault_errno("reserve");
+
+	if (failure != 0)
+		return failure;
+	if (method == NULL || strcmp(method, "write_zeros") != 0)
+	{
+		do
+			failure =
+				posix_fallocate(piece->fd, piece->offset, (off_t) piece->len);
+		while (failure == EINTR);
+		if (failure != EOPNOTSUPP && failure != EINVAL)
+			return failure;
+	}
+	return write_piece(piece, palloc0(piece->len));
+}
+
+void
+segment_reserve(BlockRun run)
+{
+	Piece piece;
+
+	while (take_piece(&run, &piece))
+	{
+		int failure;
+
+		open_piece(&run, &piece, O_CREAT);
+		pgstat_report_wait_start(WAIT_EVENT_DATA_FILE_EXTEND);
+		failure = allocate_piece(&piece);
+		pgstat_report_wait_end();
+		if (failure != 0)
+			report_write_failure(&piece, "extend", failure);
+		close_piece(&piece);
+	}
 }
 
 void

@@ -1,0 +1,17 @@
+/*
+ * triggers.h
+ *	  Stand in for the executor in firing the server's own constraint triggers.
+ */
+#ifndef BULKFILL_TRIGGERS_H
+#define BULKFILL_TRIGGERS_H
+
+#include "commands/trigger.h"
+
+/* Would it fire, under this session's session_replication_role? */
+extern bool trigger_is_enabled(const Trigger *trigger);
+
+/* Call a built-in AFTER INSERT trigger's function for a row that is stored. */
+extern void trigger_fire(PGFunction function, Trigger *trigger, Relation rel,
+						 TupleTableSlot *slot);
+
+#endif

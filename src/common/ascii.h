@@ -18,6 +18,29 @@ is_digit(char c)
 	return (unsigned char) (c - '0') <= 9;
 }
 
+static inline bool
+is_letter(char c)
+{
+	return (unsigned char) ((c | 0x20) - 'a') <= 'z' - 'a';
+}
+
+static inline bool
+is_line_end(char c)
+{
+	return c == '\n' || c == '\r';
+}
+
+/* How many digits there are from next on. */
+static inline size_t
+count_digits(const char *next, const char *end)
+{
+	size_t count = 0;
+
+	while (next + count < end && is_digit(next[count]))
+		count++;
+	return count;
+}
+
 /* From 0 to 15, or -1. */
 static inline int
 hex_value(char c)

@@ -35,6 +35,17 @@ error_set(LoadError *err, const char *format, ...)
 }
 
 bool
+error_set_malformed(LoadError *err, const char *format, ...)
+{
+	LoadError fresh = {.outcome = OUTCOME_FAILED,
+					   .sqlstate = SQLSTATE_BAD_COPY_FORMAT};
+
+	FORMAT_INTO(fresh.message, format);
+	*err = fresh;
+	return false;
+}
+
+bool
 error_set_usage(LoadError *err, const char *format, ...)
 {
 	LoadError fresh = {.outcome = OUTCOME_USAGE};
@@ -64,6 +75,12 @@ void
 error_hint(LoadError *err, const char *format, ...)
 {
 	FORMAT_INTO(err->hint, format);
+}
+
+void
+error_sqlstate(LoadError *err, const char *sqlstate)
+{
+	(void) snprintf(err->sqlstate, sizeof(err->sqlstate), "%s", sqlstate);
 }
 
 void

@@ -34,7 +34,8 @@ typedef enum Outcome
 typedef struct LoadError
 {
 	Outcome outcome;
-	char sqlstate[6]; /* empty unless the server raised it */
+	char sqlstate[6]; /* the server's, or the one that COPY would give; or empty
+					   */
 	char message[ERROR_TEXT_BYTES];
 	char detail[ERROR_TEXT_BYTES];
 	char hint[ERROR_TEXT_BYTES];
@@ -48,10 +49,20 @@ typedef struct LoadError
 	Excerpt value;
 } LoadError;
 
+/* The SQLSTATEs of errors that the client finds in COPY's place. */
+#define SQLSTATE_INVALID_BYTES "22021"
+#define SQLSTATE_BAD_COPY_FORMAT "22P04"
+#define SQLSTATE_NOT_NULL "23502"
+#define SQLSTATE_LIMIT_EXCEEDED "54000"
+
 #define ERROR_FORMAT __attribute__((format(printf, 2, 3)))
 
 /* Start a new error, with OUTCOME_FAILED.  Returns false, for convenience. */
 extern bool error_set(LoadError *err, const char *format, ...) ERROR_FORMAT;
+
+/* The same, for input that is not in the format; COPY would say so too. */
+extern bool error_set_malformed(LoadError *err, const char *format,
+								...) ERROR_FORMAT;
 
 /* The same, with OUTCOME_USAGE. */
 extern bool error_set_usage(LoadError *err, const char *format,
@@ -64,6 +75,7 @@ extern bool error_set_errno(LoadError *err, const char *format,
 /* These add to the error that error_set started. */
 extern void error_detail(LoadError *err, const char *format, ...) ERROR_FORMAT;
 extern void error_hint(LoadError *err, const char *format, ...) ERROR_FORMAT;
+extern void error_sqlstate(LoadError *err, const char *sqlstate);
 extern void error_column(LoadError *err, const char *name);
 extern void error_value(LoadError *err, const char *bytes, size_t len);
 

@@ -54,6 +54,7 @@ typedef struct RowBatch
 	const Row *rows; /* good and bad, without headers and dropped lines */
 	uint32_t nrows;	 /* may be 0 */
 	bool ascii;		 /* every field is known to be ASCII without NULs */
+	bool respelt;	 /* a field was changed into a form that the server reads */
 } RowBatch;
 
 extern RowBatch *batch_create(void);

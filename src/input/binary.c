@@ -20,12 +20,12 @@ binary_read_header(Stream *stream, LoadError *err)
 	if (!stream_peek(stream, HEADER_BYTES, &view, err))
 		return false;
 	if (!view_starts_with(view, BINARY_SIGNATURE, BINARY_SIGNATURE_BYTES))
-		return error_set(err, "COPY file signature not recognized");
+		return error_set_malformed(err, "COPY file signature not recognized");
 	if (view.len < HEADER_BYTES)
-		return error_set(err, "invalid COPY file header (cut off)");
+		return error_set_malformed(err, "invalid COPY file header (cut off)");
 	if (load_be32(view.data + BINARY_SIGNATURE_BYTES) >> 16 != 0)
-		return error_set(err,
-						 "unrecognized critical flags in COPY file header");
+		return error_set_malformed(
+			err, "unrecognized critical flags in COPY file header");
 
 	nskip = (int32_t) load_be32(view.data + BINARY_SIGNATURE_BYTES + 4);
 	stream_skip(stream, HEADER_BYTES);
@@ -34,7 +34,8 @@ binary_read_header(Stream *stream, LoadError *err)
 		if (!stream_peek(stream, 1, &view, err))
 			return false;
 		if (nskip < 0 || view.len == 0)
-			return error_set(err, "invalid COPY file header (wrong length)");
+			return error_set_malformed(
+				err, "invalid COPY file header (wrong length)");
 		if (view.len > (size_t) nskip)
 			view.len = (size_t) nskip;
 		stream_skip(stream, view.len);

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+#include "input/hints.h"
+
 RowBatch *
 batch_create(void)
 {
@@ -38,6 +40,7 @@ chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom, size_t len)
 	chunk->public.nrows = 0;
 	chunk->public.file_bytes = 0;
 	chunk->public.ascii = false;
+	chunk->public.respelt = false;
 	chunk->start = FIELD_SLACK + headroom;
 	chunk->len = len;
 
@@ -67,17 +70,14 @@ chunk_prepend(Chunk *chunk, size_t len)
 }
 
 static void
-note_invalid(Chunk *chunk, const char *row, size_t len, LoadError *err)
+note_invalid(Chunk *chunk, View all, const char *row, size_t len,
+			 LoadError *err)
 {
 	InvalidSpan span = {(uint32_t) (chunk->text.len - FIELD_SLACK),
 						(uint32_t) len, (uint32_t) (row - chunk->raw.data)};
 
-	if (memchr(row, '\0', len) != NULL)
-		error_hint(err, "No text value can hold a NUL byte. If the file is in "
-						"UTF-16, give --encoding=UTF16LE or UTF16BE.");
-	else
-		error_hint(err, "Name the file's encoding with --encoding, such as "
-						"--encoding=WIN1252.");
+	hint_on_encoding(chunk->source, all, chunk->public.first_line,
+					 (View){row, len}, err);
 	badrows_add(&chunk->invalid, chunk->invalid.count, true, err);
 	buffer_append(&chunk->invalid_spans, &span, sizeof(span));
 	recoder_blank_out(chunk->source->recoder, row, len, &chunk->text);
@@ -88,6 +88,7 @@ static bool
 recode_each_row(Chunk *chunk, const char *bytes, size_t len, LoadError *err)
 {
 	const SourceInfo *source = chunk->source;
+	View all = {bytes, len};
 
 	while (len > 0)
 	{
@@ -103,7 +104,7 @@ recode_each_row(Chunk *chunk, const char *bytes, size_t len, LoadError *err)
 		if (result == CONVERT_FAILED)
 			return false;
 		if (result == CONVERT_INVALID)
-			note_invalid(chunk, bytes, row_len, err);
+			note_invalid(chunk, all, bytes, row_len, err);
 		bytes += row_len;
 		len -= row_len;
 	}
@@ -142,6 +143,7 @@ chunk_recode(Chunk *chunk, LoadError *err)
 	if (chunk->len <= CHUNK_MAX_BYTES)
 		return true;
 	error_set(err, "row is too long in the database's encoding");
+	error_sqlstate(err, SQLSTATE_LIMIT_EXCEEDED);
 	return source_place_error(chunk->source, chunk->public.first_line, err);
 }
 

@@ -4,6 +4,9 @@
  */
 #include "input/cutter.h"
 
+#include "input/doubts.h"
+#include "input/hints.h"
+
 Cutter
 cutter_make(const SourceInfo *source, size_t max_row_bytes)
 {
@@ -55,7 +58,7 @@ hold_back_blank_rows(Cutter *cutter, const char *block, size_t len,
 			memchr(block + data_end, syntax->line_char, ends->end - data_end);
 
 		end = (size_t) (line_end - block) + 1;
-		cutter->rest_has_data = false;
+		cutter->rest_has_data = cutter->rest_has_delimiter = false;
 	}
 	for (; ends->end > end; ends->end--)
 	{
@@ -65,6 +68,8 @@ hold_back_blank_rows(Cutter *cutter, const char *block, size_t len,
 		ends->nlines_after += line;
 	}
 	cutter->rest_has_data |= data_follows;
+	cutter->rest_has_delimiter |=
+		memchr(block + end, syntax->delimiter, len - end) != NULL;
 }
 
 static RowEnds
@@ -115,6 +120,13 @@ cutter_cut(Cutter *cutter, const char *block, size_t len, Survey survey,
 	}
 	cutter->rest_bytes += len - ends.end;
 	cutter->rest_nlines += ends.nlines_after;
+
+	if (is_last && !cutter->ended && cutter->rest_has_delimiter)
+		doubt_note(cutter->source, DOUBT_BLANK_ROWS, cutter->rest_first_line);
+	if (cutter->ended && cutter->source->detected &&
+		trim_blanks(&cutter->source->syntax, block + ends.end, len - ends.end) >
+			0)
+		doubt_note(cutter->source, DOUBT_END_MARKER, cutter->rest_first_line);
 	return cut;
 }
 
@@ -123,16 +135,16 @@ cutter_report_long_row(const SourceInfo *source, uint64_t line, size_t limit,
 					   bool in_quotes, LoadError *err)
 {
 	error_set(err, "row is longer than the limit of %zu bytes", limit);
+	error_sqlstate(err, SQLSTATE_LIMIT_EXCEEDED);
 	if (in_quotes)
-	{
-		error_detail(err, "A quote in this row has not been closed.");
+		hint_on_quotes(source, NULL, 0, err);
+	else if (limit < ROW_MAX_BYTES)
 		error_hint(err,
-				   "Close it, give --quote=none if the file has no quoting, or "
-				   "raise --max-row-size.");
-	}
-	else
-		error_hint(err,
-				   "--max-row-size sets the limit, up to the server's 1GB.");
+				   "Give --max-row-size=1GB, which is the server's limit.");
+	if (in_quotes)
+		error_detail(
+			err,
+			"A quote in this row has not been closed within the length that --max-row-size allows.");
 	return source_place_error(source, line, err);
 }
 
@@ -142,9 +154,9 @@ check_framing(const Cutter *cutter, bool was_last, LoadError *err)
 	const Framer *framer = &cutter->framer;
 
 	if (framer->problem != NULL)
-		return error_set(err, "%s", framer->problem);
+		return error_set_malformed(err, "%s", framer->problem);
 	if (was_last && framer->in_row)
-		return error_set(err, "unexpected EOF in COPY data");
+		return error_set_malformed(err, "unexpected EOF in COPY data");
 	if (was_last && !framer->saw_trailer)
 		source_warn(
 			cutter->source,

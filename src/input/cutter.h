@@ -11,6 +11,9 @@
 #include "input/binary.h"
 #include "input/survey.h"
 
+/* The server's limit on a line, and so the most that --max-row-size allows. */
+#define ROW_MAX_BYTES ((size_t) 1024 * 1024 * 1024)
+
 typedef struct Cutter
 {
 	const SourceInfo *source;
@@ -24,6 +27,7 @@ typedef struct Cutter
 	uint64_t rest_first_line;
 	uint64_t rest_nlines;
 	bool rest_has_data; /* more than delimiters and line ends */
+	bool rest_has_delimiter;
 } Cutter;
 
 /* A chunk: bytes from earlier blocks, and then the start of this one. */

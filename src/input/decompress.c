@@ -3,7 +3,8 @@
  *	  Filters for zstd and gzip.
  *
  * Either may be a series of frames, or members.  The input must end between
- * two: anything else is a truncated or corrupt file.
+ * two: anything else is a truncated or corrupt file.  Only zeros may follow
+ * gzip's last member, as they do on tapes and block devices.
  */
 #include "input/decompress.h"
 
@@ -29,6 +30,8 @@ struct Decompressor
 	const char *name;
 	Step step;
 	bool within_frame;
+	bool may_hold_output; /* the last step filled its buffer */
+	bool in_padding;
 	ZSTD_DCtx *zstd; /* NULL for gzip */
 	z_stream gzip;
 };
@@ -43,11 +46,24 @@ step_zstd(Decompressor *self, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
 }
 
 static const char *
+skip_padding(Decompressor *self, ZSTD_inBuffer *in)
+{
+	self->in_padding = true;
+	for (; in->pos < in->size; in->pos++)
+		if (((const char *) in->src)[in->pos] != 0)
+			return "data follows the padding after the last member";
+	return NULL;
+}
+
+static const char *
 step_gzip(Decompressor *self, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
 {
 	z_stream *gzip = &self->gzip;
 	int result;
 
+	if (!self->within_frame &&
+		(self->in_padding || *(const char *) in->src == 0))
+		return skip_padding(self, in);
 	if (!self->within_frame)
 		inflateReset(gzip);
 	gzip->next_in = in->src;
@@ -77,8 +93,10 @@ read_decompressed(Stream *stream, char *bytes, size_t len, LoadError *err)
 		ZSTD_inBuffer in = {view.data, view.len, 0};
 		ssize_t got;
 
-		if (in.size > 0 || self->within_frame)
+		/* zstd takes several calls that get nowhere for an error. */
+		if (in.size > 0 || (self->within_frame && self->may_hold_output))
 			problem = self->step(self, &in, &out);
+		self->may_hold_output = out.pos == out.size;
 		stream_skip(stream->below, in.pos);
 		if (problem == NULL && out.pos > 0)
 			return (ssize_t) out.pos;

@@ -6,11 +6,11 @@
  */
 #include "input/detect.h"
 
+#include <inttypes.h>
 #include <strings.h>
 
-static const char delimiters[] = {',', ';', '\t', '|'};
-
-#define NUM_DELIMITERS ((int) lengthof_array(delimiters))
+#include "common/ascii.h"
+#include "input/tabs.h"
 
 typedef struct Detector
 {
@@ -20,97 +20,6 @@ typedef struct Detector
 	int nsamples; /* one for each delimiter in question */
 	Sample samples[NUM_DELIMITERS];
 } Detector;
-
-/* A compressed file goes by the extension before the compressor's. */
-static bool
-has_extension(const char *name, const char *extension)
-{
-	static const char *const outer[] = {"", ".gz", ".zst", ".zstd"};
-	size_t len = strlen(name);
-
-	for (size_t i = 0; i < lengthof_array(outer); i++)
-	{
-		size_t both = strlen(extension) + strlen(outer[i]);
-
-		if (len >= both &&
-			strcasecmp(name + len - strlen(outer[i]), outer[i]) == 0 &&
-			strncasecmp(name + len - both, extension, strlen(extension)) == 0)
-			return true;
-	}
-	return false;
-}
-
-static bool
-is_tab_or_line_end(char c)
-{
-	return c == '\t' || c == '\n' || c == '\r';
-}
-
-/*
- * Does a tab-separated field start with these bytes, or with "whole" equal
- * them?
- */
-static bool
-has_tabbed_field(View text, const char *bytes, bool whole)
-{
-	const char *end = text.data + text.len;
-	size_t len = strlen(bytes);
-
-	for (const char *at = text.data;
-		 (at = memmem(at, (size_t) (end - at), bytes, len)) != NULL; at += len)
-		if ((at == text.data || is_tab_or_line_end(at[-1])) &&
-			(!whole || at + len == end || is_tab_or_line_end(at[len])))
-			return true;
-	return false;
-}
-
-static bool
-csv_was_implied(const SourceInfo *source)
-{
-	const Dialect *given = &source->options->dialect;
-	bool implied = given->quote != '\0' || given->escape != '\0';
-
-	for (int i = 0; i < source->options->ncolumns; i++)
-		implied |= source->options->columns[i].force_null ||
-				   source->options->columns[i].force_not_null;
-	return implied;
-}
-
-static Format
-choose_format(const SourceInfo *source, View text)
-{
-	char delimiter = source->public.dialect.delimiter;
-	size_t first_len = sample_line_length(text);
-
-	if (csv_was_implied(source))
-		return FORMAT_CSV;
-	if (has_extension(source->public.name, ".copy"))
-		return FORMAT_TEXT;
-	if (delimiter == '\0' &&
-		memchr(text.data, '\t', first_len > 0 ? first_len : text.len))
-		delimiter = '\t';
-	return delimiter == '\t' && has_tabbed_field(text, "\\N", true)
-			   ? FORMAT_TEXT
-			   : FORMAT_CSV;
-}
-
-/* The rest of the file may yet show what its start has not. */
-static Suspicion
-choose_suspicion(const SourceInfo *source, View text)
-{
-	const Dialect *dialect = &source->public.dialect;
-
-	if (dialect->format != FORMAT_CSV || dialect->delimiter != '\t' ||
-		csv_was_implied(source))
-		return SUSPECT_NOTHING;
-	if (has_extension(source->public.name, ".txt") &&
-		!has_tabbed_field(text, "\"", false))
-		return SUSPECT_BACKSLASHES;
-	for (int i = 0; i < dialect->nnulls; i++)
-		if (strcmp(dialect->nulls[i], "\\N") == 0)
-			return SUSPECT_NOTHING;
-	return SUSPECT_NULLS;
-}
 
 /* Excel's first line, "sep=;".  Returns its length, or 0. */
 static size_t
@@ -126,6 +35,22 @@ read_sep_line(Dialect *dialect, View text)
 	if (dialect->delimiter == '\0')
 		dialect->delimiter = text.data[quoted + 4];
 	return len;
+}
+
+/* Outline the rows without quoting instead, if only then do they fit. */
+static void
+prefer_unquoted(const Detector *detector, Sample *sample, const Names *names,
+				View text, bool whole)
+{
+	int nfields = detector->source->public.nfields;
+	Sample unquoted;
+
+	if (nfields <= 1 || sample_fits(sample, 0, nfields, false) ||
+		memchr(text.data, '\t', text.len) == NULL)
+		return;
+	sample_outline(&unquoted, text, whole, '\t', '\0', detector->source, names);
+	if (sample_fits(&unquoted, 0, nfields, false))
+		*sample = unquoted;
 }
 
 static void
@@ -147,7 +72,12 @@ outline(Detector *detector, const Names *names, View text, bool whole)
 		Sample *sample = &detector->samples[i];
 
 		sample_outline(sample, text, whole,
-					   known != '\0' ? known : delimiters[i], quote, names);
+					   known != '\0' ? known : SAMPLE_DELIMITERS[i], quote,
+					   detector->source, names);
+
+		/* In COPY text, a quote opens nothing. */
+		if (known == '\0' && sample->delimiter == '\t' && quote != '\0')
+			prefer_unquoted(detector, sample, names, text, whole);
 		detector->detection->wants_more &= sample->nrows == 0;
 	}
 }
@@ -206,7 +136,8 @@ find_header(const Detector *detector, int *number)
 
 /* Rows above a header are dropped only if they are too sparse to be data. */
 static bool
-check_titles(const Sample *sample, int header, LoadError *err)
+check_titles(const Detector *detector, const Sample *sample, int header,
+			 LoadError *err)
 {
 	const SampleRow *names = &sample->rows[header];
 
@@ -215,25 +146,16 @@ check_titles(const Sample *sample, int header, LoadError *err)
 		if (sample->rows[r].nfilled < names->nfilled)
 			continue;
 		error_set(err, "row of column names below rows that may be data");
-		error_hint(err,
-				   "Drop the lines above it with --skip, or give --no-header "
-				   "to load it as data.");
+		error_hint(
+			err,
+			"If the lines above it are not data, give --skip=%" PRIu64
+			"; if all are, give --no-header.",
+			detector->dialect->skip_lines +
+				(uint64_t) (detector->detection->nlines_above + names->line));
 		err->line = (uint64_t) names->line;
 		return false;
 	}
 	return true;
-}
-
-/* Do most rows from "first" on have nfields, and then as many empty ones? */
-static bool
-fits(const Sample *sample, int first, int nfields, bool trailing)
-{
-	int nfitting = 0;
-
-	for (int r = first; r < sample->nrows; r++)
-		nfitting += sample->rows[r].nfields == nfields + trailing &&
-					(!trailing || sample->rows[r].last_empty);
-	return 2 * nfitting > sample->nrows - first;
 }
 
 /*
@@ -276,9 +198,9 @@ choose_by_fit(const Detector *detector, int first, LoadError *err)
 	{
 		const Sample *sample = &detector->samples[i];
 
-		if (!fits(sample, first, nfields, true) &&
+		if (!sample_fits(sample, first, nfields, true) &&
 			(detector->dialect->trailing_delimiter ||
-			 !fits(sample, first, nfields, false)))
+			 !sample_fits(sample, first, nfields, false)))
 			continue;
 		if (chosen != NULL &&
 			!(detector->dialect->decimal_comma && chosen->delimiter == ','))
@@ -287,7 +209,9 @@ choose_by_fit(const Detector *detector, int first, LoadError *err)
 			error_detail(err, "Both \"%s\" and \"%s\" give %d fields.",
 						 error_excerpt(&chosen->delimiter, 1).text,
 						 error_excerpt(&sample->delimiter, 1).text, nfields);
-			error_hint(err, "Name the delimiter with --delimiter.");
+			error_hint(
+				err,
+				"Name the delimiter with --delimiter, or the format with --format.");
 			return NULL;
 		}
 		chosen = sample;
@@ -307,7 +231,7 @@ adopt(Detector *detector, const Sample *sample, int first, int nfields)
 	{
 		dialect->delimiter = sample->delimiter;
 		dialect->trailing_delimiter |=
-			nfields > 1 && fits(sample, first, nfields, true);
+			nfields > 1 && sample_fits(sample, first, nfields, true);
 	}
 }
 
@@ -319,7 +243,7 @@ adopt_header(Detector *detector, const Sample *sample, int number,
 	Detection *detection = detector->detection;
 	Dialect *dialect = detector->dialect;
 
-	if (!check_titles(sample, number, err))
+	if (!check_titles(detector, sample, number, err))
 		return false;
 	detection->nlines_above += row->line;
 	detection->ntitles = number;
@@ -360,6 +284,15 @@ find_layout(Detector *detector, LoadError *err)
 	return true;
 }
 
+/* The text without a last line that the sample has cut short. */
+static View
+complete_lines(View text, bool whole)
+{
+	while (!whole && text.len > 0 && !is_line_end(text.data[text.len - 1]))
+		text.len--;
+	return text;
+}
+
 bool
 detect_dialect(SourceInfo *source, const Names *names, View text, bool whole,
 			   Detection *detection, LoadError *err)
@@ -374,14 +307,16 @@ detect_dialect(SourceInfo *source, const Names *names, View text, bool whole,
 	*detection = (Detection){.nlines_above = sep_len > 0};
 	text = (View){text.data + sep_len, text.len - sep_len};
 
-	dialect->format = choose_format(source, text);
+	dialect->format =
+		tabs_choose_format(source, complete_lines(text, whole), whole);
 	outline(&detector, names, text, whole);
 	if (!find_layout(&detector, err))
 	{
 		err->line += sep_len > 0;
 		return false;
 	}
-	source->suspicion = choose_suspicion(source, text);
+	detection->has_raw_backslash =
+		tabs_has_raw_backslash(complete_lines(text, whole));
 	return true;
 }
 

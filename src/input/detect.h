@@ -12,12 +12,13 @@ typedef struct Detection
 {
 	int nlines_above; /* to drop before the header, or before the rows */
 	int ntitles;
-	bool by_name;	 /* the header's names choose the columns */
-	bool wants_more; /* the text holds no whole row */
+	bool by_name;			/* the header's names choose the columns */
+	bool has_raw_backslash; /* see tabs.h */
+	bool wants_more;		/* the text holds no whole row */
 } Detection;
 
 /*
- * Fill in the source's format, delimiter, header and suspicion.  The text is in
+ * Fill in the source's format, delimiter and header.  The text is in
  * the database's encoding.  An error's line counts from the text's start, at 0.
  */
 extern bool detect_dialect(SourceInfo *source, const Names *names, View text,

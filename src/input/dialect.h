@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "common/error.h"
 
@@ -53,6 +54,24 @@ typedef struct Dialect
 	bool ignore_extra_columns;
 	uint64_t skip_lines;
 } Dialect;
+
+static inline bool
+bytes_equal(const char *bytes, size_t len, const char *string)
+{
+	if (len == 0 || string[0] != bytes[0])
+		return len == 0 && string[0] == '\0';
+	return strlen(string) == len && memcmp(bytes, string, len) == 0;
+}
+
+/* Is this one of the strings that stand for a null? */
+static inline bool
+dialect_is_null(const Dialect *dialect, const char *bytes, size_t len)
+{
+	for (int i = 0; i < dialect->nnulls; i++)
+		if (bytes_equal(bytes, len, dialect->nulls[i]))
+			return true;
+	return false;
+}
 
 /* Fill in the defaults of a known format, and refuse what COPY would. */
 extern bool dialect_settle(Dialect *dialect, LoadError *err);

@@ -5,6 +5,8 @@
 #include "input/fields.h"
 
 #include "common/ascii.h"
+#include "input/hints.h"
+#include "input/tabs.h"
 #include "input/unquote.h"
 
 /* One field on its way. */
@@ -16,6 +18,8 @@ typedef struct Reading
 	size_t raw_len;
 	Field value;
 	Findings findings;
+	uint64_t line;
+	bool alone; /* in its row */
 } Reading;
 
 bool
@@ -57,23 +61,6 @@ count_marks(const Chunk *chunk, size_t offset, size_t len)
 		offset += BLOCK_BYTES - offset % BLOCK_BYTES;
 	}
 	return count;
-}
-
-static inline bool
-equals(const char *bytes, size_t len, const char *string)
-{
-	if (len == 0 || string[0] != bytes[0])
-		return len == 0 && string[0] == '\0';
-	return strlen(string) == len && memcmp(bytes, string, len) == 0;
-}
-
-static inline bool
-is_null_string(const Dialect *dialect, const char *bytes, size_t len)
-{
-	for (int i = 0; i < dialect->nnulls; i++)
-		if (equals(bytes, len, dialect->nulls[i]))
-			return true;
-	return false;
 }
 
 /* The scanner has made room for a copy of every field. */
@@ -144,25 +131,13 @@ blame(const Reading *reading, FieldsVerdict verdict, LoadError *err)
 	return verdict;
 }
 
-static bool
-is_suspect(const Reading *reading)
-{
-	Suspicion suspicion = reading->chunk->source->suspicion;
-
-	if (suspicion == SUSPECT_NOTHING || reading->findings.quoted)
-		return false;
-	if (suspicion == SUSPECT_NULLS)
-		return equals(reading->raw, reading->raw_len, "\\N");
-	return memchr(reading->raw, '\\', reading->raw_len) != NULL;
-}
-
 FieldsVerdict
 fields_report_line_end(const SourceInfo *source, char line_end, LoadError *err)
 {
-	error_set(err, "%s %s found in data",
-			  source->syntax.text_escapes ? "literal" : "unquoted",
-			  line_end == '\r' ? "carriage return" : "newline");
-	if (!source->detected)
+	error_set_malformed(err, "%s %s found in data",
+						source->syntax.text_escapes ? "literal" : "unquoted",
+						line_end == '\r' ? "carriage return" : "newline");
+	if (!source->detected && (source->public.nfields > 1 || line_end == '\n'))
 		error_hint(err, "Without --format, a file may mix its line ends.");
 	return FIELDS_BAD;
 }
@@ -176,21 +151,21 @@ judge_findings(const Reading *reading, LoadError *err)
 	if (findings->stray_quote && source->detected)
 	{
 		error_set(err, "quote in the middle of an unquoted field");
-		error_hint(err, "Give --quote=none if the file has no quoting, or "
-						"--format=csv to read it as COPY does.");
+		hint_on_quotes(source, reading->raw, reading->raw_len, err);
 		return blame(reading, FIELDS_MISREAD, err);
 	}
-	if (is_suspect(reading))
-	{
-		error_set(err, "cannot tell whether backslashes are data or escapes");
-		error_hint(err,
-				   "Give --format=text if they are COPY's escapes, or else "
-				   "--format=csv --delimiter=tab.");
+	if (source->detected &&
+		!tabs_check_field(source,
+						  &(MarkedField){{reading->raw, reading->raw_len},
+										 reading->line,
+										 findings->quoted,
+										 reading->column != NULL,
+										 reading->alone},
+						  err))
 		return blame(reading, FIELDS_MISREAD, err);
-	}
 	if (findings->marker != NULL)
 	{
-		error_set(err, "end-of-copy marker is not alone on its line");
+		error_set_malformed(err, "end-of-copy marker is not alone on its line");
 		return blame(reading, FIELDS_MISREAD, err);
 	}
 	if (findings->short_hex_at_end && hex_value(source->syntax.delimiter) >= 0)
@@ -229,7 +204,7 @@ replace_decimal_comma(Reading *reading, LoadError *err)
 	{
 		error_set(err,
 				  "number has a period, although --decimal-comma was given");
-		error_hint(err, "Remove thousands separators from the file.");
+		hint_on_number(chunk->source, COLUMN_DECIMAL, bytes, len, err);
 		return blame(reading, FIELDS_BAD, err);
 	}
 	if (comma == NULL)
@@ -253,12 +228,12 @@ is_null(const Reading *reading)
 	const InputColumn *column = reading->column;
 
 	if (!reading->findings.quoted)
-		return is_null_string(dialect, reading->raw, reading->raw_len) &&
+		return dialect_is_null(dialect, reading->raw, reading->raw_len) &&
 			   (column == NULL || !column->force_not_null);
 	return column != NULL && column->force_null &&
-		   is_null_string(dialect,
-						  chunk_data(reading->chunk) + reading->value.offset,
-						  (size_t) reading->value.len);
+		   dialect_is_null(dialect,
+						   chunk_data(reading->chunk) + reading->value.offset,
+						   (size_t) reading->value.len);
 }
 
 static inline FieldsVerdict
@@ -272,12 +247,13 @@ interpret(Reading *reading, LoadError *err)
 	else if (column == NULL)
 		return FIELDS_GOOD;
 	else if (dialect->default_marker != NULL &&
-			 equals(reading->raw, reading->raw_len, dialect->default_marker))
+			 bytes_equal(reading->raw, reading->raw_len,
+						 dialect->default_marker))
 	{
 		reading->value.len = FIELD_DEFAULT;
 		if (column->has_default)
 			return FIELDS_GOOD;
-		error_set(err, "unexpected default marker in COPY data");
+		error_set_malformed(err, "unexpected default marker in COPY data");
 		error_detail(err, "The column has no default value.");
 		return blame(reading, FIELDS_BAD, err);
 	}
@@ -289,8 +265,8 @@ interpret(Reading *reading, LoadError *err)
 }
 
 static FieldsVerdict
-read_field(Chunk *chunk, const InputColumn *column, Field *field,
-		   LoadError *err)
+read_field(Chunk *chunk, const InputColumn *column, Field *field, uint32_t line,
+		   bool alone, LoadError *err)
 {
 	size_t len = field->len > 0 ? (size_t) field->len : 0;
 	Reading reading = {chunk,
@@ -298,7 +274,9 @@ read_field(Chunk *chunk, const InputColumn *column, Field *field,
 					   chunk_data(chunk) + field->offset,
 					   len,
 					   {field->offset, (int32_t) len},
-					   {0}};
+					   {0},
+					   chunk->public.first_line + line,
+					   alone};
 	uint32_t nmarks = count_marks(chunk, field->offset, len);
 	FieldsVerdict verdict = FIELDS_GOOD;
 
@@ -335,8 +313,8 @@ skip_unmarked(const Chunk *chunk, const Field *fields, uint32_t first,
 }
 
 FieldsVerdict
-fields_read(Chunk *chunk, Field *fields, uint32_t nfields, FieldsMode mode,
-			LoadError *err)
+fields_read(Chunk *chunk, Field *fields, uint32_t nfields, uint32_t line,
+			FieldsMode mode, LoadError *err)
 {
 	const SourceInfo *source = chunk->source;
 	uint32_t nmapped =
@@ -354,7 +332,7 @@ fields_read(Chunk *chunk, Field *fields, uint32_t nfields, FieldsMode mode,
 			break;
 		verdict = read_field(
 			chunk, i < nmapped ? source_field_column(source, (int) i) : NULL,
-			&fields[i], &later);
+			&fields[i], line, nfields == 1, &later);
 		if (verdict > worst)
 		{
 			worst = verdict;

@@ -24,10 +24,11 @@ typedef enum FieldsMode
 
 /*
  * Unquote a row's fields in place of the lexer's, and find the nulls.  For a
- * header, no options that concern columns apply.
+ * header, no options that concern columns apply.  The line is as a Row has it.
  */
 extern FieldsVerdict fields_read(Chunk *chunk, Field *fields, uint32_t nfields,
-								 FieldsMode mode, LoadError *err);
+								 uint32_t line, FieldsMode mode,
+								 LoadError *err);
 
 /* For a CR or LF that is neither quoted nor escaped, and ends no row. */
 extern FieldsVerdict fields_report_line_end(const SourceInfo *source,

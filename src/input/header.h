@@ -9,8 +9,15 @@
 #include "input/source.h"
 #include "input/stream.h"
 
+/* What a header that chooses the columns leaves out, on either side. */
+typedef struct Omissions
+{
+	Buffer text;		/* names them, or is empty */
+	bool on_both_sides; /* so a field may have been meant for such a column */
+} Omissions;
+
 /* The row is as the file has it, without its line end. */
 extern bool header_read(SourceInfo *source, const Names *names, View row,
-						bool by_name, LoadError *err);
+						bool by_name, Omissions *omissions, LoadError *err);
 
 #endif

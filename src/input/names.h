@@ -13,11 +13,26 @@ typedef struct Names Names;
 extern Names *names_create(const ReaderOptions *options);
 extern void names_free(Names *names);
 
-/* A loadable column, or -1.  Case and surrounding space count only in a tie. */
-extern int names_find(const Names *names, const char *bytes, size_t len);
+/* How well a field fits a column's name, from the worst to the best. */
+typedef enum NameFit
+{
+	FIT_NONE,
+	FIT_CUT,   /* loosely, as far as the server has kept the name */
+	FIT_LOOSE, /* but for case, spaces and punctuation */
+	FIT_CASE,  /* but for case */
+	FIT_EXACT  /* but for spaces around it */
+} NameFit;
 
-/* Give an error the detail that these bytes name no column, and a near name. */
-extern void names_explain_unknown(const Names *names, const char *bytes,
-								  size_t len, LoadError *err);
+typedef struct NameMatch
+{
+	NameFit fit;
+	int column; /* a loadable one, or -1 */
+	int rival;	/* another that fits as well, or -1 */
+} NameMatch;
+
+extern NameMatch names_find(const Names *names, const char *bytes, size_t len);
+
+/* The column of which these bytes may be a misspelling, or -1. */
+extern int names_find_near(const Names *names, const char *bytes, size_t len);
 
 #endif

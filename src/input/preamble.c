@@ -4,18 +4,20 @@
  */
 #include "input/preamble.h"
 
+#include "input/clues.h"
 #include "input/cutter.h"
 #include "input/dates.h"
 #include "input/decompress.h"
 #include "input/detect.h"
 #include "input/header.h"
+#include "input/tabs.h"
 #include "input/unicode.h"
 
 /*
  * A row that never ends is found in a plain file without being kept, so there
  * the limit is the server's.  Other input must be held in memory meanwhile.
  */
-#define PLAIN_MAX_ROW_BYTES ((size_t) 1024 * 1024 * 1024)
+#define PLAIN_MAX_ROW_BYTES ROW_MAX_BYTES
 #define STREAM_MAX_ROW_BYTES ((size_t) 256 * 1024 * 1024)
 
 #define SAMPLE_BYTES ((size_t) 64 * 1024)
@@ -52,6 +54,7 @@ skip_lines(SourceInfo *source, Stream *stream, uint64_t count, LoadError *err)
 		{
 			count--;
 			source->first_line++;
+			source->nlines_dropped++;
 		}
 		stream_skip(stream, len);
 	}
@@ -191,14 +194,14 @@ set_syntax(SourceInfo *source)
 {
 	const Dialect *dialect = &source->public.dialect;
 
-	source->syntax =
-		(Syntax){.delimiter = dialect->delimiter,
-				 .quote = dialect->quote,
-				 .escape = dialect->escape,
-				 .text_escapes = dialect->format == FORMAT_TEXT,
-				 .mark_backslashes = source->suspicion != SUSPECT_NOTHING,
-				 .line_char = '\n',
-				 .leads = recoder_leads(source->recoder)};
+	source->syntax = (Syntax){.delimiter = dialect->delimiter,
+							  .quote = dialect->quote,
+							  .escape = dialect->escape,
+							  .text_escapes = dialect->format == FORMAT_TEXT,
+							  .mark_backslashes = source->detected &&
+												  dialect->format == FORMAT_CSV,
+							  .line_char = '\n',
+							  .leads = recoder_leads(source->recoder)};
 }
 
 static void
@@ -225,7 +228,8 @@ set_line_ends(SourceInfo *source, const FirstRow *row, View ahead)
 
 static bool
 read_header(SourceInfo *source, const Names *names, Stream *stream,
-			const FirstRow *row, bool by_name, LoadError *err)
+			const FirstRow *row, bool by_name, Omissions *omissions,
+			LoadError *err)
 {
 	HeaderMode mode = source->public.dialect.header;
 	View text = {stream_view(stream).data, row->len};
@@ -239,7 +243,7 @@ read_header(SourceInfo *source, const Names *names, Stream *stream,
 		  (source->syntax.text_escapes && text.len == 2 &&
 		   view_starts_with(text, "\\.", 2)))))
 		return true;
-	if (!header_read(source, names, text, by_name, err))
+	if (!header_read(source, names, text, by_name, omissions, err))
 		return false;
 
 	for (size_t i = 0; i < row->len + row->end_len; i++)
@@ -271,7 +275,7 @@ check_forced_columns(const SourceInfo *source, LoadError *err)
 
 static bool
 read_text_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
-				   Detection *detection, LoadError *err)
+				   Detection *detection, Omissions *omissions, LoadError *err)
 {
 	const char *encoding = source->options->input_encoding;
 	Dialect *dialect = &source->public.dialect;
@@ -279,6 +283,7 @@ read_text_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
 
 	if (!unicode_prepare(&open->stream, &encoding, err))
 		return false;
+	source->encoding_is_marked = encoding != source->options->input_encoding;
 	source->recoder =
 		strcmp(encoding, "UTF8") == 0 ? tools->utf8 : tools->given;
 	source->verifier = tools->database;
@@ -296,8 +301,13 @@ read_text_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
 		dialect->ignore_extra_columns && dialect->header != HEADER_NONE;
 	if (!find_first_row(source, open, &row, err) ||
 		!read_header(source, tools->names, open->stream, &row,
-					 detection->by_name, err))
+					 detection->by_name, omissions, err))
 		return false;
+	if (source->detected)
+		source->tab_evidence =
+			tabs_weigh_evidence(source, detection->has_raw_backslash);
+	clues_gather(source, tools->names, stream_view(open->stream),
+				 open->stream->at_end);
 	set_line_ends(source, &row, stream_view(open->stream));
 	dates_watch(source);
 	return true;
@@ -309,7 +319,9 @@ read_any_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
 {
 	Dialect *dialect = &source->public.dialect;
 	Detection detection = {0};
+	Omissions omissions = {0};
 	View view = {0};
+	bool ok;
 
 	if (!decompress_if_needed(&open->stream, err) ||
 		(source->detected &&
@@ -322,20 +334,25 @@ read_any_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
 	if (view_starts_with(view, BINARY_SIGNATURE, BINARY_SIGNATURE_BYTES))
 		dialect->format = FORMAT_BINARY;
 
-	if (dialect->format == FORMAT_BINARY
-			? !dialect_settle(dialect, err) ||
-				  !binary_read_header(open->stream, err)
-			: !read_text_preamble(source, tools, open, &detection, err))
-		return false;
-	if (source->detected)
+	ok = dialect->format == FORMAT_BINARY
+			 ? dialect_settle(dialect, err) &&
+				   binary_read_header(open->stream, err)
+			 : read_text_preamble(source, tools, open, &detection, &omissions,
+								  err);
+	if (ok && (source->detected || omissions.text.len > 0))
 		detect_describe(source, &detection, &open->description);
-	return check_forced_columns(source, err);
+	if (ok && omissions.text.len > 0)
+		buffer_printf(&open->description, "%s", omissions.text.data);
+	open->is_suspect = omissions.on_both_sides;
+	buffer_free(&omissions.text);
+	return ok && check_forced_columns(source, err);
 }
 
 bool
 preamble_read(SourceInfo *source, const InputTools *tools,
 			  const atomic_bool *abandoned, OpenFile *open, LoadError *err)
 {
+	source->doubts = tools->doubts;
 	open->file =
 		file_open(source->options->files[source->public.index], abandoned, err);
 	if (open->file != NULL)

@@ -13,6 +13,7 @@
 typedef struct InputTools
 {
 	Names *names;
+	Doubts *doubts;
 	Recoder *given; /* for the input's stated encoding */
 	Recoder *utf8;
 	Recoder *database;
@@ -25,6 +26,7 @@ typedef struct OpenFile
 	bool compressed;
 	size_t max_row_bytes;
 	Buffer description; /* of what detection found; may be empty */
+	bool is_suspect;	/* the description is worth a warning */
 } OpenFile;
 
 /* Can its blocks be read at their offsets, side by side? */

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "input/dates.h"
+#include "input/doubts.h"
 #include "input/feed.h"
 #include "input/scanner.h"
 
@@ -60,7 +61,7 @@ announce(Reader *reader, const Feed *feed)
 	buffer_printf(last, "%s", found->data);
 	buffer_printf(&message, "file \"%s\" is read as %s",
 				  feed->source->public.name, found->data);
-	reader->options.notice(false, message.data);
+	reader->options.notice(feed->open.is_suspect, message.data);
 	buffer_free(&message);
 }
 
@@ -106,10 +107,11 @@ reader_create(const ReaderOptions *options, LoadError *err)
 
 	reader->options = *options;
 	options = &reader->options;
-	reader->tools = (InputTools){
-		names_create(options), recoder_create(options, options->input_encoding),
-		recoder_create(options, "UTF8"),
-		recoder_create(options, options->database_encoding)};
+	reader->tools =
+		(InputTools){names_create(options), doubts_create(),
+					 recoder_create(options, options->input_encoding),
+					 recoder_create(options, "UTF8"),
+					 recoder_create(options, options->database_encoding)};
 	reader->sources = memory_alloc(options->nfiles, sizeof(SourceInfo *));
 	reader->feeds = memory_alloc(options->nfiles, sizeof(Feed *));
 	reader->stop_position = UINT64_MAX;
@@ -139,6 +141,7 @@ reader_free(Reader *reader)
 		source_free(reader->sources[i]);
 	}
 	names_free(reader->tools.names);
+	doubts_free(reader->tools.doubts);
 	recoder_free(reader->tools.given);
 	recoder_free(reader->tools.utf8);
 	recoder_free(reader->tools.database);
@@ -370,6 +373,12 @@ reader_stop_at(Reader *reader, uint64_t position)
 			reader->feeds[i]->abandoned = true;
 	pthread_cond_broadcast(&reader->feed_free);
 	pthread_mutex_unlock(&reader->lock);
+}
+
+void
+reader_report_doubts(const Reader *reader)
+{
+	doubts_report(reader->tools.doubts, reader->sources);
 }
 
 bool

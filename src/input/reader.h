@@ -24,8 +24,11 @@ typedef enum ColumnKind
 /* Columns are numbered by attnum - 1 throughout the client. */
 typedef struct InputColumn
 {
-	const char *name; /* in the database's encoding */
+	const char *name;	  /* in the database's encoding */
+	const char *sql_name; /* as an option would name it */
 	ColumnKind kind;
+	bool never_empty; /* its type is known to refuse an empty string */
+	bool not_null;
 	bool loadable; /* neither dropped nor generated */
 	bool has_default;
 	bool force_null;
@@ -126,6 +129,9 @@ extern ReadResult reader_next(Reader *reader, RowBatch *batch, LoadError *err);
  * one.
  */
 extern void reader_stop_at(Reader *reader, uint64_t position);
+
+/* After the last batch, or a failure: warn of what may have been misread. */
+extern void reader_report_doubts(const Reader *reader);
 
 /* After the last batch: refuse what only the whole input could show. */
 extern bool reader_finish(Reader *reader, LoadError *err);

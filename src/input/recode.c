@@ -126,6 +126,7 @@ report_invalid(const Recoder *recoder, const char *bytes, size_t len,
 		buffer_printf(&shown, " 0x%02x", (uint8_t) bytes[i]);
 	error_set(err, "invalid byte sequence for encoding \"%s\":%s",
 			  recoder->encoding, shown.data);
+	error_sqlstate(err, SQLSTATE_INVALID_BYTES);
 	buffer_free(&shown);
 	return CONVERT_INVALID;
 }

@@ -9,9 +9,12 @@
 
 #include <csv.h>
 
+#include "common/ascii.h"
+
 typedef struct Outliner
 {
 	Sample *sample;
+	const SourceInfo *source;
 	const Names *names;
 	SampleRow row;
 	bool row_ended;
@@ -31,15 +34,36 @@ sample_line_length(View text)
 	return 0;
 }
 
+/* A name starts as a word does, and one for a date has no digits. */
+static bool
+looks_like_value(ColumnKind kind, const char *bytes, size_t len)
+{
+	if (kind == COLUMN_TEXT || len == 0)
+		return false;
+	for (size_t i = 0; kind == COLUMN_DATE && i < len; i++)
+		if (is_digit(bytes[i]))
+			return true;
+	return is_digit(bytes[0]) || strchr("+-.{[(\\", bytes[0]) != NULL;
+}
+
 static void
 take_field(void *bytes, size_t len, void *arg)
 {
 	Outliner *outliner = arg;
+	const SourceInfo *source = outliner->source;
 	SampleRow *row = &outliner->row;
+	int expected = row->nfields < source->public.nfields
+					   ? source->public.column_of_field[row->nfields]
+					   : -1;
+	NameMatch match = names_find(outliner->names, bytes, len);
 
 	row->nfields++;
 	row->nfilled += len > 0;
-	row->nnamed += len > 0 && names_find(outliner->names, bytes, len) >= 0;
+	row->nnamed += match.fit != FIT_NONE;
+	row->nmisplaced += match.fit != FIT_NONE && match.column != expected;
+	row->nvalues +=
+		match.fit == FIT_NONE && expected >= 0 &&
+		looks_like_value(source->options->columns[expected].kind, bytes, len);
 	row->last_empty = len == 0;
 }
 
@@ -65,9 +89,10 @@ is_never_space(unsigned char c)
 
 void
 sample_outline(Sample *sample, View text, bool whole, char delimiter,
-			   char quote, const Names *names)
+			   char quote, const SourceInfo *source, const Names *names)
 {
-	Outliner outliner = {.sample = sample, .names = names, .row_ended = true};
+	Outliner outliner = {
+		.sample = sample, .source = source, .names = names, .row_ended = true};
 	struct csv_parser parser;
 
 	sample->delimiter = delimiter;
@@ -96,4 +121,15 @@ sample_outline(Sample *sample, View text, bool whole, char delimiter,
 	if (whole)
 		csv_fini(&parser, take_field, take_row, &outliner);
 	csv_free(&parser);
+}
+
+bool
+sample_fits(const Sample *sample, int first, int nfields, bool trailing)
+{
+	int nfitting = 0;
+
+	for (int r = first; r < sample->nrows; r++)
+		nfitting += sample->rows[r].nfields == nfields + trailing &&
+					(!trailing || sample->rows[r].last_empty);
+	return nfitting > 0 && 2 * nfitting > sample->nrows - first;
 }

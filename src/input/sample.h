@@ -6,16 +6,29 @@
 #define BULKFILL_SAMPLE_H
 
 #include "input/names.h"
+#include "input/source.h"
 #include "input/stream.h"
 
 #define SAMPLE_ROWS 40
+
+/* Those that are detected, in the order in which they are tried. */
+#define SAMPLE_DELIMITERS ",;\t|"
+#define NUM_DELIMITERS ((int) sizeof(SAMPLE_DELIMITERS) - 1)
+
+static inline bool
+sample_is_delimiter(char c)
+{
+	return memchr(SAMPLE_DELIMITERS, c, NUM_DELIMITERS) != NULL;
+}
 
 typedef struct SampleRow
 {
 	int line; /* where it starts, from 0 */
 	int nfields;
-	int nfilled; /* fields that are not empty */
-	int nnamed;	 /* fields that name a column */
+	int nfilled;	/* fields that are not empty */
+	int nnamed;		/* fields that name a column */
+	int nmisplaced; /* those that name another than their position's */
+	int nvalues; /* fields that look like values of a column that is not text */
 	bool last_empty;
 } SampleRow;
 
@@ -35,6 +48,12 @@ extern size_t sample_line_length(View text);
  * off.
  */
 extern void sample_outline(Sample *sample, View text, bool whole,
-						   char delimiter, char quote, const Names *names);
+						   char delimiter, char quote, const SourceInfo *source,
+						   const Names *names);
+
+/* Have most rows from "first" on nfields, and with "trailing" an empty one
+ * more? */
+extern bool sample_fits(const Sample *sample, int first, int nfields,
+						bool trailing);
 
 #endif

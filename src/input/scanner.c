@@ -7,8 +7,10 @@
  */
 #include "input/scanner.h"
 
-#include "input/dates.h"
 #include "input/fields.h"
+#include "input/hints.h"
+#include "input/repeats.h"
+#include "input/values.h"
 
 /* A row as the kernel found it. */
 typedef struct Found
@@ -98,7 +100,8 @@ strip_end_marker(const Scan *scan, Found *found)
 	if (nbackslashes % 2 == 0)
 		return false;
 
-	if (len > 2 && source->options->server_version < 180000)
+	if (len > 2 && !source->detected &&
+		source->options->server_version < 180000)
 	{
 		found->fields[found->nfields - 1].len -= 2;
 		found->row->len -= 2;
@@ -118,23 +121,21 @@ scanner_reject_count(Chunk *chunk, Row *row, uint32_t nfields)
 
 	if (missing != NULL)
 	{
-		error_set(&err, "missing data for column \"%s\"", missing->name);
+		error_set_malformed(&err, "missing data for column \"%s\"",
+							missing->name);
 		error_column(&err, missing->name);
 	}
 	else if ((int) nfields < expected)
-		error_set(&err, "missing data for an ignored field");
+		error_set_malformed(&err, "missing data for an ignored field");
 	else if ((int) nfields == expected)
-		error_set(&err, "missing delimiter at the end of the row");
+		error_set_malformed(&err, "missing delimiter at the end of the row");
 	else
-		error_set(&err, "extra data after last expected column");
+		error_set_malformed(&err, "extra data after last expected column");
 	error_detail(&err, "The row has %u field%s, where %d %s expected.", nfields,
 				 nfields == 1 ? "" : "s", expected,
 				 expected == 1 ? "was" : "were");
 
-	if (chunk->public.first_line + row->line == source->first_line &&
-		source->public.dialect.format != FORMAT_BINARY)
-		error_hint(&err, "Check --delimiter and --columns, or drop title lines "
-						 "with --skip.");
+	hint_on_count(source, chunk->public.first_line + row->line, &err);
 	chunk_reject(chunk, row, true, &err);
 }
 
@@ -173,19 +174,22 @@ read_fields(Scan *scan, const Found *found, LoadError *err)
 	Chunk *chunk = scan->chunk;
 	const Syntax *syntax = &chunk->source->syntax;
 	int invalid = find_invalid_span(scan, found->row);
+	Field last = found->fields[found->nfields - 1]; /* as it is written */
 	FieldsVerdict verdict = FIELDS_GOOD;
 
 	if (found->nmarks > 0 || !scan->plain)
-		verdict = fields_read(chunk, found->fields, found->nfields,
-							  scan->plain ? FIELDS_MARKED : FIELDS_ALL, err);
+		verdict =
+			fields_read(chunk, found->fields, found->nfields, found->row->line,
+						scan->plain ? FIELDS_MARKED : FIELDS_ALL, err);
 	if (verdict > FIELDS_BAD)
 		return verdict;
 
 	/* Skipping this row would skip all the rest of the file. */
 	if (found->open && chunk->index.in_quotes)
 	{
-		error_set(err, "unterminated CSV quoted field");
-		error_hint(err, "Give --quote=none if the file has no quoting.");
+		error_set_malformed(err, "unterminated CSV quoted field");
+		hint_on_quotes(chunk->source, chunk_data(chunk) + last.offset,
+					   (size_t) last.len, err);
 		return FIELDS_MISREAD;
 	}
 	if (invalid >= 0)
@@ -216,6 +220,7 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 {
 	Chunk *chunk = scan->chunk;
 	bool right_count;
+	Repeat repeat;
 	FieldsVerdict verdict;
 
 	strip_cr(scan, found);
@@ -225,6 +230,14 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 	if (found->nmarks > 0 && strip_end_marker(scan, found))
 		return 0;
 
+	repeat = repeats_check_row(
+		chunk->source,
+		(View){chunk_data(chunk) + found->row->offset, found->row->len}, err);
+	if (repeat != REPEAT_NONE)
+	{
+		chunk_reject(chunk, found->row, repeat == REPEAT_SAME, err);
+		return 1;
+	}
 	right_count = has_right_count(chunk->source, found);
 	verdict = read_fields(scan, found, err);
 	if (verdict == FIELDS_UNCONVERTED)
@@ -264,6 +277,11 @@ make_rows(Scan *scan, LoadError *err)
 					!source->public.dialect.trailing_delimiter;
 	uint32_t usual = shortcut ? (uint32_t) source->public.nfields : 0;
 
+	/* Nor is any row as long as this, if there is no header to look for. */
+	uint32_t header_len = source->header_row.len > 0
+							  ? (uint32_t) source->header_row.len
+							  : INT32_MAX;
+
 	for (size_t i = 0; i < ntallies; before = tallies[i++])
 	{
 		uint32_t offset = fields[before.nfields].offset;
@@ -276,7 +294,8 @@ make_rows(Scan *scan, LoadError *err)
 		*row = (Row){before.nfields, offset,
 					 field_end(fields[tallies[i].nfields - 1]) - offset,
 					 before.nlines};
-		if (found.nmarks > 0 || found.nfields != usual)
+		if (found.nmarks > 0 || found.nfields != usual ||
+			row->len - header_len <= REPEAT_EXTRA_BYTES)
 		{
 			Found copy = found; /* so that found itself can stay in registers */
 
@@ -300,7 +319,7 @@ scanner_scan(Chunk *chunk, LoadError *err)
 	if (!prepare(chunk, scan.empty_is_null, err) || !make_rows(&scan, err))
 		return false;
 	restore_invalid_rows(chunk);
-	dates_examine(chunk);
+	values_examine(chunk);
 	return true;
 }
 
@@ -322,7 +341,7 @@ scanner_scan_header(Chunk *chunk, bool names, LoadError *err)
 		buffer_append(fields, &empty, sizeof(empty));
 
 	if (chunk->index.in_quotes && (names || source->detected))
-		return error_set(err, "unterminated CSV quoted field");
+		return error_set_malformed(err, "unterminated CSV quoted field");
 	if (chunk->index.in_quotes)
 		source_warn(source,
 					"a quote in the header never closes, so the whole file "
@@ -332,6 +351,6 @@ scanner_scan_header(Chunk *chunk, bool names, LoadError *err)
 	if (!names && !source->detected && !source->syntax.text_escapes)
 		return true;
 	return fields_read(chunk, (Field *) fields->data,
-					   (uint32_t) (fields->len / sizeof(Field)), FIELDS_HEADER,
-					   err) == FIELDS_GOOD;
+					   (uint32_t) (fields->len / sizeof(Field)), 0,
+					   FIELDS_HEADER, err) == FIELDS_GOOD;
 }

@@ -38,6 +38,7 @@ source_free(SourceInfo *source)
 		return;
 	free_maps(source);
 	free(source->dates);
+	buffer_free(&source->header_row);
 	pthread_mutex_destroy(&source->dates_lock);
 	free(source);
 }

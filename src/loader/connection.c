@@ -20,6 +20,7 @@
 
 #define MAX_PARAMS 16
 #define PREPARED_NAME "pg_bulkfill"
+#define DATETIME_FIELD_OVERFLOW "22008"
 #define IN_FAILED_TRANSACTION "25P02"
 
 struct Connection
@@ -27,6 +28,7 @@ struct Connection
 	const Options *options;
 	Login *login;
 	bool pooled;
+	InputSettings input_settings;
 	bool had_notice;
 
 	pthread_mutex_t lock; /* guards the next four */
@@ -63,7 +65,6 @@ receive_notice(void *arg, const PGresult *result)
 {
 	const char *message = result_field(result, PG_DIAG_MESSAGE_PRIMARY);
 	const char *severity = result_field(result, PG_DIAG_SEVERITY_NONLOCALIZED);
-	char shown[ERROR_TEXT_BYTES];
 
 	((Connection *) arg)->had_notice = true;
 	if (strcmp(result_field(result, PG_DIAG_SQLSTATE), PHASE_SQLSTATE) == 0)
@@ -72,8 +73,7 @@ receive_notice(void *arg, const PGresult *result)
 														   : PHASE_CONSTRAINTS);
 		return;
 	}
-	error_escape(shown, sizeof(shown), message, strlen(message));
-	progress_notice(strcmp(severity, "WARNING") == 0, shown);
+	progress_notice(strcmp(severity, "WARNING") == 0, message);
 }
 
 static bool
@@ -144,15 +144,22 @@ connection_begin(Connection *connection, LoadError *err)
 
 /* A pooler makes up the process id that it gives its clients at login. */
 static bool
-detect_pooler(Connection *connection, LoadError *err)
+examine_session(Connection *connection, LoadError *err)
 {
 	PGresult *result = connection_query(
-		connection, "SELECT pg_catalog.pg_backend_pid()", 0, NULL, err);
+		connection,
+		"SELECT pg_catalog.pg_backend_pid(), pg_catalog.current_setting('array_nulls'), "
+		"pg_catalog.current_setting('timezone_abbreviations')",
+		0, NULL, err);
 
 	if (result == NULL)
 		return false;
 	connection->pooled = strtol(PQgetvalue(result, 0, 0), NULL, 10) !=
 						 PQbackendPID(connection->conn);
+	connection->input_settings = (InputSettings){
+		.array_nulls_off = strcmp(PQgetvalue(result, 0, 1), "on") != 0,
+		.has_own_abbreviations =
+			strcmp(PQgetvalue(result, 0, 2), "Default") != 0};
 	PQclear(result);
 	return true;
 }
@@ -197,7 +204,7 @@ connection_open(const Options *options, LoadError *err)
 		return NULL;
 	connection = wrap(conn, options);
 	if (check_server_version(connection, err) &&
-		detect_pooler(connection, err) && configure(connection, err))
+		examine_session(connection, err) && configure(connection, err))
 		return connection;
 	connection_close(connection);
 	return NULL;
@@ -213,6 +220,7 @@ connection_clone(const Connection *first, LoadError *err)
 		return NULL;
 	connection = wrap(conn, first->options);
 	connection->pooled = first->pooled;
+	connection->input_settings = first->input_settings;
 	if (configure(connection, err))
 		return connection;
 	connection_close(connection);
@@ -256,6 +264,17 @@ connection_cancel_all(void)
 	pthread_mutex_unlock(&all_lock);
 }
 
+/*
+ * The server suggests another DateStyle for any impossible date.  The input's
+ * own hint names --datestyle where that would help.
+ */
+void
+connection_adopt_hint(const char *hint, LoadError *err)
+{
+	if (strcmp(err->sqlstate, DATETIME_FIELD_OVERFLOW) != 0)
+		error_hint(err, "%s", hint);
+}
+
 bool
 connection_error(const Connection *connection, const PGresult *result,
 				 LoadError *err)
@@ -273,8 +292,12 @@ connection_error(const Connection *connection, const PGresult *result,
 	}
 	error_set(err, "%s", result_field(result, PG_DIAG_MESSAGE_PRIMARY));
 	error_detail(err, "%s", result_field(result, PG_DIAG_MESSAGE_DETAIL));
-	error_hint(err, "%s", result_field(result, PG_DIAG_MESSAGE_HINT));
-	snprintf(err->sqlstate, sizeof(err->sqlstate), "%s", sqlstate);
+	error_sqlstate(err, sqlstate);
+
+	/* TRUNCATE ... CASCADE, which it suggests, would empty other tables. */
+	if (strcmp(result_field(result, PG_DIAG_SOURCE_FUNCTION),
+			   "heap_truncate_check_FKs") != 0)
+		connection_adopt_hint(result_field(result, PG_DIAG_MESSAGE_HINT), err);
 	return false;
 }
 
@@ -501,4 +524,10 @@ bool
 connection_is_pooled(const Connection *connection)
 {
 	return connection->pooled;
+}
+
+InputSettings
+connection_input_settings(const Connection *connection)
+{
+	return connection->input_settings;
 }

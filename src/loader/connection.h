@@ -75,6 +75,9 @@ extern PGconn *connection_handle(const Connection *connection);
 extern bool connection_error(const Connection *connection,
 							 const PGresult *result, LoadError *err);
 
+/* Give err, which has its SQLSTATE, the server's hint, unless that misleads. */
+extern void connection_adopt_hint(const char *hint, LoadError *err);
+
 /* BEGIN, with the load's settings in force even behind a pooler. */
 extern bool connection_begin(Connection *connection, LoadError *err);
 
@@ -83,6 +86,15 @@ extern bool connection_begin(Connection *connection, LoadError *err);
  * further connection may have to wait for this one's.
  */
 extern bool connection_is_pooled(const Connection *connection);
+
+/* What input functions read, beyond the settings that libpq is told of. */
+typedef struct InputSettings
+{
+	bool array_nulls_off;
+	bool has_own_abbreviations; /* of time zones */
+} InputSettings;
+
+extern InputSettings connection_input_settings(const Connection *connection);
 
 /* Has the server sent a notice on it?  For the one thread that uses it. */
 extern bool connection_had_notice(const Connection *connection);

@@ -16,6 +16,8 @@ typedef struct CopiedRow
 
 #define MIN_WINDOW 16
 
+#define FOREIGN_KEY_VIOLATION "23503"
+
 void
 copier_free(Copier *copier)
 {
@@ -29,12 +31,12 @@ prefers_binary(const Copier *copier, const Source *source)
 {
 	if (source->dialect.format == FORMAT_BINARY)
 		return true;
-	for (int i = 0; copier->format->encoders != NULL && i < source->nfields;
-		 i++)
+	for (int i = 0;
+		 copier->plan->format.encoders != NULL && i < source->nfields; i++)
 		if (source->column_of_field[i] >= 0 &&
-			copier->format->encoders[source->column_of_field[i]] == NULL)
+			copier->plan->format.encoders[source->column_of_field[i]] == NULL)
 			return false;
-	return copier->format->encoders != NULL;
+	return copier->plan->format.encoders != NULL;
 }
 
 bool
@@ -42,7 +44,7 @@ copier_open(Copier *copier, const Source *first, LoadError *err)
 {
 	bool binary = prefers_binary(copier, first);
 
-	return copyrows_statement(copier->format, first, NULL, binary,
+	return copyrows_statement(&copier->plan->format, first, NULL, binary,
 							  &copier->statement, err) &&
 		   copystream_open(copier->stream, copier->statement.data, binary,
 						   err) &&
@@ -59,7 +61,8 @@ write_rows(Copier *copier, const RowBatch *batch, uint32_t nrows, bool binary)
 	{
 		if (batch->rows[row].fields == ROW_BAD)
 			continue;
-		if (!copyrows_write(copier->format, batch, row, binary, &copier->data))
+		if (!copyrows_write(&copier->plan->format, batch, row, binary,
+							&copier->data))
 			return false;
 		buffer_append(&copier->rows, &(CopiedRow){row, copier->data.len},
 					  sizeof(CopiedRow));
@@ -71,7 +74,7 @@ static bool
 open_for_row(Copier *copier, const RowBatch *batch, uint32_t row,
 			 LoadError *err)
 {
-	return copyrows_statement(copier->format, batch->source,
+	return copyrows_statement(&copier->plan->format, batch->source,
 							  batch->fields + batch->rows[row].fields,
 							  copier->binary, &copier->statement, err) &&
 		   copystream_open(copier->stream, copier->statement.data,
@@ -95,6 +98,18 @@ send_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
 							rows[end - 1].end - start, err);
 }
 
+/* Returns false. */
+static bool
+explain_early_key_check(const Copier *copier, LoadError *err)
+{
+	if (strcmp(err->sqlstate, FOREIGN_KEY_VIOLATION) == 0 &&
+		copier->plan->refers_to_itself)
+		error_hint(
+			err,
+			"With --max-errors, the COPY method checks keys after each batch; if this row refers to a later one, make its foreign key DEFERRABLE INITIALLY DEFERRED.");
+	return false;
+}
+
 /* Sets *refused to the row that the server would not have, or to "end". */
 static bool
 try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
@@ -110,7 +125,7 @@ try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
 		copystream_end(stream, err))
 		return connection_execute(stream->connection, "RELEASE batch", err);
 	if (stream->failed_row == 0)
-		return false;
+		return explain_early_key_check(copier, err);
 
 	*refused = first + stream->failed_row - 1;
 	stream->failed_row = 0;
@@ -119,6 +134,36 @@ try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
 		return true;
 	*err = failure;
 	return false;
+}
+
+/* Clear *excusable if the refused row's defaults fail as the row did. */
+static bool
+acquit_defaults(Copier *copier, const RowBatch *batch, size_t refused,
+				const LoadError *why, bool *excusable, LoadError *err)
+{
+	uint32_t row = ((const CopiedRow *) copier->rows.data)[refused].row;
+	const Field *fields = batch->fields + batch->rows[row].fields;
+	const CopyPlan *plan = copier->plan;
+	Connection *connection = copier->stream->connection;
+
+	for (int i = 0;
+		 plan->default_trials != NULL && i < plan->format.table->ncolumns; i++)
+	{
+		int field = batch->source->field_of_column[i];
+		LoadError failure;
+
+		if (plan->default_trials[i] == NULL ||
+			(field >= 0 && fields[field].len != FIELD_DEFAULT))
+			continue;
+		if (!connection_execute(connection, "SAVEPOINT trial", err))
+			return false;
+		if (!connection_execute(connection, plan->default_trials[i], &failure))
+			*excusable &= strcmp(failure.sqlstate, why->sqlstate) != 0;
+		if (!connection_execute(connection, "ROLLBACK TO trial; RELEASE trial",
+								err))
+			return false;
+	}
+	return true;
 }
 
 /* Sets *stopped at a bad row that ends the load. */
@@ -143,8 +188,16 @@ send_skipping(Copier *copier, Job *job, const RowBatch *batch, size_t first,
 			first = limit;
 			continue;
 		}
+		if (copier->stream->fault == FAULT_OF_SOME_ROW && refused > first)
+		{
+			copier->window = (uint32_t) (refused - first + 1) / 2;
+			continue;
+		}
 		why = *err;
-		excusable = copier->stream->excusable;
+		excusable = copier->stream->fault != FAULT_OF_NO_ROW;
+		if (copier->stream->fault == FAULT_OF_ROW_OR_DEFAULT &&
+			!acquit_defaults(copier, batch, refused, &why, &excusable, err))
+			return false;
 		if (!send_skipping(copier, job, batch, first, refused, stopped, err))
 			return false;
 		*stopped |= !job_reject(
@@ -164,7 +217,7 @@ find_run_end(const Copier *copier, const RowBatch *batch, size_t first)
 	const Field *model = batch->fields + batch->rows[rows[first].row].fields;
 	size_t count = copier->rows.len / sizeof(CopiedRow);
 
-	if (!copyrows_statement_varies(copier->format, batch->source))
+	if (!copyrows_statement_varies(&copier->plan->format, batch->source))
 		return count;
 	for (size_t end = first + 1; end < count; end++)
 	{

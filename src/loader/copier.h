@@ -5,13 +5,13 @@
 #ifndef BULKFILL_COPIER_H
 #define BULKFILL_COPIER_H
 
-#include "loader/copyrows.h"
+#include "loader/copyplan.h"
 #include "loader/copystream.h"
 #include "loader/crew.h"
 
 typedef struct Copier
 {
-	const CopyFormat *format;
+	const CopyPlan *plan;
 	CopyStream *stream;
 	bool shares_stream; /* and so sends only in its batch's turn */
 	bool skips_rows;	/* --max-errors */

@@ -56,8 +56,7 @@ prepare_target(Copy *copy, Connection *connection, LoadError *err)
 	}
 	if (!load->options->truncate)
 		return true;
-	buffer_printf(&sql, "TRUNCATE %s%s",
-				  load->table->kind == 'p' ? "" : "ONLY ", load->table->name);
+	buffer_printf(&sql, "TRUNCATE %s%s", load->table->only, load->table->name);
 	ok = connection_execute(connection, sql.data, err);
 	buffer_free(&sql);
 	return ok;
@@ -306,13 +305,14 @@ copy_run(Load *load, LoadError *err)
 		progress_notice(
 			false,
 			"plan: load with COPY; this checks the rows in a temporary table, "
-			"without triggers, keys and partitions");
+			"without triggers and keys");
 	copyplan_init(&copy.plan, load);
-	ok = copyplan_consider_binary(&copy.plan, load, err);
+	ok = copyplan_consider_binary(&copy.plan, load, err) &&
+		 copyplan_prepare_to_skip(&copy.plan, load, err);
 	if (ok)
 		first = connect_first_worker(&copy);
 	for (int i = 0; i < size; i++)
-		copy.copiers[i] = (Copier){.format = &copy.plan.format,
+		copy.copiers[i] = (Copier){.plan = &copy.plan,
 								   .shares_stream = first == NULL,
 								   .skips_rows = load->options->max_errors > 0,
 								   .window = UINT32_MAX};

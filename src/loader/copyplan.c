@@ -4,26 +4,53 @@
  *
  * Binary spares the server its parsing.  But a value that our encoders decline
  * must go as text, which takes another statement.  So binary is only for tables
- * where no trigger or constraint could tell two statements from one.
+ * where no trigger, constraint or default could tell two statements from one.
  */
 #include "loader/copyplan.h"
 
 #include <stdlib.h>
 
+#include "loader/harmless.h"
 #include "loader/plan.h"
 
 /* Below this, asking costs more than binary saves. */
 #define MIN_BINARY_BYTES (256 * 1024)
 
+/* clang-format off */
 static const char facts_sql[] =
-	"WITH tree AS (SELECT $1::pg_catalog.oid AS relid UNION "
-	"  SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_tree($1::pg_catalog.oid)) "
+	"WITH tree (relid) AS " TABLE_TREE ", "
+	"expressions (e) AS ("
+	"  SELECT adbin FROM pg_catalog.pg_attrdef WHERE adrelid" EQ "$1 UNION ALL "
+	"  SELECT conbin FROM pg_catalog.pg_constraint "
+	"  WHERE conrelid" EQ "ANY (TABLE tree) AND conbin IS NOT NULL) "
 	"SELECT pg_catalog.bool_and(c.relkind" EQ "ANY ('{r,p}') AND NOT EXISTS ("
 	"    SELECT FROM pg_catalog.pg_trigger t WHERE t.tgrelid" EQ "c.oid "
-	"    AND (NOT t.tgisinternal OR t.tgconstrrelid" EQ
-	"ANY (SELECT relid FROM tree)))) "
-	"  AND pg_catalog.has_table_privilege($1::pg_catalog.oid, 'INSERT') "
+	"    AND (NOT t.tgisinternal OR t.tgconstrrelid" EQ "ANY (TABLE tree)))) "
+	"  AND pg_catalog.has_table_privilege($1, 'INSERT') "
+	"  AND NOT EXISTS (SELECT FROM expressions WHERE NOT "
+	     CALLS_ONLY("e", CLOCK_FUNCTIONS "," GENERATOR_FUNCTIONS) ") "
+	"  AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute a "
+	"    JOIN pg_catalog.pg_type t ON t.oid" EQ "a.atttypid "
+	"    WHERE a.attrelid" EQ "$1 AND t.typtype" EQ "'d') "
 	"FROM tree JOIN pg_catalog.pg_class c ON c.oid" EQ "tree.relid";
+
+/* A variable converts its value as a column does; a cast would cut it short. */
+static const char trials_sql[] =
+	"SELECT a.attnum, pg_catalog.format('DO %L', "
+	"  pg_catalog.format('DECLARE v %s := %s; BEGIN END', "
+	"    pg_catalog.format_type(a.atttypid, a.atttypmod), "
+	"    pg_catalog.pg_get_expr(COALESCE(d.adbin, t.typdefaultbin), 0))) "
+	"FROM pg_catalog.pg_attribute a "
+	"JOIN pg_catalog.pg_type t ON t.oid" EQ "a.atttypid "
+	"LEFT JOIN pg_catalog.pg_attrdef d "
+	"  ON d.adrelid" EQ "a.attrelid AND d.adnum" EQ "a.attnum "
+	"WHERE a.attrelid" EQ "$1 AND a.attgenerated" EQ "'' "
+	"AND COALESCE(d.adbin, t.typdefaultbin) IS NOT NULL";
+
+static const char self_reference_sql[] =
+	"SELECT FROM pg_catalog.pg_constraint "
+	"WHERE conrelid" EQ "$1 AND confrelid" EQ "$1 AND NOT condeferred";
+/* clang-format on */
 
 static const char types_sql[] =
 	"SELECT attname, atttypid, atttypmod FROM pg_catalog.pg_attribute "
@@ -92,6 +119,39 @@ copyplan_consider_binary(CopyPlan *plan, Load *load, LoadError *err)
 		create_encoders(plan);
 	PQclear(result);
 	return true;
+}
+
+bool
+copyplan_prepare_to_skip(CopyPlan *plan, const Load *load, LoadError *err)
+{
+	const Table *table = load->table;
+	Param oid = TEXT_PARAM(table->oid_text);
+	PGresult *result;
+
+	if (load->options->max_errors == 0)
+		return true;
+	if ((result = connection_query(load->leader, self_reference_sql, 1, &oid,
+								   err)) == NULL)
+		return false;
+	plan->refers_to_itself = PQntuples(result) > 0;
+	PQclear(result);
+
+	/* A dry run must move no sequence, and has few defaults to blame. */
+	if (load->options->dry_run)
+		return true;
+	result = connection_query(load->leader, trials_sql, 1, &oid, err);
+	plan->default_trials =
+		pool_add(&plan->owned, memory_alloc(table->ncolumns, sizeof(char *)));
+	for (int i = 0; i < PQntuples(result); i++)
+	{
+		long attnum = strtol(PQgetvalue(result, i, 0), NULL, 10);
+
+		if (attnum <= table->ncolumns)
+			plan->default_trials[attnum - 1] =
+				pool_add(&plan->owned, memory_strdup(PQgetvalue(result, i, 1)));
+	}
+	PQclear(result);
+	return result != NULL;
 }
 
 static bool

@@ -14,6 +14,12 @@ typedef struct CopyPlan
 	EncodeContext context;
 	ColumnType *types;
 	const Encoder **encoders;
+
+	/* For --max-errors: by column, a statement that evaluates its default, or
+	 * NULL. */
+	const char **default_trials;
+	bool refers_to_itself; /* by a foreign key */
+
 	Pool owned;
 } CopyPlan;
 
@@ -23,6 +29,10 @@ extern void copyplan_free(CopyPlan *plan);
 
 /* Before the transaction: also send binary, where nothing could tell. */
 extern bool copyplan_consider_binary(CopyPlan *plan, Load *load,
+									 LoadError *err);
+
+/* Before the transaction: find what it takes to judge rows that are refused. */
+extern bool copyplan_prepare_to_skip(CopyPlan *plan, const Load *load,
 									 LoadError *err);
 
 /*

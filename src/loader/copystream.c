@@ -7,6 +7,8 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "loader/blame.h"
+#include "loader/copycontext.h"
 #include "loader/progress.h"
 
 /* So little that a socket which polls as writable takes it without blocking. */
@@ -37,48 +39,6 @@ copystream_free(CopyStream *stream)
 	free(stream);
 }
 
-/*
- * What follows the table's name in the context's "COPY t, line 3, ...", or
- * NULL.
- */
-static const char *
-find_copy_context(const CopyStream *stream, const PGresult *result)
-{
-	const char *context = PQresultErrorField(result, PG_DIAG_CONTEXT);
-	size_t len = strlen(stream->table->relname);
-
-	for (const char *at = context;
-		 at != NULL && (at = strstr(at, "COPY ")) != NULL; at++)
-		if ((at == context || at[-1] == '\n') &&
-			strncmp(at + 5, stream->table->relname, len) == 0)
-			return at + 5 + len;
-	return NULL;
-}
-
-/*
- * The rest is ", column NAME: "VALUE"" in the server's language, if the error
- * concerns a column.  Returns that column, or -1.
- */
-static int
-find_column(const Table *table, const char *rest, const char **value)
-{
-	const char *word = rest[0] == ',' ? strchr(rest + 2, ' ') : NULL;
-	int found = -1;
-
-	for (int i = 0; word != NULL && i < table->ncolumns; i++)
-	{
-		const char *name = table->columns[i].name;
-		const char *after = word + 1 + strnlen(word + 1, strlen(name));
-
-		if (strncmp(word + 1, name, strlen(name)) != 0 ||
-			(*after != ':' && *after != '\0'))
-			continue;
-		found = i;
-		*value = strncmp(after, ": \"", 3) == 0 ? after + 3 : NULL;
-	}
-	return found;
-}
-
 static int
 find_named_column(const Table *table, const char *name)
 {
@@ -88,49 +48,62 @@ find_named_column(const Table *table, const char *name)
 	return -1;
 }
 
-/* A bad value, NOT NULL, CHECK or no partition; not a key that clashes. */
-static bool
-blames_row(const char *sqlstate, bool has_column)
+static Fault
+judge_fault(const CopyStream *stream, const PGresult *result,
+			const CopyContext *context, const LoadError *err)
 {
-	if (strncmp(sqlstate, "23", 2) == 0)
-		return strcmp(sqlstate, "23502") == 0 || strcmp(sqlstate, "23514") == 0;
-	return strncmp(sqlstate, "22", 2) == 0 || strcmp(sqlstate, "54000") == 0 ||
-		   (has_column && (strncmp(sqlstate, "42", 2) == 0 ||
-						   strcmp(sqlstate, "08P01") == 0));
+	const char *function = PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
+	RowError error = {
+		err->sqlstate,
+		context->column >= 0 ? &stream->table->columns[context->column] : NULL,
+		context->nested};
+
+	/* A row that fits no page shows only when COPY stores those it has kept. */
+	if (strcmp(err->sqlstate, SQLSTATE_LIMIT_EXCEEDED) == 0 &&
+		!context->nested && function != NULL &&
+		strcmp(function, "RelationGetBufferForTuple") == 0)
+		return FAULT_OF_SOME_ROW;
+	if (!blame_falls_on_row(error))
+		return FAULT_OF_NO_ROW;
+	return context->column < 0 &&
+				   (context->nested ||
+					PQresultErrorField(result, PG_DIAG_TABLE_NAME) == NULL)
+			   ? FAULT_OF_ROW_OR_DEFAULT
+			   : FAULT_OF_ROW;
 }
 
 static bool
 fail(CopyStream *stream, const PGresult *result, LoadError *err)
 {
-	const char *place = find_copy_context(stream, result);
-	const char *value = NULL;
-	char *rest;
-	int column;
+	CopyContext context = copycontext_parse(
+		PQresultErrorField(result, PG_DIAG_CONTEXT), stream->table);
+	const Source *source;
 
 	connection_error(stream->connection, result, err);
 	stream->failed_row = 0;
-	if (place == NULL || strcmp(err->sqlstate, QUERY_CANCELED) == 0)
+
+	/* COPY counts the end of the input as a line, and stores its last rows
+	 * then. */
+	if (context.row == stream->lines.nrows + 1 &&
+		strcmp(err->sqlstate, SQLSTATE_LIMIT_EXCEEDED) == 0)
+		context.row--;
+	if (strcmp(err->sqlstate, QUERY_CANCELED) == 0 ||
+		(source = linemap_find(&stream->lines, context.row, &err->line)) ==
+			NULL)
 		return false;
 
-	stream->failed_row =
-		strtoull(place + strcspn(place, "0123456789"), &rest, 10);
-	stream->failed_source =
-		linemap_find(&stream->lines, stream->failed_row, &err->line);
-	if (stream->failed_source == NULL)
-	{
-		stream->failed_row = 0;
-		return false;
-	}
-	column = find_column(stream->table, rest, &value);
-	stream->excusable =
-		blames_row(err->sqlstate, column >= 0) &&
-		strcmp(err->sqlstate, "2200H") != 0; /* a sequence's limit */
-	if (column < 0)
-		column = find_named_column(
+	stream->failed_row = context.row;
+	stream->fault = judge_fault(stream, result, &context, err);
+	if (stream->fault == FAULT_OF_SOME_ROW && context.row > 1)
+		error_detail(
+			err,
+			"COPY stores rows in groups, so the row may be an earlier one.");
+	if (context.column < 0 && !context.nested)
+		context.column = find_named_column(
 			stream->table, PQresultErrorField(result, PG_DIAG_COLUMN_NAME));
-	stream->excusable &=
-		source_locate_error(stream->failed_source, column, value,
-							value && *value ? strlen(value) - 1 : 0, err);
+	if (!source_locate_error(source, context.column, context.value,
+							 context.value_len, err))
+		stream->fault = FAULT_OF_NO_ROW;
 	stream->failure = *err;
 	return false;
 }

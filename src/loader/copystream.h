@@ -10,6 +10,15 @@
 #include "loader/linemap.h"
 #include "loader/table.h"
 
+/* What an error that names a row tells of its cause. */
+typedef enum Fault
+{
+	FAULT_OF_NO_ROW, /* which --max-errors could excuse */
+	FAULT_OF_ROW,
+	FAULT_OF_ROW_OR_DEFAULT, /* some expression failed */
+	FAULT_OF_SOME_ROW		 /* that one, or one before it */
+} Fault;
+
 typedef struct CopyStream
 {
 	Connection *connection;
@@ -23,8 +32,7 @@ typedef struct CopyStream
 
 	/* Of the last error: its row in the statement, or 0. */
 	uint64_t failed_row;
-	const Source *failed_source;
-	bool excusable;
+	Fault fault;
 	LoadError failure;
 } CopyStream;
 

@@ -192,8 +192,7 @@ settle_batch(Job *job, LoadError *err)
 		const Row *row = &batch->rows[bad_rows[i]];
 
 		if (!badrows_get(&job->bad, i, err) || load->options->max_errors == 0 ||
-			!rejects_add(load->rejects, batch->data + row->offset, row->len,
-						 err))
+			!rejects_add(load->rejects, batch, row, err))
 			return false;
 	}
 	return load->verifier == NULL ||
@@ -366,6 +365,7 @@ crew_run(Load *load, const CrewTask *task, int nworkers, LoadError *err)
 
 	run_workers(&crew, jobs);
 	add_up(&crew, jobs, &load->summary);
+	reader_report_doubts(load->reader);
 
 	for (int i = 0; i < nworkers; i++)
 		pthread_cond_destroy(&crew.turn_came[i]);

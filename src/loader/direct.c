@@ -89,6 +89,13 @@ make_plan(Direct *direct, LoadError *err)
 		return false;
 	if (strcmp(begun_value(direct, BEGUN_RELID), load->table->oid_text) != 0)
 		return table_report_change(load->table, err);
+
+	/* A row that an index expression refuses must be found before it is stored.
+	 */
+	if (load->options->max_errors > 0 && !direct->plan->server_checks &&
+		!table_has_index_expressions(load->table, load->leader,
+									 &direct->plan->server_checks, err))
+		return false;
 	load->summary.frozen = *begun_value(direct, BEGUN_FROZEN) == 't';
 	snprintf(load->summary.wal, sizeof(load->summary.wal), "%s",
 			 begun_value(direct, BEGUN_WAL_MODE));

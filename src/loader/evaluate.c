@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "loader/blame.h"
+
 /* What a column's Supply points to. */
 typedef struct ColumnAnswers
 {
@@ -319,14 +321,19 @@ evaluator_check_rows(Evaluator *evaluator, const Buffer *tuples,
 	return true;
 }
 
-void
-evaluator_explain(Value error, LoadError *err)
+bool
+evaluator_explain(Value error, const Column *column, LoadError *err)
 {
 	const char *message = error.data + strlen(error.data) + 1;
 	const char *detail = message + strlen(message) + 1;
+	const char *hint = detail + strlen(detail) + 1;
+	const char *context = hint + strlen(hint) + 1;
 
 	error_set(err, "%s", message);
 	error_detail(err, "%s", detail);
-	error_hint(err, "%s", detail + strlen(detail) + 1);
-	snprintf(err->sqlstate, sizeof(err->sqlstate), "%s", error.data);
+	error_sqlstate(err, error.data);
+	connection_adopt_hint(hint, err);
+	return blame_falls_on_row(
+		(RowError){err->sqlstate, column,
+				   context < message_error_end(error) && context[0] != '\0'});
 }

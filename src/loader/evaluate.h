@@ -49,7 +49,11 @@ extern bool evaluator_convert(Evaluator *evaluator, const RowBatch *batch,
 extern bool evaluator_check_rows(Evaluator *evaluator, const Buffer *tuples,
 								 Message *verdicts, LoadError *err);
 
-/* Start err with the server's words for a VALUE_ERROR. */
-extern void evaluator_explain(Value error, LoadError *err);
+/*
+ * Start err with the server's words for a VALUE_ERROR.  Returns whether the row
+ * is at fault; the column is that of a value that was being read, or NULL.
+ */
+extern bool evaluator_explain(Value error, const Column *column,
+							  LoadError *err);
 
 #endif

@@ -4,15 +4,19 @@
  */
 #include "postgres_fe.h"
 
+#include <fcntl.h>
+
 #include "common/logging.h"
 
 #include "loader/copy.h"
 #include "loader/direct.h"
+#include "loader/dryrun.h"
 #include "loader/input.h"
 #include "loader/interrupt.h"
 #include "loader/progress.h"
 #include "loader/rejects.h"
 #include "loader/report.h"
+#include "loader/sequences.h"
 #include "loader/verify.h"
 
 /* *err says why the load cannot be direct, and what would make it so. */
@@ -22,23 +26,26 @@ fall_back_to_copy(Load *load, LoadError *err)
 	const Options *options = load->options;
 	LoadError why = *err;
 	char line[2 * ERROR_TEXT_BYTES + 64];
-	char shown[sizeof(line)];
 
 	if (options->method == METHOD_DIRECT || options->wal == CHOICE_OFF)
 	{
 		error_set(err, "cannot load directly%s: %s",
 				  options->wal == CHOICE_OFF ? ", as --wal=off requires" : "",
 				  why.message);
-		error_hint(err, "%s",
-				   why.hint[0] != '\0' ? why.hint : "Use --method=copy.");
+		if (why.hint[0] != '\0')
+			error_hint(err, "%s", why.hint);
+		else
+			error_hint(err, "%s--method=copy.",
+					   options->wal == CHOICE_OFF
+						   ? "Leave out --wal=off, and use "
+						   : "Use ");
 		return false;
 	}
 	load->summary.method = METHOD_COPY;
 	strlcpy(load->summary.reason, why.message, sizeof(load->summary.reason));
 	snprintf(line, sizeof(line), "using COPY, because %s%s%s", why.message,
 			 why.hint[0] != '\0' ? ". For a direct load: " : "", why.hint);
-	error_escape(shown, sizeof(shown), line, strlen(line));
-	progress_notice(false, shown);
+	progress_notice(false, line);
 	return copy_run(load, err);
 }
 
@@ -96,7 +103,8 @@ run_load(Load *load, LoadError *err)
 	progress_set_total(reader_total_bytes(load->reader));
 
 	interrupt_watch(load->reader);
-	ok = run_method(load, err);
+	ok = (!options->dry_run || dryrun_check_start(load, err)) &&
+		 run_method(load, err);
 	interrupt_set_outcome(ok								? OUTCOME_COMMITTED
 						  : err->outcome == OUTCOME_UNKNOWN ? OUTCOME_UNKNOWN
 															: OUTCOME_FAILED);
@@ -104,10 +112,26 @@ run_load(Load *load, LoadError *err)
 	/* Whatever a signal made fail, the signal is what to report. */
 	if (!ok && err->outcome != OUTCOME_UNKNOWN)
 		(void) interrupt_check(err);
+	if (ok && !options->advance_sequences && !options->dry_run)
+		sequences_warn_if_behind(load);
 	if (ok && options->analyze && !options->dry_run)
 		analyze(load);
 	interrupt_unwatch();
 	return ok;
+}
+
+/*
+ * A standard stream that is closed would hand its descriptor to the next
+ * socket, and our messages would go to the server.  Hold it with a file that is
+ * open the wrong way, so that using the stream still fails.
+ */
+static void
+hold_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= 2; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+			open(DEVNULL, fd == 0 ? O_WRONLY : O_RDONLY) != fd)
+			exit(OUTCOME_FAILED);
 }
 
 int
@@ -119,6 +143,7 @@ main(int argc, char **argv)
 	LoadError err;
 	bool ok = false;
 
+	hold_standard_descriptors();
 	pg_logging_init(argv[0]);
 	options_parse(&options, argc, argv);
 	progress_start(&options);
@@ -138,7 +163,7 @@ main(int argc, char **argv)
 	if (ok)
 		report_summary(&options, &load.summary);
 	else
-		report_error(&err);
+		report_error(&options, &err);
 
 	verifier_free(load.verifier);
 	rejects_free(load.rejects);

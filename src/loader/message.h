@@ -84,6 +84,16 @@ message_get_value(Message *message)
 	return value;
 }
 
+/* Where the string of such an error ends.  Its length is the word before it. */
+static inline const char *
+message_error_end(Value error)
+{
+	int32_t len;
+
+	memcpy(&len, error.data - sizeof(len), sizeof(len));
+	return error.data + len;
+}
+
 static inline void
 message_put_word(Buffer *out, int32_t word)
 {

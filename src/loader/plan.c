@@ -308,7 +308,11 @@ plan_encode_context(const Connection *connection)
 		.charset = encoding_is_single_byte(encoding) ? CHARSET_SINGLE_BYTE
 													 : CHARSET_OTHER,
 		.client_encoding_differs =
-			strcmp(encoding, PQparameterStatus(conn, "client_encoding")) != 0};
+			strcmp(encoding, PQparameterStatus(conn, "client_encoding")) != 0,
+		.array_nulls_off =
+			connection_input_settings(connection).array_nulls_off,
+		.has_own_abbreviations =
+			connection_input_settings(connection).has_own_abbreviations};
 
 	if (strcmp(encoding, "UTF8") == 0)
 		context.charset = CHARSET_UTF8;

@@ -20,6 +20,7 @@
 #define TICK_NS 100000000
 #define PLAIN_LINE_SECONDS 1.0
 #define LOCK_PATIENCE_SECONDS 0.4
+#define NOTICE_BYTES (2 * ERROR_TEXT_BYTES)
 
 static const char *const phase_names[NUM_PHASES] = {
 	[PHASE_START] = "starting",
@@ -231,14 +232,17 @@ progress_await_lock(const Connection *leader, const Connection *waiter)
 void
 progress_notice(bool warning, const char *message)
 {
+	char shown[NOTICE_BYTES];
+
 	if (!warning && display.options->quiet)
 		return;
+	error_escape(shown, sizeof(shown), message, strlen(message));
 	pthread_mutex_lock(&display.lock);
 	erase();
 	if (warning)
-		pg_log_warning("%s", message);
+		pg_log_warning("%s", shown);
 	else
-		pg_log_info("%s", message);
+		pg_log_info("%s", shown);
 	pthread_mutex_unlock(&display.lock);
 }
 

@@ -43,7 +43,10 @@ extern void progress_set_phase(Phase phase);
 extern void progress_await_lock(const Connection *leader,
 								const Connection *waiter);
 
-/* Print a line without garbling the display.  --quiet keeps only warnings. */
+/*
+ * Print a line, with its control characters escaped, and without garbling the
+ * display.  --quiet keeps only warnings.
+ */
 extern void progress_notice(bool warning, const char *message);
 
 /* Seconds on a monotonic clock. */

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/ascii.h"
 #include "loader/progress.h"
 
 /* Without a reject file, this many skipped rows get a warning each. */
@@ -23,6 +24,7 @@ struct Rejects
 	FILE *file; /* NULL without --reject-file */
 	uint64_t count;
 	Buffer scratch;
+	Buffer defused;
 };
 
 static bool
@@ -78,6 +80,7 @@ rejects_free(Rejects *rejects)
 	if (rejects->file != NULL)
 		fclose(rejects->file);
 	buffer_free(&rejects->scratch);
+	buffer_free(&rejects->defused);
 	free(rejects);
 }
 
@@ -88,18 +91,70 @@ write_failed(const Rejects *rejects, LoadError *err)
 						   rejects->options->reject_file);
 }
 
+/* Is the first field a number with a sign, and nothing more? */
 static bool
-write_field(FILE *file, const char *bytes, size_t len, char terminator)
+starts_with_number(const char *next, const char *end, char delimiter)
 {
-	/* An empty field stays unquoted, so that COPY reads it as NULL. */
-	return (len == 0 || csv_fwrite(file, bytes, len) == 0) &&
-		   fputc(terminator, file) != EOF;
+	size_t ndigits = count_digits(++next, end);
+
+	next += ndigits;
+	if (next < end && *next == '.')
+	{
+		ndigits += count_digits(next + 1, end);
+		next += 1 + count_digits(next + 1, end);
+	}
+	if (end - next > 2 && (*next | 0x20) == 'e')
+	{
+		next += 1 + (next[1] == '+' || next[1] == '-');
+		next += count_digits(next, end);
+	}
+	return ndigits > 0 && (next == end || *next == delimiter);
+}
+
+/* Might a spreadsheet run the cell as a formula? */
+static bool
+looks_like_formula(const char *next, const char *end, char delimiter)
+{
+	while (next < end && (*next == ' ' || *next == '\t' || is_line_end(*next)))
+		next++;
+	if (next < end && (*next == '+' || *next == '-'))
+		return !starts_with_number(next, end, delimiter);
+	return next < end && (*next == '=' || *next == '@');
+}
+
+/* The delimiter is that within the bytes, if they are a row. */
+static bool
+write_cell(Rejects *rejects, const char *bytes, size_t len, char delimiter,
+		   char terminator)
+{
+	Buffer *defused = &rejects->defused;
+
+	if (looks_like_formula(bytes, bytes + len, delimiter))
+	{
+		buffer_recycle(defused);
+		buffer_append_byte(defused, '\'');
+		buffer_append(defused, bytes, len);
+		bytes = defused->data;
+		len = defused->len;
+	}
+
+	/* An empty cell stays unquoted, so that COPY reads it as NULL. */
+	return (len == 0 || csv_fwrite(rejects->file, bytes, len) == 0) &&
+		   fputc(terminator, rejects->file) != EOF;
 }
 
 static bool
-write_row(Rejects *rejects, const char *text, size_t len, const LoadError *err)
+write_label(Rejects *rejects, const char *string)
 {
-	FILE *file = rejects->file;
+	return write_cell(rejects, string, strlen(string), '\0', ',');
+}
+
+static bool
+write_row(Rejects *rejects, const RowBatch *batch, const Row *row,
+		  const LoadError *err)
+{
+	const char *text = batch->data + row->offset;
+	size_t len = row->len;
 	Buffer *hex = &rejects->scratch;
 
 	/* A row of binary input is written as a bytea would be. */
@@ -112,18 +167,18 @@ write_row(Rejects *rejects, const char *text, size_t len, const LoadError *err)
 		text = hex->data;
 		len = hex->len;
 	}
-	return write_field(file, err->file, strlen(err->file), ',') &&
-		   fprintf(file, "%" PRIu64 ",", err->line) > 0 &&
-		   write_field(file, err->column, strlen(err->column), ',') &&
-		   write_field(file, err->message, strlen(err->message), ',') &&
-		   write_field(file, text, len, '\n');
+	return write_label(rejects, err->file) &&
+		   fprintf(rejects->file, "%" PRIu64 ",", err->line) > 0 &&
+		   write_label(rejects, err->column) &&
+		   write_label(rejects, err->message) &&
+		   write_cell(rejects, text, len, batch->source->dialect.delimiter,
+					  '\n');
 }
 
 static void
 warn(Rejects *rejects, const LoadError *err)
 {
 	Buffer *text = &rejects->scratch;
-	char shown[ERROR_TEXT_BYTES];
 
 	if (rejects->count > MAX_WARNINGS)
 	{
@@ -139,12 +194,12 @@ warn(Rejects *rejects, const LoadError *err)
 	if (err->column[0] != '\0')
 		buffer_printf(text, ", column \"%s\"", err->column);
 	buffer_printf(text, ": %s", err->message);
-	error_escape(shown, sizeof(shown), text->data, text->len);
-	progress_notice(true, shown);
+	progress_notice(true, text->data);
 }
 
 bool
-rejects_add(Rejects *rejects, const char *row_text, size_t len, LoadError *err)
+rejects_add(Rejects *rejects, const RowBatch *batch, const Row *row,
+			LoadError *err)
 {
 	if (rejects->count == rejects->options->max_errors)
 	{
@@ -160,7 +215,7 @@ rejects_add(Rejects *rejects, const char *row_text, size_t len, LoadError *err)
 	rejects->count++;
 	if (rejects->file == NULL)
 		warn(rejects, err);
-	else if (!write_row(rejects, row_text, len, err))
+	else if (!write_row(rejects, batch, row, err))
 		return write_failed(rejects, err);
 	return true;
 }

@@ -14,7 +14,7 @@ extern void rejects_free(Rejects *rejects);
  * Record a bad row, whose error *err is.  Callers take turns, in input order.
  * Returns false, with the load's error in *err, if it is one too many.
  */
-extern bool rejects_add(Rejects *rejects, const char *row_text, size_t len,
+extern bool rejects_add(Rejects *rejects, const RowBatch *batch, const Row *row,
 						LoadError *err);
 
 /* Make the file durable.  Before the commit, so that no row can be lost. */

@@ -28,10 +28,11 @@ show(const char *text)
 	return shown;
 }
 
-void
-report_error(const LoadError *err)
+static void
+print_error(const LoadError *err)
 {
 	Shown message = show(err->message);
+	char hint[ERROR_TEXT_BYTES];
 	Buffer place = {0};
 
 	buffer_printf(&place, "%s", "");
@@ -49,8 +50,10 @@ report_error(const LoadError *err)
 		pg_log_error_detail("The value is \"%s\".", err->value.text);
 	if (err->detail[0] != '\0')
 		pg_log_error_detail("%s", show(err->detail).text);
-	if (err->hint[0] != '\0')
-		pg_log_error_hint("%s", show(err->hint).text);
+	/* A hint's options are of no use unless they are whole. */
+	error_escape(hint, sizeof(hint), err->hint, strlen(err->hint));
+	if (hint[0] != '\0')
+		pg_log_error_hint("%s", hint);
 	buffer_free(&place);
 }
 
@@ -85,19 +88,50 @@ print_json_string(const char *text)
 }
 
 static void
+print_json_member(const char *prefix, const char *key, const char *text)
+{
+	printf("%s\"%s\": ", prefix, key);
+	if (text != NULL && text[0] != '\0')
+		print_json_string(text);
+	else
+		printf("null");
+}
+
+static void
+print_json_error(const LoadError *err)
+{
+	print_json_member("{\"error\": {", "sqlstate", err->sqlstate);
+	print_json_member(", ", "message", err->message);
+	print_json_member(", ", "detail", err->detail);
+	print_json_member(", ", "hint", err->hint);
+	print_json_member(", ", "file", err->file);
+	if (err->file != NULL && err->line > 0)
+		printf(", \"line\": %llu", (unsigned long long) err->line);
+	else
+		printf(", \"line\": null");
+	print_json_member(", ", "column", err->column);
+	printf("}}\n");
+}
+
+void
+report_error(const Options *options, const LoadError *err)
+{
+	print_error(err);
+	if (options->json)
+		print_json_error(err);
+}
+
+static void
 print_json(const Summary *summary)
 {
 	printf(
 		"{\"rows\": %llu, \"rejected\": %llu, \"bytes\": %llu, \"seconds\": %.3f, "
-		"\"jobs\": %d, \"method\": \"%s\", \"reason\": ",
+		"\"jobs\": %d, \"method\": \"%s\"",
 		(unsigned long long) summary->rows,
 		(unsigned long long) summary->rejected,
 		(unsigned long long) summary->bytes, total_seconds(), summary->jobs,
 		options_method_name(summary->method));
-	if (summary->reason[0] != '\0')
-		print_json_string(summary->reason);
-	else
-		printf("null");
+	print_json_member(", ", "reason", summary->reason);
 	printf(", \"wal\": \"%s\", \"frozen\": %s}\n", summary->wal,
 		   summary->frozen ? "true" : "false");
 }
@@ -170,4 +204,7 @@ report_summary(const Options *options, const Summary *summary)
 		print_json(summary);
 	else
 		printf("COPY %llu\n", (unsigned long long) summary->rows);
+	if (fflush(stdout) != 0)
+		pg_log_warning(
+			"the load has succeeded, but its result could not be printed: %m");
 }

@@ -7,7 +7,7 @@
 
 #include "loader/load.h"
 
-extern void report_error(const LoadError *err);
+extern void report_error(const Options *options, const LoadError *err);
 extern void report_summary(const Options *options, const Summary *summary);
 
 #endif

@@ -9,8 +9,9 @@
 
 /*
  * Create it, within a transaction that will be rolled back, and give its name.
- * With "constrained", it gets those NOT NULL and CHECK constraints that are
- * certain to hold the input's values to the same account.
+ * With "constrained", it gets those partitions, defaults, and NOT NULL and
+ * CHECK constraints that are certain to hold the input's rows to the same
+ * account.
  */
 extern bool scratch_create(const Load *load, Connection *connection,
 						   bool constrained, Buffer *name, LoadError *err);

@@ -1,8 +1,12 @@
 /*
  * sequences.c
- *	  --advance-sequences.
+ *	  --advance-sequences, and the warning that it was needed.
  */
 #include "loader/sequences.h"
+
+#include <stdlib.h>
+
+#include "loader/progress.h"
 
 /*
  * Numeric columns whose default is a bare nextval, and identity columns, whose
@@ -11,7 +15,9 @@
 static const char find_sql[] =
 	"SELECT pg_catalog.quote_ident(a.attname), "
 	"  s.seqrelid::pg_catalog.regclass, s.seqincrement OPERATOR(pg_catalog.>) 0, "
-	"  s.seqmin, s.seqmax "
+	"  s.seqmin, s.seqmax, a.attnum, EXISTS (SELECT FROM pg_catalog.pg_index i "
+	"    WHERE i.indrelid" EQ "$1 AND i.indisunique AND i.indpred IS NULL "
+	"    AND i.indkey[0]" EQ "a.attnum) "
 	"FROM pg_catalog.pg_attribute a "
 	"JOIN pg_catalog.pg_type t ON t.oid" EQ "a.atttypid, "
 	"LATERAL ("
@@ -33,32 +39,47 @@ static const char find_sql[] =
 	"WHERE a.attrelid" EQ "$1 AND NOT a.attisdropped "
 	"AND t.typcategory" EQ "'N'";
 
-static bool
-advance_one(Connection *connection, const Table *table, const PGresult *found,
-			int i, LoadError *err)
+enum
 {
-	const char *column = PQgetvalue(found, i, 0);
-	const char *sequence = PQgetvalue(found, i, 1);
-	bool ascending = PQgetvalue(found, i, 2)[0] == 't';
-	Param params[] = {TEXT_PARAM(sequence), TEXT_PARAM(PQgetvalue(found, i, 3)),
-					  TEXT_PARAM(PQgetvalue(found, i, 4))};
+	FOUND_COLUMN,
+	FOUND_SEQUENCE,
+	FOUND_ASCENDS,
+	FOUND_MIN,
+	FOUND_MAX,
+	FOUND_ATTNUM,
+	FOUND_LEADS_KEY /* so its furthest value is quick to find */
+};
+
+/*
+ * Select "what", if the column's furthest value is one that the sequence has
+ * yet to give.  Values that it could never reach are not in its way.
+ */
+static PGresult *
+select_if_behind(Connection *connection, const Table *table,
+				 const PGresult *found, int i, const char *what, LoadError *err)
+{
+	const char *column = PQgetvalue(found, i, FOUND_COLUMN);
+	const char *sequence = PQgetvalue(found, i, FOUND_SEQUENCE);
+	bool ascending = PQgetvalue(found, i, FOUND_ASCENDS)[0] == 't';
+	Param params[] = {TEXT_PARAM(sequence),
+					  TEXT_PARAM(PQgetvalue(found, i, FOUND_MIN)),
+					  TEXT_PARAM(PQgetvalue(found, i, FOUND_MAX))};
 	Buffer sql = {0};
 	PGresult *result;
 
-	/* Values that the sequence could never reach are not in its way. */
 	buffer_printf(&sql,
-				  "SELECT pg_catalog.setval($1, t.furthest) FROM %s s, "
+				  "SELECT %s FROM %s s, "
 				  "(SELECT pg_catalog.%s(%s)::pg_catalog.int8 FROM %s "
 				  " WHERE %s OPERATOR(pg_catalog.>=) $2::pg_catalog.int8 "
 				  " AND %s OPERATOR(pg_catalog.<=) $3::pg_catalog.int8"
 				  ") t (furthest) "
-				  "WHERE t.furthest OPERATOR(pg_catalog.%s=) s.last_value",
-				  sequence, ascending ? "max" : "min", column, table->name,
-				  column, column, ascending ? ">" : "<");
+				  "WHERE t.furthest OPERATOR(pg_catalog.%s) s.last_value "
+				  "OR t.furthest" EQ "s.last_value AND NOT s.is_called",
+				  what, sequence, ascending ? "max" : "min", column,
+				  table->name, column, column, ascending ? ">" : "<");
 	result = connection_query(connection, sql.data, 3, params, err);
 	buffer_free(&sql);
-	PQclear(result);
-	return result != NULL;
+	return result;
 }
 
 bool
@@ -72,7 +93,74 @@ sequences_advance(Connection *connection, const Table *table, LoadError *err)
 	if (found == NULL)
 		return false;
 	for (int i = 0; ok && i < PQntuples(found); i++)
-		ok = advance_one(connection, table, found, i, err);
+	{
+		PGresult *moved =
+			select_if_behind(connection, table, found, i,
+							 "pg_catalog.setval($1, t.furthest)", err);
+
+		ok = moved != NULL;
+		PQclear(moved);
+	}
 	PQclear(found);
 	return ok;
+}
+
+static bool
+may_give_numbered_column(const Load *load, int column)
+{
+	const InputColumn *input = &load->table->input_columns[column];
+
+	return input->has_default &&
+		   (input->kind == COLUMN_INTEGER || input->kind == COLUMN_DECIMAL) &&
+		   (reader_columns_may_vary(load->reader) ||
+			reader_first_source(load->reader)->field_of_column[column] >= 0);
+}
+
+static void
+warn_if_behind(const Load *load, const PGresult *found, int i)
+{
+	long attnum = strtol(PQgetvalue(found, i, FOUND_ATTNUM), NULL, 10);
+	LoadError ignored;
+	PGresult *behind;
+	Buffer text = {0};
+
+	if (attnum > load->table->ncolumns ||
+		!may_give_numbered_column(load, (int) attnum - 1) ||
+		PQgetvalue(found, i, FOUND_LEADS_KEY)[0] != 't')
+		return;
+	behind = select_if_behind(load->leader, load->table, found, i,
+							  "$1::pg_catalog.text", &ignored);
+	buffer_printf(
+		&text,
+		"sequence %s is behind the values in column %s, so an INSERT may fail; "
+		"to move it on, load /dev/null with --advance-sequences and no other option",
+		PQgetvalue(found, i, FOUND_SEQUENCE),
+		PQgetvalue(found, i, FOUND_COLUMN));
+	if (PQntuples(behind) > 0)
+		progress_notice(true, text.data);
+	buffer_free(&text);
+	PQclear(behind);
+}
+
+void
+sequences_warn_if_behind(const Load *load)
+{
+	LoadError ignored;
+	PGresult *found = NULL;
+	bool any = false;
+
+	for (int i = 0; i < load->table->ncolumns; i++)
+		any |= may_give_numbered_column(load, i);
+	if (!any)
+		return;
+
+	/* The next load may already hold the table. */
+	if (connection_execute(load->leader, "BEGIN; SET LOCAL lock_timeout = 100",
+						   &ignored))
+		found = connection_query(load->leader, find_sql, 1,
+								 &TEXT_PARAM(load->table->oid_text), &ignored);
+	for (int i = 0; i < PQntuples(found); i++)
+		warn_if_behind(load, found, i);
+	PQclear(found);
+	(void) connection_execute(load->leader, "ROLLBACK", &ignored);
 }

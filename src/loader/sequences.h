@@ -1,11 +1,11 @@
 /*
  * sequences.h
- *	  --advance-sequences.
+ *	  --advance-sequences, and the warning that it was needed.
  */
 #ifndef BULKFILL_SEQUENCES_H
 #define BULKFILL_SEQUENCES_H
 
-#include "loader/table.h"
+#include "loader/load.h"
 
 /*
  * Move each sequence that numbers a column past that column's values, but
@@ -13,5 +13,11 @@
  */
 extern bool sequences_advance(Connection *connection, const Table *table,
 							  LoadError *err);
+
+/*
+ * After the commit: warn of each sequence that would repeat a value which the
+ * input has given to a key.  What cannot be seen at once goes unmentioned.
+ */
+extern void sequences_warn_if_behind(const Load *load);
 
 #endif

@@ -107,6 +107,7 @@ shorten(Store *store, int leaf, Tuple *tuple, LoadError *err)
 		return result == TOAST_OK ? STORE_DONE : STORE_FAILED;
 	error_set(err, "row is too big: size %zu, maximum size %d",
 			  ALIGN_UP(tuple->len, MAX_ALIGN), PAGE_MAX_TUPLE_BYTES);
+	error_sqlstate(err, SQLSTATE_LIMIT_EXCEEDED);
 	return STORE_REFUSED;
 }
 
@@ -118,6 +119,7 @@ store_report_null(const Plan *plan, const char *relation, int column,
 		err,
 		"null value in column \"%s\" of relation \"%s\" violates not-null constraint",
 		plan->table->input_columns[column].name, relation);
+	error_sqlstate(err, SQLSTATE_NOT_NULL);
 }
 
 StoreResult

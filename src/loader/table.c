@@ -20,7 +20,8 @@ static const char table_sql[] =
 	"   FROM pg_catalog.pg_extension e, pg_catalog.pg_proc p "
 	"   WHERE e.extname" EQ "'pg_bulkfill' AND p.proname" EQ "'begin' "
 	"   AND p.pronamespace" EQ "e.extnamespace LIMIT 1), "
-	"  c.relname, pg_catalog.quote_ident(c.relname), c.relpersistence "
+	"  c.relname, pg_catalog.quote_ident(c.relname), c.relpersistence, "
+	"  pg_catalog.to_regnamespace('_timescaledb_catalog') "
 	"FROM pg_catalog.pg_class c "
 	"WHERE c.oid" EQ "pg_catalog.to_regclass($1)::pg_catalog.oid";
 
@@ -30,7 +31,8 @@ static const char columns_sql[] =
 	"  pg_catalog.format_type(a.atttypid, a.atttypmod), a.atttypid, a.atttypmod, "
 	"  a.attisdropped, a.attgenerated, a.attnotnull, a.atthasdef, a.attidentity, "
 	"  t.typdefault IS NOT NULL, t.typoutput::pg_catalog.oid, "
-	"  pg_catalog.convert_to(a.attname, pg_catalog.getdatabaseencoding()) "
+	"  pg_catalog.convert_to(a.attname, pg_catalog.getdatabaseencoding()), "
+	"  t.typoutput::pg_catalog.text OPERATOR(pg_catalog.~) '^(reg[a-z]+|aclitem)out$' "
 	"FROM pg_catalog.pg_attribute a "
 	"LEFT JOIN LATERAL (SELECT typdefault, typoutput FROM pg_catalog.pg_type "
 	"  WHERE oid" EQ "a.atttypid LIMIT 1) t ON true "
@@ -51,7 +53,8 @@ enum
 	COL_IDENTITY,
 	COL_TYPE_HAS_DEFAULT,
 	COL_OUTPUT_FUNCTION,
-	COL_DATABASE_NAME
+	COL_DATABASE_NAME,
+	COL_NAMES_OBJECTS
 };
 
 /* Visible tables come first, so that they win among equals. */
@@ -83,6 +86,26 @@ suggest_table(Connection *connection, const char *wanted, LoadError *err)
 	PQclear(result);
 }
 
+/*
+ * TimescaleDB's chunks are inheritance children, but they hold their parent's
+ * rows, as partitions do.  A catalog that cannot be read lists no table.
+ */
+static void
+recognize_hypertable(Table *table, Connection *connection)
+{
+	static const char sql[] =
+		"SELECT FROM _timescaledb_catalog.hypertable "
+		"WHERE pg_catalog.format('%I.%I', schema_name, table_name)" EQ "$1";
+	LoadError ignored;
+	PGresult *result = connection_query(connection, sql, 1,
+										&TEXT_PARAM(table->name), &ignored);
+
+	table->is_hypertable = PQntuples(result) > 0;
+	if (table->is_hypertable)
+		table->only = "";
+	PQclear(result);
+}
+
 static bool
 read_table(Table *table, Connection *connection, const char *name,
 		   LoadError *err)
@@ -101,10 +124,13 @@ read_table(Table *table, Connection *connection, const char *name,
 		table->relname = memory_strdup(PQgetvalue(result, 0, 4));
 		table->quoted_relname = memory_strdup(PQgetvalue(result, 0, 5));
 		table->unlogged = PQgetvalue(result, 0, 6)[0] == 'u';
+		table->only = table->kind == 'p' ? "" : "ONLY ";
 		if (PQgetisnull(result, 0, 3))
 			table->extension = EXTENSION_NOT_CREATED;
 		else if (PQgetvalue(result, 0, 3)[0] != 't')
 			table->extension = EXTENSION_FORBIDDEN;
+		if (!PQgetisnull(result, 0, 7))
+			recognize_hypertable(table, connection);
 	}
 	else if (result != NULL)
 	{
@@ -141,6 +167,21 @@ classify(Oid output_function)
 	}
 }
 
+static bool
+is_never_empty(Oid output_function)
+{
+	static const Oid others[] = {
+		F_BOOLOUT,	 F_BYTEAOUT,  F_UUID_OUT,	 F_JSON_OUT,
+		F_JSONB_OUT, F_TIME_OUT,  F_TIMETZ_OUT,	 F_INTERVAL_OUT,
+		F_INET_OUT,	 F_CIDR_OUT,  F_MACADDR_OUT, F_CASH_OUT,
+		F_OIDOUT,	 F_ARRAY_OUT, F_RANGE_OUT,	 F_RECORD_OUT};
+
+	for (size_t i = 0; i < lengthof_array(others); i++)
+		if (output_function == others[i])
+			return true;
+	return classify(output_function) >= COLUMN_INTEGER;
+}
+
 static char *
 string_from_bytea(const char *text)
 {
@@ -159,6 +200,8 @@ static void
 read_column(Table *table, const PGresult *result, int i)
 {
 	Column *column = &table->columns[i];
+	Oid output =
+		(Oid) strtoul(PQgetvalue(result, i, COL_OUTPUT_FUNCTION), NULL, 10);
 
 #define VALUE(number) PQgetvalue(result, i, number)
 	*column = (Column){.name = memory_strdup(VALUE(COL_NAME)),
@@ -168,14 +211,18 @@ read_column(Table *table, const PGresult *result, int i)
 					   .typmod = (int32_t) strtol(VALUE(COL_TYPMOD), NULL, 10),
 					   .dropped = *VALUE(COL_DROPPED) == 't',
 					   .generated = *VALUE(COL_GENERATED) != '\0',
-					   .not_null = *VALUE(COL_NOT_NULL) == 't'};
-	table->input_columns[i] = (InputColumn){
-		.name = string_from_bytea(VALUE(COL_DATABASE_NAME)),
-		.kind = classify((Oid) strtoul(VALUE(COL_OUTPUT_FUNCTION), NULL, 10)),
-		.loadable = !column->dropped && !column->generated,
-		.has_default = *VALUE(COL_HAS_DEFAULT) == 't' ||
-					   *VALUE(COL_IDENTITY) != '\0' ||
-					   *VALUE(COL_TYPE_HAS_DEFAULT) == 't'};
+					   .not_null = *VALUE(COL_NOT_NULL) == 't',
+					   .names_objects = *VALUE(COL_NAMES_OBJECTS) == 't'};
+	table->input_columns[i] =
+		(InputColumn){.name = string_from_bytea(VALUE(COL_DATABASE_NAME)),
+					  .sql_name = column->quoted_name,
+					  .kind = classify(output),
+					  .never_empty = is_never_empty(output),
+					  .not_null = column->not_null,
+					  .loadable = !column->dropped && !column->generated,
+					  .has_default = *VALUE(COL_HAS_DEFAULT) == 't' ||
+									 *VALUE(COL_IDENTITY) != '\0' ||
+									 *VALUE(COL_TYPE_HAS_DEFAULT) == 't'};
 #undef VALUE
 }
 
@@ -228,6 +275,21 @@ table_free(Table *table)
 	free(table->relname);
 	free(table->quoted_relname);
 	free(table);
+}
+
+bool
+table_has_index_expressions(const Table *table, Connection *connection,
+							bool *has, LoadError *err)
+{
+	static const char sql[] =
+		"SELECT FROM pg_catalog.pg_index WHERE indrelid" EQ "ANY " TABLE_TREE
+		" AND (indexprs IS NOT NULL OR indpred IS NOT NULL) LIMIT 1";
+	PGresult *result =
+		connection_query(connection, sql, 1, &TEXT_PARAM(table->oid_text), err);
+
+	*has = PQntuples(result) > 0;
+	PQclear(result);
+	return result != NULL;
 }
 
 bool

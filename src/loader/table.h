@@ -11,6 +11,11 @@
 #include "input/reader.h"
 #include "loader/connection.h"
 
+/* For SQL: the OIDs of table $1 and of its partitions. */
+#define TABLE_TREE \
+	"(SELECT $1::pg_catalog.oid UNION SELECT relid::pg_catalog.oid " \
+	"FROM pg_catalog.pg_partition_tree($1::pg_catalog.oid))"
+
 typedef struct Column
 {
 	char *name;		   /* in the client encoding */
@@ -21,6 +26,7 @@ typedef struct Column
 	bool dropped;
 	bool generated;
 	bool not_null;
+	bool names_objects; /* its type is regclass, or one like that */
 } Column;
 
 typedef enum ExtensionState
@@ -39,6 +45,10 @@ typedef struct Table
 	char *quoted_relname;
 	char kind; /* relkind */
 	bool unlogged;
+	bool is_hypertable;
+
+	/* "ONLY " if it has children that are tables in their own right; or "". */
+	const char *only;
 	ExtensionState extension;
 
 	/* Both by attnum - 1, dropped columns included. */
@@ -55,6 +65,12 @@ typedef struct Table
 extern Table *table_create(Connection *connection, const Options *options,
 						   LoadError *err);
 extern void table_free(Table *table);
+
+/* Does an index of the table or of a partition have expressions or a predicate?
+ */
+extern bool table_has_index_expressions(const Table *table,
+										Connection *connection, bool *has,
+										LoadError *err);
 
 /* Fail because a column is no longer as it was read.  Returns false. */
 extern bool table_report_change(const Table *table, LoadError *err);

@@ -19,16 +19,30 @@
 
 #define INVALID_PARAMETER_VALUE "22023"
 
-/* Crash recovery resets the statistics, so this changes with each crash. */
-#define CRASH_MARK \
-	"pg_catalog.timestamptz_send(" \
-	"pg_catalog.pg_stat_get_bgwriter_stat_reset_time())"
+/*
+ * A transaction's id means something only to the server that gave it out, and
+ * only while that server remembers having done so.  These tell whether it is
+ * still the same: its timeline, which a promotion changes; when its postmaster
+ * started; and when its statistics were reset, as they are by each recovery.
+ */
+#define SERVER_MARKS \
+	"pg_catalog.left(pg_catalog.pg_walfile_name(pg_catalog.pg_current_wal_insert_lsn()), 8), " \
+	"pg_catalog.timestamptz_send(pg_catalog.pg_postmaster_start_time()), " \
+	"pg_catalog.timestamptz_send(pg_catalog.pg_stat_get_bgwriter_stat_reset_time())"
+
+enum
+{
+	MARK_TIMELINE,
+	MARK_START,
+	MARK_RECOVERY,
+	NUM_MARKS
+};
 
 /* What it takes to ask for a transaction's fate on another connection. */
 typedef struct Receipt
 {
 	char xid[24]; /* empty if the transaction has written nothing */
-	char crash_mark[48];
+	char marks[NUM_MARKS][48];
 	bool xid_logged;
 } Receipt;
 
@@ -76,58 +90,84 @@ take_receipt(Connection *connection, Receipt *receipt, LoadError *err)
 {
 	PGresult *result = connection_query(
 		connection,
-		"SELECT pg_catalog.pg_current_xact_id_if_assigned(), " CRASH_MARK, 0,
-		NULL, err);
+		"SELECT " SERVER_MARKS ", pg_catalog.pg_current_xact_id_if_assigned()",
+		0, NULL, err);
 
 	if (result == NULL)
 		return false;
 	snprintf(receipt->xid, sizeof(receipt->xid), "%s",
-			 PQgetvalue(result, 0, 0));
-	snprintf(receipt->crash_mark, sizeof(receipt->crash_mark), "%s",
-			 PQgetvalue(result, 0, 1));
+			 PQgetvalue(result, 0, NUM_MARKS));
+	for (int i = 0; i < NUM_MARKS; i++)
+		snprintf(receipt->marks[i], sizeof(receipt->marks[i]), "%s",
+				 PQgetvalue(result, 0, i));
 	PQclear(result);
 	return true;
 }
 
 static Fate
-read_fate(const PGresult *result, const Receipt *receipt)
+ask_status(Connection *connection, const Receipt *receipt)
 {
-	const char *status = PQgetvalue(result, 0, 0);
-	bool crashed = strcmp(PQgetvalue(result, 0, 1), receipt->crash_mark) != 0;
+	LoadError err;
+	PGresult *result =
+		connection_query(connection, "SELECT pg_catalog.pg_xact_status($1)", 1,
+						 &TEXT_PARAM(receipt->xid), &err);
+	Fate fate = FATE_PENDING;
 
-	if (strcmp(status, "aborted") == 0)
-		return FATE_ABORTED;
-	if (strcmp(status, "committed") != 0)
-		return FATE_PENDING;
+	/* An id that is "in the future" has left no trace in the WAL. */
+	if (result == NULL ? strcmp(err.sqlstate, INVALID_PARAMETER_VALUE) == 0
+					   : strcmp(PQgetvalue(result, 0, 0), "aborted") == 0)
+		fate = FATE_ABORTED;
+	else if (result != NULL &&
+			 strcmp(PQgetvalue(result, 0, 0), "committed") == 0)
+		fate = FATE_COMMITTED;
+	PQclear(result);
+	return fate;
+}
 
-	/* A crash can forget an id, which then goes to another transaction. */
-	return crashed && !receipt->xid_logged ? FATE_UNKNOWABLE : FATE_COMMITTED;
+/* Believe the server with these marks only as far as it can know. */
+static Fate
+judge_status(Connection *connection, const PGresult *marks,
+			 const Receipt *receipt)
+{
+	bool same[NUM_MARKS];
+	Fate fate;
+
+	for (int i = 0; i < NUM_MARKS; i++)
+		same[i] = strcmp(PQgetvalue(marks, 0, i), receipt->marks[i]) == 0;
+	if (!same[MARK_TIMELINE])
+		return FATE_UNKNOWABLE;
+	fate = ask_status(connection, receipt);
+	if (fate != FATE_COMMITTED || same[MARK_RECOVERY])
+		return fate;
+
+	/*
+	 * A recovery may have lost the id, and given it to another transaction.
+	 * Having logged it rules that out, but only on the same disk: a new
+	 * postmaster may be that of a copy which lagged behind.
+	 */
+	return receipt->xid_logged && same[MARK_START] ? FATE_COMMITTED
+												   : FATE_UNKNOWABLE;
 }
 
 static Fate
 ask_fate(const Connection *lost, const Receipt *receipt)
 {
-	Param xid = TEXT_PARAM(receipt->xid);
 	LoadError err;
 	Connection *connection = connection_clone(lost, &err);
-	PGresult *result;
+	PGresult *marks;
 	Fate fate = FATE_PENDING;
 
 	if (connection == NULL)
 		return FATE_PENDING;
 
 	/* A standby that has taken over the address may not have heard yet. */
-	result =
-		connection_query(connection,
-						 "SELECT pg_catalog.pg_xact_status($1), " CRASH_MARK
-						 " WHERE NOT pg_catalog.pg_is_in_recovery()",
-						 1, &xid, &err);
-	if (result != NULL && PQntuples(result) == 1)
-		fate = read_fate(result, receipt);
-	else if (result == NULL &&
-			 strcmp(err.sqlstate, INVALID_PARAMETER_VALUE) == 0)
-		fate = FATE_ABORTED; /* "in the future": it left no trace in the WAL */
-	PQclear(result);
+	marks = connection_query(connection,
+							 "SELECT " SERVER_MARKS
+							 " WHERE NOT pg_catalog.pg_is_in_recovery()",
+							 0, NULL, &err);
+	if (PQntuples(marks) == 1)
+		fate = judge_status(connection, marks, receipt);
+	PQclear(marks);
 	connection_close(connection);
 	return fate;
 }
@@ -170,10 +210,10 @@ settle_lost_commit(const Connection *lost, const Receipt *receipt,
 	err->outcome = OUTCOME_UNKNOWN;
 	error_detail(err, "Whether the load was committed is unknown.");
 	if (fate == FATE_PENDING)
-		error_hint(err,
-				   "When the server is back, run SELECT pg_xact_status('%s'), "
-				   "and look for the rows in the table.",
-				   receipt->xid);
+		error_hint(
+			err,
+			"Look for the rows in the table before you load them again. Unless the server has crashed or failed over, SELECT pg_xact_status('%s') tells too.",
+			receipt->xid);
 	else
 		error_hint(
 			err, "Look for the rows in the table before you load them again.");

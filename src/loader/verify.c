@@ -15,15 +15,19 @@
 #include "loader/progress.h"
 #include "loader/scratch.h"
 
+/* The full id of a row's transaction, if that is no older than this one. */
+#define ROW_XID \
+	"(pg_catalog.pg_current_xact_id()::pg_catalog.text::pg_catalog.int8 " \
+	"OPERATOR(pg_catalog.-) pg_catalog.age(xmin))"
+
 /*
- * A row that this transaction can see, and whose own is in progress, is ours.
+ * TimescaleDB's compressed rows have no xmin, and none of them is new.  The
+ * setting that hides them has been renamed.
  */
-#define OWN_ROWS "pg_catalog.age(xmin)" EQ "0"
-#define OWN_SUBTRANSACTIONS \
-	"CASE WHEN pg_catalog.age(xmin) OPERATOR(pg_catalog.<=) 0 THEN pg_catalog.pg_xact_status(" \
-	"(pg_catalog.pg_current_xact_id()::pg_catalog.text::pg_catalog.int8 OPERATOR(pg_catalog.-) " \
-	"pg_catalog.age(xmin))::pg_catalog.text::pg_catalog.xid8)" EQ \
-	"'in progress' END"
+static const char hide_compressed_sql[] =
+	"SELECT pg_catalog.set_config(name, 'off', true) FROM pg_catalog.pg_settings "
+	"WHERE name" EQ
+	"ANY ('{timescaledb.enable_transparent_decompression,timescaledb.enable_columnarscan}')";
 
 struct Verifier
 {
@@ -219,7 +223,7 @@ verifier_add(Verifier *verifier, const RowBatch *batch,
 	const CopyFormat *format = &verifier->plan.format;
 	const uint32_t *rejected_end = rejected + nrejected;
 	bool binary = batch->source->dialect.format == FORMAT_BINARY;
-	bool own_text = copy_can_read(batch->source);
+	bool own_text = copy_can_read(batch->source) && !batch->respelt;
 
 	if (own_text)
 		write_own_statement(verifier, batch->source);
@@ -269,7 +273,10 @@ add_digest(const Verifier *verifier, Connection *connection, const char *rows,
 				  "18446744073709551616) FROM %s",
 				  rows);
 
-	if (connection_execute(connection, "SET LOCAL extra_float_digits = 3", err))
+	if (connection_execute(connection, "SET LOCAL extra_float_digits = 3",
+						   err) &&
+		(!table->is_hypertable ||
+		 connection_execute(connection, hide_compressed_sql, err)))
 		result = connection_query(connection, sql.data, 0, NULL, err);
 	buffer_free(&sql);
 	if (result == NULL)
@@ -280,12 +287,49 @@ add_digest(const Verifier *verifier, Connection *connection, const char *rows,
 	return true;
 }
 
+/*
+ * Append the condition for the rows that a connection's transaction has added.
+ *
+ * With subtransactions, those are the rows that it can see although their own
+ * transaction is in progress.  A frozen row keeps an xmin that may look like
+ * any other, even a future one, so only ids are asked about that have been
+ * given out since ours.  A new transaction's id marks the end of these.
+ */
+static bool
+select_own_rows(const Verifier *verifier, bool subtransactions, Buffer *sql,
+				LoadError *err)
+{
+	PGresult *next = NULL;
+
+	if (!subtransactions)
+	{
+		buffer_printf(sql, "pg_catalog.age(xmin)" EQ "0");
+		return true;
+	}
+	if (connection_execute(verifier->connection, "ROLLBACK", err))
+		next = connection_query(verifier->connection,
+								"SELECT pg_catalog.pg_current_xact_id()", 0,
+								NULL, err);
+	if (next == NULL)
+		return false;
+	buffer_printf(
+		sql,
+		"CASE WHEN pg_catalog.age(xmin) OPERATOR(pg_catalog.<=) 0 AND " ROW_XID
+		" OPERATOR(pg_catalog.<) %llu "
+		"THEN pg_catalog.pg_xact_status(" ROW_XID
+		"::pg_catalog.text::pg_catalog.xid8)" EQ "'in progress' END",
+		strtoull(PQgetvalue(next, 0, 0), NULL, 10));
+	PQclear(next);
+	return true;
+}
+
 bool
 verifier_compare(Verifier *verifier, Connection *const *connections,
 				 int nconnections, LoadError *err)
 {
 	const Load *load = verifier->load;
-	bool savepoints = load->summary.method != METHOD_DIRECT;
+	bool savepoints =
+		load->summary.method != METHOD_DIRECT && load->options->max_errors > 0;
 	Digest expected = {0};
 	Digest found = {0};
 	Buffer rows = {0};
@@ -296,11 +340,8 @@ verifier_compare(Verifier *verifier, Connection *const *connections,
 		 add_digest(verifier, verifier->connection, verifier->name.data,
 					&expected, err);
 
-	buffer_printf(&rows, "%s%s WHERE %s",
-				  load->table->kind == 'p' ? "" : "ONLY ", load->table->name,
-				  savepoints && load->options->max_errors > 0
-					  ? OWN_SUBTRANSACTIONS
-					  : OWN_ROWS);
+	buffer_printf(&rows, "%s%s WHERE ", load->table->only, load->table->name);
+	ok = ok && select_own_rows(verifier, savepoints, &rows, err);
 	for (int i = 0; ok && i < nconnections; i++)
 		ok = add_digest(verifier, connections[i], rows.data, &found, err);
 	buffer_free(&rows);

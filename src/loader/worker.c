@@ -62,10 +62,11 @@ reject(const Work *work, uint32_t row, bool excusable)
 }
 
 static Progress
-reject_value(const Work *work, uint32_t row, int column)
+reject_value(const Work *work, uint32_t row, int column, bool rows_fault)
 {
 	return reject(work, row,
-				  batch_locate_error(work->batch, row, column, work->err));
+				  batch_locate_error(work->batch, row, column, work->err) &&
+					  rows_fault);
 }
 
 INLINE Progress
@@ -76,7 +77,7 @@ store_row(const Work *work, uint32_t row, int leaf, Tuple tuple)
 		store_tuple(&work->worker->store, leaf, tuple, &column, work->err);
 
 	if (result == STORE_REFUSED)
-		return reject_value(work, row, column);
+		return reject_value(work, row, column, true);
 	return result == STORE_DONE ? GO_ON : STOP_FAILED;
 }
 
@@ -87,10 +88,8 @@ apply_verdict(const Work *work, uint32_t row, Value bytes, Value verdict)
 	int32_t leaf = -1;
 
 	if (verdict.len == VALUE_ERROR)
-	{
-		evaluator_explain(verdict, work->err);
-		return reject_value(work, row, -1);
-	}
+		return reject_value(work, row, -1,
+							evaluator_explain(verdict, NULL, work->err));
 	if (verdict.len == sizeof(leaf))
 		memcpy(&leaf, verdict.data, sizeof(leaf));
 	if (bytes.data == NULL || leaf < 0 || leaf >= work->worker->plan->nleaves)
@@ -139,7 +138,7 @@ stage(const Work *work, uint32_t row, Tuple tuple)
 		store_report_null(
 			plan, plan->nleaves == 1 ? plan->leaves[0].name : plan->table->name,
 			column, work->err);
-		return reject_value(work, row, column);
+		return reject_value(work, row, column, true);
 	}
 	message_put_string(&worker->staged, tuple.data, tuple.len);
 	buffer_append(&worker->staged_rows, &row, sizeof(row));
@@ -154,20 +153,21 @@ reject_unbuilt(const Work *work, uint32_t row, RowResult result, int column)
 	if (result == ROW_TOO_LONG)
 	{
 		error_set(work->err, "row is longer than the server's limit of 1GB");
-		return reject_value(work, row, -1);
+		error_sqlstate(work->err, SQLSTATE_LIMIT_EXCEEDED);
+		return reject_value(work, row, -1, true);
 	}
 	if (result == ROW_BAD_VALUE)
-	{
-		evaluator_explain(supply->converted[row], work->err);
-		return reject_value(work, row, column);
-	}
+		return reject_value(
+			work, row, column,
+			evaluator_explain(supply->converted[row],
+							  &work->worker->plan->table->columns[column],
+							  work->err));
 
 	/* The row is not to blame, so skipping it would not do. */
-	evaluator_explain(supply->row_defaults ? supply->row_defaults[row]
-										   : supply->constant_default,
-					  work->err);
-	(void) batch_locate_error(work->batch, row, column, work->err);
-	return reject(work, row, false);
+	(void) evaluator_explain(supply->row_defaults ? supply->row_defaults[row]
+												  : supply->constant_default,
+							 NULL, work->err);
+	return reject_value(work, row, column, false);
 }
 
 static inline Progress

@@ -133,6 +133,8 @@ encode_array(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 		Element element;
 
 		next = read_element(next, end, &element) + 1;
+		if (element.is_null && encoder->context->array_nulls_off)
+			return false;
 		if (element.is_null)
 			continue;
 		if (header.data_offset > 0)

@@ -176,6 +176,11 @@ encode_timestamp(const Encoder *encoder, const char *bytes, size_t len,
 
 	if (len < DATE_TEXT_BYTES || !quick_date(bytes, &days))
 		return false;
+
+	/* DecodeDateTime() looks a letter up among the abbreviations first. */
+	if (encoder->context->has_own_abbreviations && next < end &&
+		(*next == 'T' || end[-1] == 'Z'))
+		return false;
 	if (next < end && ((*next != ' ' && *next != 'T') ||
 					   (next = parse_time(next + 1, end, &usecs)) == NULL))
 		return false;

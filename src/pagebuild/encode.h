@@ -40,6 +40,8 @@ typedef struct EncodeContext
 
 	/* Binary input's text is in the client encoding, which may be another. */
 	bool client_encoding_differs;
+	bool array_nulls_off;		/* NULL in an array is a word like any other */
+	bool has_own_abbreviations; /* T and Z may mean other zones, or nothing */
 	Zone zone;
 } EncodeContext;
 

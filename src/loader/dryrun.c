@@ -1,0 +1,63 @@
+/*
+ * dryrun.c
+ *	  Check that a load could start, without the locks that starting takes.
+ *
+ * A dry run executes neither TRUNCATE nor COPY on the table, so their reasons
+ * for refusing it are looked up in the catalog.
+ */
+#include "loader/dryrun.h"
+
+/*
+ * $2 lists the columns that the input gives, and $3 is --truncate.  These must
+ * agree with truncate_check_rel(), heap_truncate_check_FKs(), DoCopy() and
+ * CopyFrom().  Each row is a SQLSTATE, a message and a detail.
+ */
+/* clang-format off */
+static const char refusals_sql[] =
+	"WITH tree (relid) AS " TABLE_TREE ", "
+	"t AS (SELECT * FROM pg_catalog.pg_class WHERE oid" EQ "$1) "
+	"SELECT '42809', pg_catalog.format('\"%s\" is not a table', relname), '' "
+	"FROM t WHERE NOT (relkind" EQ "ANY ('{r,p,f}') "
+	"  OR relkind" EQ "'v' AND NOT $3 AND EXISTS ("
+	"    SELECT FROM pg_catalog.pg_trigger WHERE tgrelid" EQ "$1 "
+	"    AND (tgtype OPERATOR(pg_catalog.&) 68::pg_catalog.int2)" EQ "68)) "
+	"UNION ALL "
+	"SELECT '42501', pg_catalog.format('permission denied for table %s', relname), '' "
+	"FROM t WHERE $3 AND NOT pg_catalog.has_table_privilege($1, 'TRUNCATE') "
+	"  OR EXISTS (SELECT FROM pg_catalog.unnest($2::pg_catalog.int2[]) n "
+	"    WHERE NOT pg_catalog.has_column_privilege($1, n, 'INSERT')) "
+	"UNION ALL "
+	"SELECT '0A000', 'COPY FROM not supported with row-level security', '' "
+	"WHERE pg_catalog.row_security_active($1) "
+	"UNION ALL "
+	"SELECT '0A000', 'cannot truncate a table referenced in a foreign key constraint', "
+	"  pg_catalog.format('Table %s references %s.', "
+	"    conrelid::pg_catalog.regclass, confrelid::pg_catalog.regclass) "
+	"FROM pg_catalog.pg_constraint WHERE $3 AND contype" EQ "'f' "
+	"  AND confrelid" EQ "ANY (TABLE tree) AND NOT conrelid" EQ "ANY (TABLE tree)";
+/* clang-format on */
+
+bool
+dryrun_check_start(const Load *load, LoadError *err)
+{
+	Buffer given = {0};
+	PGresult *result;
+	bool ok;
+
+	load_list_attnums(load, true, &given);
+	result = connection_query(load->leader, refusals_sql, 3,
+							  (Param[]){TEXT_PARAM(load->table->oid_text),
+										TEXT_PARAM(given.data),
+										BOOL_PARAM(load->options->truncate)},
+							  err);
+	ok = result != NULL && PQntuples(result) == 0;
+	if (result != NULL && !ok)
+	{
+		error_set(err, "%s", PQgetvalue(result, 0, 1));
+		error_detail(err, "%s", PQgetvalue(result, 0, 2));
+		error_sqlstate(err, PQgetvalue(result, 0, 0));
+	}
+	PQclear(result);
+	buffer_free(&given);
+	return ok;
+}

@@ -1,0 +1,12 @@
+/*
+ * dryrun.h
+ *	  Check that a load could start, without the locks that starting takes.
+ */
+#ifndef BULKFILL_DRYRUN_H
+#define BULKFILL_DRYRUN_H
+
+#include "loader/load.h"
+
+extern bool dryrun_check_start(const Load *load, LoadError *err);
+
+#endif

@@ -35,7 +35,8 @@ fuzz-%: $(FUZZ_DIR)/fuzz_%
 	@echo "$*: $$(tail -n 1 $<.log)"
 
 $(FUZZ_DIR)/fuzz_%: $(FUZZ_DIR)/tests/fuzz/fuzz_%.o $(FUZZ_OBJECTS)
-	$(call say,LINK,$@) clang $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(CORE_LIBS)
+	$(call say,LINK,$@) clang $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(CORE_LIBS) \
+		-L$(PG_PKGLIBDIR) -L$(PG_LIBDIR) -lpgcommon
 
 $(FUZZ_DIR)/%.o: %.c
 	@mkdir -p $(@D)

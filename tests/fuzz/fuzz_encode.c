@@ -1,26 +1,20 @@
 /*
  * fuzz_encode.c
- *	  The encoders and pglz.  The first byte chooses the type and the format.
+ *	  The encoders.  The first byte chooses the type and the format.
  */
 #include "building.h"
 #include "common/utf8.h"
 #include "fuzz.h"
-#include "pagebuild/pglz.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *bytes = (const char *) data + 1;
 	size_t len = size - 1;
-	char *packed;
 	bool binary;
 
 	if (size < 1)
 		return 0;
-	packed = memory_resize(NULL, len, 1);
-	if (pglz_pack(bytes, len, packed) > len)
-		abort();
-	free(packed);
 
 	/* The reader passes on only valid text. */
 	binary = data[0] & 1;

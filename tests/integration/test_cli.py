@@ -132,3 +132,24 @@ def test_all_parts_have_one_version(db):
     assert db.load("--version").stdout == f"pg_bulkfill {version}\n"
     assert json.loads((build.TOP / "META.json").read_text())["version"] == version
     assert f'"pg_bulkfill {version}"' in (build.TOP / "pg_bulkfill.1").read_text()
+
+
+@pytest.mark.parametrize("method", ["direct", "copy"])
+def test_a_closed_stream_is_not_taken_for_the_servers_socket(db, method):
+    db.sql("CREATE TABLE t (a int, b text)")
+    flags = ["--max-errors=1", "--truncate", "--method", method, "t"]
+    path = db.file("1;x\nbad;y\n")
+    for closed in [(2,), (1,), (0, 1, 2)]:
+        db.load(*flags, path, preexec_fn=lambda: [os.close(fd) for fd in closed])
+        assert db.rows() == ["(1,x)"]
+    assert_refused(db, "could not read", *flags, preexec_fn=lambda: os.close(0))
+
+
+def test_json_describes_a_failure(db):
+    db.sql("CREATE TABLE t (a int)")
+    error = json.loads(db.run("--json", "t", input='1\n"x\n"\n').stdout)["error"]
+    assert error.pop("message").endswith('integer: "x\n"')
+    place = {"file": "standard input", "line": 2, "column": "a"}
+    assert error == {"sqlstate": "22P02", "detail": None, "hint": None, **place}
+    error = json.loads(db.run("--json", "missing").stdout)["error"]
+    assert [error[key] for key in place] == [None] * 3

@@ -103,20 +103,15 @@ def test_old_snapshots_see_frozen_rows_only(db):
 def test_a_serializable_load_takes_part_in_conflicts(db):
     """Each reads what the other writes, so one must fail."""
     db.sql(
-        "CREATE TABLE t (a int REFERENCES t (b), b int UNIQUE);"
-        " CREATE TABLE other (n int)"
+        "CREATE TABLE other (n int PRIMARY KEY, v int); INSERT INTO other VALUES (0)"
     )
-    db.sql(
-        "CREATE FUNCTION seen() RETURNS int STABLE LANGUAGE sql"
-        " AS 'SELECT count(*)::int FROM other'"
-    )
-    db.sql("ALTER TABLE t ALTER b SET DEFAULT seen()")
+    db.sql("CREATE TABLE t (a int REFERENCES other)")
     rival = db.connect().cursor()
     rival.execute("BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM t")
     env = {"PGOPTIONS": "-c default_transaction_isolation=serializable"}
     db.load("--method=direct", "-ca", "t", input="0\n", env=env)
     with pytest.raises(psycopg2.errors.SerializationFailure):
-        rival.execute("INSERT INTO other VALUES (1); COMMIT")
+        rival.execute("UPDATE other SET v = 1; COMMIT")
 
 
 @pytest.mark.parametrize("method", ["direct", "copy"])

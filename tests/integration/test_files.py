@@ -125,8 +125,8 @@ def test_encodings_whose_bytes_look_like_syntax(db, encoding):
     query = "SELECT a, b, count(*) FROM t GROUP BY a, b"
     schema = "CREATE TABLE t (a text, b varchar(9))"
     assert_same_as_copy(db, schema, data, flags, options, query=query, refused=False)
-    bad = b"\x81\n" if encoding != "KOI8R" else b"\0\n"
-    assert_refused(db, "line 40002.*--encoding", *flags, "t", input=data + b"x|" + bad)
+    bad, cause = (b"\x81\n", "--encoding") if encoding != "KOI8R" else (b"\0\n", "NUL")
+    assert_refused(db, "line 40002.*" + cause, *flags, "t", input=data + b"x|" + bad)
 
 
 def test_every_encoding_of_the_servers_is_taken(db):
@@ -265,3 +265,45 @@ def test_a_file_that_changes_is_not_loaded(db, change, compress):
 def test_a_read_error_is_not_an_end_of_file(db):
     db.sql("CREATE TABLE t (n int)")
     assert_refused(db, "could not read", "t", db.file("1\n"), "/proc/self/mem")
+
+
+def test_zeros_may_follow_gzip_but_nothing_else(db):
+    db.sql("CREATE TABLE t (n int)")
+    padded = gzip.compress(b"1\n2\n") + bytes(200000)
+    assert_refused(db, "padding", "t", db.file(padded + gzip.compress(b"3\n")))
+    db.load("t", db.file(padded))
+    assert db.rows() == ["(1)", "(2)"]
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, zstd])
+def test_a_compressed_pipe_may_pause_within_a_frame(db, compress):
+    db.sql("CREATE TABLE t (n int8)")
+    data = compress("".join(f"{n * n}\n" for n in range(100000)).encode())
+    client = db.spawn("-Fcsv", "t")
+    client.stdin.write(data[: len(data) // 2])
+    client.stdin.flush()
+    with pytest.raises(subprocess.TimeoutExpired):
+        client.wait(2.5)  # many of the reader's polls
+    assert client.communicate(data[len(data) // 2 :])[0] == b"COPY 100000\n"
+
+
+def test_notices_are_harmless_on_a_terminal(db):
+    db.sql('CREATE TABLE "t\x1b" (a int, b text)')
+    path = db.file("a; b; \x1b\n1; 2; 3\n", "\x1b[2J.csv")
+    result = db.load("-v", "--ignore-extra-columns", '"t\x1b"', path)
+    for notice in ["is read as", "a space follows", "plan: "]:
+        assert notice in result.stderr
+    assert "\x1b" not in result.stderr
+
+
+@METHODS
+def test_the_reject_file_holds_no_formula(db, method):
+    db.sql('CREATE TABLE t ("=a" int, b int)')
+    defused = ["=1+1,2", "@SUM(A1),2", "-1+cmd,2", "+x,2", " =1,2", "\t=1,2", "-,2"]
+    kept = ["-5,x", "+1.5e-3,x", "-5", "x=1,2"]
+    rejects = db.file("")
+    flags = ["-Fcsv", "--max-errors=all", "--reject-file", rejects, "--method", method]
+    db.load(*flags, "t", input="\n".join(defused + kept) + "\n")
+    rows = list(csv.reader(rejects.read_text().splitlines()))
+    assert [row[4] for row in rows] == ["'" + row for row in defused] + kept
+    assert rows[0][2] == "'=a"

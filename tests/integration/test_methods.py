@@ -197,3 +197,106 @@ def test_analyze(db):
     db.sql(TABLE)
     db.load("--analyze", "t", input="1\n1\n2\n")
     wait_until(lambda: db.sql("SELECT 1 FROM pg_stats WHERE tablename = 't'"))
+
+
+LISTS = """CREATE TABLE t (a int, b text {}) PARTITION BY LIST ({});
+    CREATE TABLE t1 PARTITION OF t (CHECK (a <> 7)) FOR VALUES IN ('1', '7');"""
+
+# A schema, flags, an input that would load, and one that would not.
+DRY_RUNS = {
+    "no partition": (LISTS.format("", "a"), ["t"], "1,x\n", "2,x\n"),
+    "a partition's CHECK": (LISTS.format("", "a"), ["t"], "1,x\n", "7,x\n"),
+    "outside the partition": (LISTS.format("", "a"), ["t1"], "1,x\n", "2,x\n"),
+    "a key from a default": (LISTS.format("DEFAULT 1", "b"), ["t"], "a\n1\n", "b\n2\n"),
+    "a key from a sequence": (
+        "CREATE SEQUENCE q;" + LISTS.format("DEFAULT nextval('q')", "b"),
+        ["t"],
+        "a\n1\n",
+        "b\n2\n",
+    ),
+    "an omitted NOT NULL": (
+        "CREATE TABLE t (a int, b text NOT NULL)",
+        ["t"],
+        "b\nx\n",
+        "a\n1\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("method", ["direct", "copy"])
+@pytest.mark.parametrize("kind", DRY_RUNS)
+def test_a_dry_run_foretells_the_load(db, kind, method):
+    schema, flags, good, bad = DRY_RUNS[kind]
+    db.sql(schema)
+    for dry in [["--dry-run"], []]:
+        assert_refused(db, "line", *dry, "--method", method, *flags, input=bad)
+        db.load(*dry, "--method", method, *flags, input=good)
+
+
+@pytest.mark.parametrize("method", ["auto", "copy"])
+def test_a_dry_run_fails_where_the_load_could_not_start(db, method):
+    role = f"dry_{db.name}"
+    db.sql(
+        f"""CREATE TABLE t (a int PRIMARY KEY, b int REFERENCES t);
+        CREATE TABLE parent (a int PRIMARY KEY);
+        CREATE TABLE c (a int REFERENCES parent);
+        CREATE VIEW v AS TABLE t; CREATE ROLE {role} LOGIN;
+        CREATE TABLE secured (a int); ALTER TABLE secured ENABLE ROW LEVEL SECURITY;
+        GRANT INSERT (a) ON t, secured TO {role}"""
+    )
+    flags = ["--json", "--method", method, "-Fcsv"]
+    for given in [
+        ["--truncate", "parent"],
+        ["v"],
+        ["-U", role, "t"],
+        ["-U", role, "-ca", "--truncate", "t"],
+        ["-U", role, "secured"],
+    ]:
+        dry, real = (db.run(*flags, *more, *given) for more in [["--dry-run"], []])
+        codes = {json.loads(run.stdout)["error"]["sqlstate"] for run in (dry, real)}
+        assert len(codes) == 1, given
+    db.load("--dry-run", "--truncate", *flags, "t")
+    db.load("--dry-run", "-U", role, "-ca", *flags, "t")
+
+
+def test_verify_and_a_dry_run_draw_from_no_sequence_of_a_domain(db):
+    db.sql("CREATE SEQUENCE q; CREATE DOMAIN d AS int DEFAULT nextval('q')")
+    db.sql("CREATE TABLE t (a int, id d)")
+    for flag in ["--dry-run", "--verify"]:
+        db.load(flag, "--method=copy", "-ca", "t", input="7\n")
+    assert db.sql("SELECT id, last_value FROM t, q") == [(1, 1)]
+
+
+def test_verify_beside_rows_whose_xmin_seems_to_be_in_the_future(new_server):
+    """pg_resetwal stands in for three billion transactions."""
+    server = new_server()
+    with server.create_database() as db:
+        db.sql("CREATE TABLE t (a int); INSERT INTO t VALUES (1)")
+        server.sql("ALTER DATABASE template0 ALLOW_CONNECTIONS true")
+        for xid in [1 << 30, 2 << 30, 3 << 30]:
+            server.run("vacuumdb", "--all", "--freeze")
+            server.stop()
+            server.run("pg_resetwal", "--next-transaction-id", xid, server.data)
+            status = server.data / "pg_xact" / f"{xid >> 20:04X}"
+            server.run("truncate", "--size=256K", status)
+            server.start()
+        assert db.value("SELECT age(xmin) FROM t") < 0
+        flags = ["--verify", "--method=copy", "--max-errors=1", "t"]
+        assert "verified" in db.load(*flags, input="2\nx\n3\n").stderr
+
+
+def test_a_hypertables_chunks_hold_its_rows(db):
+    """As with TimescaleDB, a row that is inserted ends up in a child."""
+    db.sql(OBSTACLES["TimescaleDB"])
+    db.sql(
+        """CREATE TABLE chunk () INHERITS (t); INSERT INTO chunk VALUES (1);
+        CREATE TABLE _timescaledb_catalog.chunk (id int, relid regclass);
+        INSERT INTO _timescaledb_catalog.chunk VALUES (1, 'chunk');
+        CREATE TABLE plain (a int);"""
+        + TRIGGER.format("INSERT INTO chunk VALUES (NEW.a); RETURN NULL")
+        + "CREATE TRIGGER f BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()"
+    )
+    db.load("--truncate", "--verify", "t", input="2\n")
+    assert db.rows() == ["(2)"]
+    assert "TimescaleDB" in db.load("chunk", input="3\n").stderr
+    db.load("--method=direct", "plain", input="4\n")

@@ -211,3 +211,31 @@ def test_pg_upgrade_needs_no_extension(primary, monkeypatch):
             check_after(db, scenarios, State.AFTER)
     finally:
         new.destroy()
+
+
+@pytest.mark.parametrize("method", ["direct", "copy"])
+@pytest.mark.parametrize("takeover", ["promotion", "promotion, idle", "restart"])
+def test_a_standby_that_missed_the_load_cannot_vouch_for_it(primary, method, takeover):
+    """It gives the load's transaction id to another transaction, or to none."""
+    server = primary.server
+    primary.sql("CREATE TABLE t (a int)")
+    standby = server.standby()
+    standby.stop()
+    server.restart({"synchronous_standby_names": "*"})  # to hold COMMIT open
+    client = primary.spawn("--method", method, "t", primary.file("1\n"))
+    waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    wait_until(lambda: primary.sql(waiting))
+    server.stop("immediate")
+
+    standby.configure({"primary_conninfo": ""})
+    if takeover == "restart":
+        (standby.data / "standby.signal").unlink()
+    standby.start()
+    if takeover != "restart":
+        standby.promote()
+    for _ in range(0 if "idle" in takeover else 20):
+        standby.sql("SELECT pg_current_xact_id()")
+    address = server.dir / ".s.PGSQL.5432"
+    address.unlink(missing_ok=True)
+    address.symlink_to(standby.dir / ".s.PGSQL.5432")
+    assert client.wait() == 3 and b"is unknown" in client.stderr.read()

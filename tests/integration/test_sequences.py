@@ -141,3 +141,15 @@ def test_advance_sequences(db, method):
     db.load(*flags, input="500,-70\n" + "7,-3\n" * 100000)
     db.load(*flags, input="1,-1\n")
     assert db.sql("INSERT INTO t DEFAULT VALUES RETURNING *") == [(501, -71)]
+
+
+def test_a_cached_sequence_may_be_set_during_the_load(db):
+    db.sql("CREATE SEQUENCE s CACHE 1000000")
+    db.sql("CREATE TABLE t (id int8 DEFAULT nextval('s'), n int, pad text)")
+    client = db.spawn("-Fcsv", "-cn,pad", "--method=direct", "t")
+    client.stdin.write(ROWS.encode())
+    client.stdin.flush()
+    wait_until(lambda: db.value("SELECT is_called FROM s"))
+    db.sql("SELECT setval('s', 5000000, false)")
+    assert client.communicate(ROWS.encode())[0] == b"COPY 40000\n"
+    assert db.sql("SELECT count(DISTINCT id), max(id) FROM t") == [(40000, 40000)]

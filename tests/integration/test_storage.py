@@ -157,3 +157,24 @@ def test_memory_does_not_grow_with_the_input(db):
     )
     small, large = peak_kilobytes(200000), peak_kilobytes(2000000)
     assert large < 96 * 1024 and large < small + 8 * 1024
+
+
+def test_a_file_system_without_fallocate(new_server):
+    """A preloaded library answers as musl does for one."""
+    server = new_server({"dynamic_shared_memory_type": "mmap"})
+    library = server.dir / "unsupported.so"
+    source = "#include <errno.h>\n" + "".join(
+        f"int {name}(int fd, long offset, long len) {{ return EOPNOTSUPP; }}\n"
+        for name in ["posix_fallocate", "posix_fallocate64"]
+    )
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library]
+    subprocess.run(command, input=source, text=True, check=True)
+    library.chmod(0o755)
+    server.environment = [f"LD_PRELOAD={library}"]
+    server.restart()
+    with server.create_database() as db:
+        db.sql("CREATE TABLE t (a int)")
+        for _ in ["new storage", "append"]:
+            db.load("--method=direct", "t", input="1\n" * 100000)
+        assert db.value("SELECT sum(a) FROM t") == 200000
+        db.assert_intact()

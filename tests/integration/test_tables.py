@@ -51,11 +51,27 @@ def test_compressible_rows_take_no_more_room_than_after_copy(db):
     assert db.rows("t") == db.rows("c")
 
 
-def test_toast_ids_avoid_those_of_old_rows(db):
-    schema = """
-        CREATE TABLE t (a text); ALTER TABLE t ALTER a SET STORAGE external;
-        INSERT INTO t SELECT repeat(i::text, 3000) FROM generate_series(1, 50) i"""
-    direct(db, schema, "".join(f"{i:04}" * 700 + "\n" for i in range(1500)))
+def test_toast_ids_avoid_those_of_old_rows(new_server):
+    """The OID counter is set back, as if it had come full circle."""
+    server = new_server()
+    with server.create_database() as db:
+        db.sql(
+            """CREATE TABLE t (a text); ALTER TABLE t ALTER a SET STORAGE external;
+            INSERT INTO t SELECT repeat(i::text, 3000) FROM generate_series(1, 50) i"""
+        )
+        toast = db.value(
+            "SELECT reltoastrelid::regclass FROM pg_class WHERE relname='t'"
+        )
+        first = db.value(f"SELECT min(chunk_id) FROM {toast}")
+        server.stop()
+        server.run("pg_resetwal", "--next-oid", first - 5, server.data)
+        server.start()
+        data = "".join(f"{i:04}" * 700 + "\n" for i in range(100))
+        expected = sorted(db.rows() + [f"({line})" for line in data.split()])
+        db.load("--method=direct", "t", input=data)
+        assert db.rows() == expected
+        assert db.value(f"SELECT min(chunk_id) FROM {toast}") < first
+        db.assert_intact()
 
 
 def test_a_default_that_fails_fails_only_a_row_that_needs_it(db):
@@ -65,15 +81,6 @@ def test_a_default_that_fails_fails_only_a_row_that_needs_it(db):
     db.load("--default=@", "t", input="1,2\n")
     flags = ["--default=@", "--max-errors=all", "t"]
     assert_refused(db, "line 2.*division by zero", *flags, input="1,2\n3,@\n")
-
-
-def test_a_stable_default_may_read_the_table(db):
-    schema = """
-        CREATE TABLE t (a int, seen int8); INSERT INTO t VALUES (1);
-        CREATE FUNCTION seen() RETURNS int8 STABLE LANGUAGE plpgsql
-            AS 'BEGIN RETURN (SELECT count(*) FROM t); END';
-        ALTER TABLE t ALTER seen SET DEFAULT seen()"""
-    direct(db, schema, "2\n3\n", columns="a")
 
 
 def test_a_function_that_only_claims_to_be_immutable_cannot_read_the_table(db):

@@ -39,7 +39,7 @@ def assert_same_as_copy(
     refused=None,
     env=None,
 ):
-    """pg_bulkfill and COPY give the same rows, or both refuse and change nothing.
+    """pg_bulkfill and COPY give the same rows, or the same SQLSTATE and no change.
 
     schema     SQL that creates the table; it runs twice, once rolled back
     data       the input, as text or bytes; COPY reads `reference` instead, if given
@@ -75,7 +75,9 @@ def assert_same_as_copy(
         result = db.run(*args, path, env=env)
 
     if copy_refused:
-        assert result.returncode in (1, 2), f"COPY refused: {expected}"
+        assert result.returncode == 1, f"COPY refused: {expected}{result.stderr}"
+        sqlstate = json.loads(result.stdout)["error"]["sqlstate"]
+        assert sqlstate == expected.pgcode, f"COPY: {expected}{result.stderr}"
         assert snapshot() == before
     else:
         assert result.returncode == 0, result.stderr

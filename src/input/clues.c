@@ -124,6 +124,8 @@ clues_gather(SourceInfo *source, const Names *names, View text, bool whole)
 		whole = false;
 	}
 
+	source->clues.starts_with_quote = view_starts_with(text, "\"", 1);
+
 	/* In text, quotes would matter were the file CSV after all. */
 	study_quotes(&source->clues, dialect->delimiter,
 				 dialect->quote != '\0' ? dialect->quote : '"', text);

@@ -315,8 +315,9 @@ detect_dialect(SourceInfo *source, const Names *names, View text, bool whole,
 		err->line += sep_len > 0;
 		return false;
 	}
-	detection->has_raw_backslash =
-		tabs_has_raw_backslash(complete_lines(text, whole));
+	detection->has_raw_backslash = tabs_has_raw_backslash(
+		complete_lines(text, whole),
+		dialect->delimiter != '\0' ? dialect->delimiter : '\t');
 	return true;
 }
 

@@ -87,8 +87,34 @@ doubt_note(const SourceInfo *source, Doubt doubt, uint64_t line)
 		;
 }
 
+/* Of the parts of one export, only some may have a sign of COPY text. */
+static void
+warn_of_mixed_formats(SourceInfo *const *sources, int nsources)
+{
+	const SourceInfo *text = NULL;
+	const SourceInfo *csv = NULL;
+	Buffer message = {0};
+
+	for (int i = nsources - 1; i >= 0; i--)
+	{
+		if (sources[i]->tab_evidence == EVIDENCE_OF_TEXT)
+			text = sources[i];
+		if (source_may_be_text(sources[i]) &&
+			sources[i]->public.dialect.delimiter == '\t')
+			csv = sources[i];
+	}
+	if (text == NULL || csv == NULL)
+		return;
+	buffer_printf(
+		&message,
+		"it is read as CSV, but file \"%s\" as COPY text; if both are COPY text, give %s",
+		text->public.name, hint_format_options(csv, FORMAT_TEXT).text);
+	source_warn(csv, message.data);
+	buffer_free(&message);
+}
+
 void
-doubts_report(const Doubts *doubts, SourceInfo *const *sources)
+doubts_report(const Doubts *doubts, SourceInfo *const *sources, int nsources)
 {
 	for (int i = 0; i < NUM_DOUBTS; i++)
 	{
@@ -105,7 +131,11 @@ doubts_report(const Doubts *doubts, SourceInfo *const *sources)
 		if (warnings[i].format != FORMAT_DETECT)
 			buffer_printf(&message, " %s",
 						  hint_format_options(source, warnings[i].format).text);
+		if (warnings[i].format == FORMAT_CSV && source_may_be_text(source))
+			buffer_printf(&message, "; if the file is COPY text, give %s",
+						  hint_format_options(source, FORMAT_TEXT).text);
 		source->options->notice(true, message.data);
 		buffer_free(&message);
 	}
+	warn_of_mixed_formats(sources, nsources);
 }

@@ -29,6 +29,7 @@ extern bool doubt_is_new(const SourceInfo *source, Doubt doubt, uint64_t line);
 extern void doubt_note(const SourceInfo *source, Doubt doubt, uint64_t line);
 
 /* Warn of each doubt, at its first place.  The sources are by their index. */
-extern void doubts_report(const Doubts *doubts, SourceInfo *const *sources);
+extern void doubts_report(const Doubts *doubts, SourceInfo *const *sources,
+						  int nsources);
 
 #endif

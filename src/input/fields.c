@@ -159,7 +159,7 @@ judge_findings(const Reading *reading, LoadError *err)
 						  &(MarkedField){{reading->raw, reading->raw_len},
 										 reading->line,
 										 findings->quoted,
-										 reading->column != NULL,
+										 reading->column,
 										 reading->alone},
 						  err))
 		return blame(reading, FIELDS_MISREAD, err);

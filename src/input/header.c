@@ -163,32 +163,40 @@ report_rivals(const Header *header, int field, LoadError *err)
 	return false;
 }
 
-/* Of two fields that name one column, a better fit makes the other an extra. */
-static bool
-settle_repeats(const Header *header, int field, LoadError *err)
+/*
+ * A field names no column after all if another fits that column better.  One
+ * that differs only in case yields only under --ignore-extra-columns.
+ */
+static void
+yield_to_better_fits(const Header *header)
 {
-	NameMatch *match = &header->matches[field];
+	NameFit most = header->source->public.dialect.ignore_extra_columns
+					   ? FIT_CASE
+					   : FIT_LOOSE;
 
-	for (int i = 0; i < header->nfields && match->column >= 0; i++)
-	{
-		const NameMatch *other = &header->matches[i];
+	for (NameMatch *match = header->matches;
+		 match < header->matches + header->nfields; match++)
+		for (int i = 0; i < header->nfields && match->fit != FIT_NONE &&
+						match->fit <= most;
+			 i++)
+			if (header->matches[i].column == match->column &&
+				header->matches[i].fit > match->fit && match->rival < 0)
+				*match = (NameMatch){FIT_NONE, -1, -1};
+}
 
-		if (i == field || other->column != match->column)
-			continue;
-		if (other->fit == match->fit ||
-			!header->source->public.dialect.ignore_extra_columns)
-		{
-			error_set(err, "header names column \"%s\" twice",
-					  column_name(header, match->column));
-			error_hint(
-				err,
-				"Give --header, and list each field's column with --columns, where - ignores a field.");
-			return false;
-		}
-		if (other->fit > match->fit)
-			*match = (NameMatch){FIT_NONE, -1, -1};
-	}
-	return true;
+static bool
+check_named_once(const Header *header, int field, LoadError *err)
+{
+	int column = header->matches[field].column;
+
+	if (column < 0 || find_field(header, column) == field)
+		return true;
+	error_set(err, "header names column \"%s\" twice",
+			  column_name(header, column));
+	error_hint(
+		err,
+		"Give --header, and list each field's column with --columns, where - ignores a field.");
+	return false;
 }
 
 static bool
@@ -198,7 +206,7 @@ check_name(const Header *header, int field, LoadError *err)
 		return report_rivals(header, field, err);
 	if (header->matches[field].column >= 0 ||
 		header->source->public.dialect.ignore_extra_columns)
-		return settle_repeats(header, field, err);
+		return check_named_once(header, field, err);
 	error_set(err, "first row is mostly column names, but not all");
 	explain_unknown(header, field, err);
 	return false;
@@ -269,6 +277,20 @@ list_omissions(const Header *header, Omissions *omissions)
 	omissions->on_both_sides &= end_list(&columns);
 }
 
+/* One word that is not quite a text column's name may as well be its value. */
+static void
+warn_of_lone_name(const Header *header)
+{
+	const SourceInfo *source = header->source;
+
+	if (header->nfields == 1 && header->matches[0].fit <= FIT_LOOSE &&
+		source->options->dialect.header == HEADER_DETECT &&
+		source_field_column(source, 0)->kind == COLUMN_TEXT)
+		source_warn(
+			source,
+			"its first row is taken for a header; if it is data, give --no-header");
+}
+
 static bool
 choose_columns(const Header *header, Omissions *omissions, LoadError *err)
 {
@@ -297,6 +319,7 @@ choose_columns(const Header *header, Omissions *omissions, LoadError *err)
 	free(columns);
 	list_omissions(header, omissions);
 	warn_of_padding(header);
+	warn_of_lone_name(header);
 	return true;
 }
 
@@ -332,7 +355,12 @@ static bool
 apply(const Header *header, bool by_name, Omissions *omissions, LoadError *err)
 {
 	const SourceInfo *source = header->source;
+	const Dialect *given = &source->options->dialect;
 
+	/* With --header, a row that is not all names is just skipped. */
+	if (given->header == HEADER_SKIP && !given->ignore_extra_columns &&
+		find_field(header, -1) >= 0)
+		by_name = false;
 	if (by_name && source->options->listed == NULL)
 		return choose_columns(header, omissions, err);
 	if (source->public.dialect.header == HEADER_MATCH)
@@ -370,6 +398,7 @@ read_names(SourceInfo *source, const Names *names, const Chunk *chunk,
 	for (int i = 0; i < header.nfields; i++)
 		header.matches[i] = names_find(names, get_name(&header, i).data,
 									   get_name(&header, i).len);
+	yield_to_better_fits(&header);
 	ok = apply(&header, by_name, omissions, err);
 	free(header.matches);
 	return ok;
@@ -392,4 +421,24 @@ header_read(SourceInfo *source, const Names *names, View row, bool by_name,
 		buffer_append(&source->header_row, chunk_data(chunk), chunk->len);
 	batch_free(&chunk->public);
 	return ok || source_place_error(source, source->first_line, err);
+}
+
+bool
+header_check_absence(const SourceInfo *source, const SourceInfo *first,
+					 LoadError *err)
+{
+	if (!first->reordered || source->public.dialect.header != HEADER_NONE ||
+		source->public.nfields != first->public.nfields)
+		return true;
+	error_set(err, "cannot tell the order of the columns");
+	error_detail(
+		err,
+		"This file has no header, and that of \"%s\" is in another order than the table.",
+		first->public.name);
+	error_hint(err, "If all the files are in that order, give %s.",
+			   hint_column_list(first, "--columns",
+								first->public.column_of_field,
+								first->public.nfields)
+				   .text);
+	return source_place_error(source, source->first_line, err);
 }

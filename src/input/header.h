@@ -20,4 +20,11 @@ typedef struct Omissions
 extern bool header_read(SourceInfo *source, const Names *names, View row,
 						bool by_name, Omissions *omissions, LoadError *err);
 
+/*
+ * Refuse a later file without a header, if it could be in the order of the
+ * first file's as well as in the table's: it may be the rest of that file.
+ */
+extern bool header_check_absence(const SourceInfo *source,
+								 const SourceInfo *first, LoadError *err);
+
 #endif

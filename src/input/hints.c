@@ -133,8 +133,15 @@ hint_on_quotes(const SourceInfo *source, const char *text, size_t len,
 	const char *remedy = escapes
 							 ? "a backslash escapes a quote, give --escape='\\'"
 							 : "it has no quoting, give --quote=none";
+	size_t nspaces = 0;
 
-	if (source_may_be_text(source))
+	while (nspaces < len && text[nspaces] == ' ')
+		nspaces++;
+	if (nspaces > 0 && nspaces < len && text[nspaces] == dialect->quote &&
+		!source_may_be_text(source))
+		error_detail(
+			err, "Quotes enclose a field only if no space comes before them.");
+	else if (source_may_be_text(source))
 		error_hint(err,
 				   "If the file is COPY text, give %s; if it is CSV and %s.",
 				   hint_format_options(source, FORMAT_TEXT).text, remedy);

@@ -309,6 +309,7 @@ read_text_preamble(SourceInfo *source, const InputTools *tools, OpenFile *open,
 	clues_gather(source, tools->names, stream_view(open->stream),
 				 open->stream->at_end);
 	set_line_ends(source, &row, stream_view(open->stream));
+	open->has_rows = stream_view(open->stream).len > 0;
 	dates_watch(source);
 	return true;
 }

@@ -24,6 +24,7 @@ typedef struct OpenFile
 	InputFile *file;
 	Stream *stream; /* the file's own, or a filter on it; owns the file */
 	bool compressed;
+	bool has_rows; /* of text, below any header */
 	size_t max_row_bytes;
 	Buffer description; /* of what detection found; may be empty */
 	bool is_suspect;	/* the description is worth a warning */

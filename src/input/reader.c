@@ -12,6 +12,7 @@
 #include "input/dates.h"
 #include "input/doubts.h"
 #include "input/feed.h"
+#include "input/header.h"
 #include "input/scanner.h"
 
 /* An unordered position is a file's index above its block's number. */
@@ -264,7 +265,9 @@ open_claimed(Reader *reader, const Claim *claim, LoadError *err)
 {
 	Feed *feed = claim->feed;
 
-	if (!feed_open(feed, &reader->tools, err))
+	if (!feed_open(feed, &reader->tools, err) ||
+		(feed->open.has_rows &&
+		 !header_check_absence(feed->source, reader->sources[0], err)))
 		return false;
 	pthread_mutex_lock(&reader->lock);
 	announce(reader, feed);
@@ -378,7 +381,7 @@ reader_stop_at(Reader *reader, uint64_t position)
 void
 reader_report_doubts(const Reader *reader)
 {
-	doubts_report(reader->tools.doubts, reader->sources);
+	doubts_report(reader->tools.doubts, reader->sources, reader->nopened);
 }
 
 bool

@@ -40,6 +40,7 @@ typedef enum HeaderLook
 /* What a file's start shows.  It chooses hints, and never decides a value. */
 typedef struct Clues
 {
+	bool starts_with_quote;
 	bool has_quoted_fields;
 	bool has_quoted_null_words;
 	HeaderLook first_row;

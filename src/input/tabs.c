@@ -68,10 +68,10 @@ csv_was_implied(const SourceInfo *source)
 
 /* Do the two bytes at "at" make up a whole field of the text? */
 static bool
-is_whole_field(View text, const char *at)
+is_whole_field(View text, const char *at, char delimiter)
 {
-	return (at == text.data || at[-1] == '\t' || is_line_end(at[-1])) &&
-		   (at + 2 == text.data + text.len || at[2] == '\t' ||
+	return (at == text.data || at[-1] == delimiter || is_line_end(at[-1])) &&
+		   (at + 2 == text.data + text.len || at[2] == delimiter ||
 			is_line_end(at[2]));
 }
 
@@ -82,7 +82,7 @@ has_null_field(View text)
 
 	for (const char *at = text.data;
 		 (at = memmem(at, (size_t) (end - at), "\\N", 2)) != NULL; at += 2)
-		if (is_whole_field(text, at))
+		if (is_whole_field(text, at, '\t'))
 			return true;
 	return false;
 }
@@ -114,7 +114,7 @@ measure_octal_character(const char *start, const char *end)
  * before a tab or a line end, or spell characters in octal.
  */
 bool
-tabs_has_raw_backslash(View text)
+tabs_has_raw_backslash(View text, char delimiter)
 {
 	const char *end = text.data + text.len;
 	const char *at = text.data;
@@ -123,8 +123,10 @@ tabs_has_raw_backslash(View text)
 	{
 		size_t len = measure_octal_character(at, end);
 
-		if (len == 0 && strchr("\\bfnrtv\t\n\r", at[1]) == NULL &&
-			!((at[1] == 'N' || at[1] == '.') && is_whole_field(text, at)))
+		if (len == 0 && at[1] != delimiter &&
+			strchr("\\bfnrtv\t\n\r", at[1]) == NULL &&
+			!((at[1] == 'N' || at[1] == '.') &&
+			  is_whole_field(text, at, delimiter)))
 			return true;
 		at += len > 0 ? len : 2;
 	}
@@ -166,14 +168,19 @@ tabs_weigh_evidence(const SourceInfo *source, bool raw)
 	const Dialect *given = &source->options->dialect;
 	bool one_column = source->public.nfields == 1 && given->delimiter == '\0' &&
 					  !dialect->trailing_delimiter;
+	bool tabbed = dialect->delimiter == '\t' || one_column;
+
+	/* COPY text is sometimes written with bars, though CSV more often is. */
+	bool barred = dialect->delimiter == '|' && !has_extension(source, ".csv");
 
 	if (dialect->format == FORMAT_TEXT)
 		return EVIDENCE_OF_TEXT;
-	if (csv_was_implied(source) || (dialect->delimiter != '\t' && !one_column))
+	if (csv_was_implied(source) || !(tabbed || barred))
 		return EVIDENCE_NOT_NEEDED;
 	if (raw)
 		return EVIDENCE_OF_CSV;
-	return has_extension(source, ".tsv") || has_extension(source, ".csv") ||
+	return !tabbed || has_extension(source, ".tsv") ||
+				   has_extension(source, ".csv") ||
 				   dialect->header != HEADER_NONE
 			   ? EVIDENCE_CUSTOM
 			   : EVIDENCE_NONE;
@@ -191,9 +198,10 @@ static bool
 report_either_format(const SourceInfo *source, const char *what, LoadError *err)
 {
 	error_set(err, "cannot tell whether %s", what);
-	error_hint(err, "If the file is COPY text, give %s; if it is CSV, give %s.",
-			   hint_format_options(source, FORMAT_TEXT).text,
-			   hint_format_options(source, FORMAT_CSV).text);
+	error_hint(
+		err,
+		"If the file is COPY text, give %s; if it is CSV, give --quote='\"'.",
+		hint_format_options(source, FORMAT_TEXT).text);
 	return false;
 }
 
@@ -205,11 +213,14 @@ report_null_marker(const SourceInfo *source, LoadError *err)
 	OptionText nulls = hint_null_options(source, "\\N", 2);
 
 	error_set(err, "cannot tell whether \\N is data or stands for a null");
-	if (evidence == EVIDENCE_NOT_NEEDED || evidence == EVIDENCE_OF_TEXT)
+	if (evidence == EVIDENCE_NOT_NEEDED)
 		error_hint(
-			err, "If it stands for a null, give %s; if it is data, give %s.",
-			nulls.text,
-			hint_format_options(source, source->public.dialect.format).text);
+			err,
+			"If it stands for a null, give %s; if it is data, give %s; if the file is COPY text, with escapes, give %s.",
+			nulls.text, hint_format_options(source, FORMAT_CSV).text,
+			hint_format_options(source, FORMAT_TEXT).text);
+	else if (evidence == EVIDENCE_OF_TEXT)
+		error_hint(err, "If it stands for a null, give %s.", nulls.text);
 	else if (evidence == EVIDENCE_OF_CSV)
 	{
 		error_detail(
@@ -253,6 +264,12 @@ needs_its_quotes(View raw)
 }
 
 static bool
+has_raw_backslash(const SourceInfo *source, const MarkedField *field)
+{
+	return tabs_has_raw_backslash(field->raw, source->public.dialect.delimiter);
+}
+
+static bool
 check_difference(const SourceInfo *source, const MarkedField *field,
 				 LoadError *err)
 {
@@ -260,19 +277,23 @@ check_difference(const SourceInfo *source, const MarkedField *field,
 
 	if (memchr(field->raw.data, '\\', field->raw.len) != NULL)
 	{
-		if (tabs_has_raw_backslash(field->raw))
+		if (has_raw_backslash(source, field))
 			return true;
-		if (field->stored && unknown)
+		if (field->column != NULL && unknown)
 			return report_either_format(source,
 										"backslashes are data or escapes", err);
-		if (field->stored)
+		if (field->column != NULL)
 			doubt_note(source, DOUBT_BACKSLASH, field->line);
 	}
-	if (!field->quoted || !unknown)
+	/* With its quotes, a number or a date would not load at all. */
+	if (!field->quoted || !unknown ||
+		(field->column != NULL && field->column->kind >= COLUMN_INTEGER))
 		return true;
 
-	/* With no tab in sight, quotes just where CSV needs them speak for it. */
-	if (!field->alone || !needs_its_quotes(field->raw))
+	/* With no tab in sight, quotes where CSV's writers put them speak for it.
+	 */
+	if (!field->alone ||
+		!(source->clues.starts_with_quote || needs_its_quotes(field->raw)))
 		return report_either_format(
 			source, "quotes are data or enclose the value", err);
 	doubt_note(source, DOUBT_QUOTES, field->line);
@@ -287,13 +308,13 @@ tabs_check_field(const SourceInfo *source, const MarkedField *field,
 	View raw = field->raw;
 
 	if (raw.len == 2 && view_starts_with(raw, "\\N", 2))
-		return !field->stored ||
+		return field->column == NULL ||
 			   dialect_is_null(&source->public.dialect, raw.data, raw.len) ||
 			   report_null_marker(source, err);
 	if (evidence == EVIDENCE_NOT_NEEDED)
 		return true;
 	if (evidence == EVIDENCE_OF_TEXT)
-		return !tabs_has_raw_backslash(raw) ||
+		return !has_raw_backslash(source, field) ||
 			   report_raw_backslash(source, err);
 	if (field->alone && raw.len == 2 && view_starts_with(raw, "\\.", 2))
 		return report_either_format(source, "\\. is data or ends the input",

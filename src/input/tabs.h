@@ -13,7 +13,7 @@ extern Format tabs_choose_format(const SourceInfo *source, View text,
 								 bool whole);
 
 /* Has the text a backslash that no writer of COPY text would have put there? */
-extern bool tabs_has_raw_backslash(View text);
+extern bool tabs_has_raw_backslash(View text, char delimiter);
 
 /* Once the header has been read.  "raw" is that of the file's start. */
 extern TabEvidence tabs_weigh_evidence(const SourceInfo *source, bool raw);
@@ -25,8 +25,8 @@ typedef struct MarkedField
 	View raw;
 	uint64_t line;
 	bool quoted;
-	bool stored; /* it is for a column */
-	bool alone;	 /* on its line */
+	const InputColumn *column; /* NULL if it is not stored */
+	bool alone;				   /* on its line */
 } MarkedField;
 
 /*

@@ -53,6 +53,7 @@ judge_fault(const CopyStream *stream, const PGresult *result,
 			const CopyContext *context, const LoadError *err)
 {
 	const char *function = PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
+	bool names_table = PQresultErrorField(result, PG_DIAG_TABLE_NAME) != NULL;
 	RowError error = {
 		err->sqlstate,
 		context->column >= 0 ? &stream->table->columns[context->column] : NULL,
@@ -63,13 +64,12 @@ judge_fault(const CopyStream *stream, const PGresult *result,
 		!context->nested && function != NULL &&
 		strcmp(function, "RelationGetBufferForTuple") == 0)
 		return FAULT_OF_SOME_ROW;
-	if (!blame_falls_on_row(error))
+
+	/* A function has broken a constraint, in writing some row of its own. */
+	if (!blame_falls_on_row(error) || (context->nested && names_table))
 		return FAULT_OF_NO_ROW;
-	return context->column < 0 &&
-				   (context->nested ||
-					PQresultErrorField(result, PG_DIAG_TABLE_NAME) == NULL)
-			   ? FAULT_OF_ROW_OR_DEFAULT
-			   : FAULT_OF_ROW;
+	return context->column < 0 && !names_table ? FAULT_OF_ROW_OR_DEFAULT
+											   : FAULT_OF_ROW;
 }
 
 static bool

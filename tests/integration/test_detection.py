@@ -97,15 +97,40 @@ def test_one_column_may_be_copy_text_too(db):
     db.sql("CREATE TABLE t (note text)")
     for data in [
         "two\\nlines\n",
-        '"q"\n',
+        'a\n"q"\n',
         "a\n\\N\n",
         "a\n" * 50000 + "\\.\n",
         "a,b\n",
     ]:
         assert_refused(db, "--format=text", "t", input=data)
-    assert "--format=text" in warnings(db.load("t", input='"a,b"\n'))[0]
+    for data in ['"a"\n"b"\n', '\n"a,b"\n']:
+        assert "--format=text" in warnings(load(db, data, None))[0]
     db.load("t", input='"q"\\n\n\\.\n')
-    assert db.sql("TABLE t") == [("a,b",), ('"q"\n',)]
+    assert db.sql("TABLE t") == [(None,), ("a,b",), ('"q"\n',)]
+
+
+def test_other_signs_of_copy_text_get_a_warning(db):
+    db.sql("CREATE TABLE t (id int, note text)")
+    (warning,) = warnings(load(db, "2|a\\\\b\n", "a.txt"))
+    assert warning.endswith("--format=text --delimiter='|'")
+    parts = [db.file('2\t"q"\n', "a.tsv"), db.file("3\t\\N\n", "b.tsv")]
+    assert re.search("a.tsv.*b.tsv.*--format=text", warnings(db.load("t", *parts))[0])
+    assert not warnings(load(db, '"2"\tquoted numbers are CSV\n', None))
+
+
+def test_a_file_without_a_header_may_be_the_rest_of_one_with(db):
+    db.sql("CREATE TABLE t (name text, id text)")
+    parts = [db.file("id,name\n1,a\n"), db.file(""), db.file("2,b\n", "b.csv")]
+    assert_refused(db, "b.csv.*--columns=id,name", "t", *parts)
+    db.load("--columns=id,name", "t", *parts)
+    assert db.rows() == ["(a,1)", "(b,2)"]
+
+
+def test_a_loose_fit_does_not_outweigh_the_obvious(db):
+    db.sql("CREATE TABLE t (amount text, amount_pct text)")
+    db.load("--header", "t", input="amount,amount %\n11,5\n")
+    assert db.rows() == ["(11,5)"]
+    assert "--no-header" in warnings(db.load("t", input="#amount\n#other\n"))[0]
 
 
 def test_what_is_dropped_at_the_end_is_mentioned(db):

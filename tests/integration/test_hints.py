@@ -115,6 +115,7 @@ UNHINTED = {
     "bad value in the first row": case("id int, seen date, u uuid", "1,2024-03-20,x\n"),
     "short first row": case(THREE, "1,2\n3,4,x\n5,6,y\n"),
     "stray quote among quoted fields": case(TWO, '"1","3" x"\n'),
+    "space before a quote": case(TWO, '1, "a b"\n'),
     "impossible date": case(DATES, "1,2024-13-45\n"),
     "dates in both orders": case(DATES, "1,25/12/2024\n2,12/25/2024\n"),
     "dates in both orders, with --datestyle": case(

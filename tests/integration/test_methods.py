@@ -242,7 +242,8 @@ def test_a_dry_run_fails_where_the_load_could_not_start(db, method):
         CREATE TABLE c (a int REFERENCES parent);
         CREATE VIEW v AS TABLE t; CREATE ROLE {role} LOGIN;
         CREATE TABLE secured (a int); ALTER TABLE secured ENABLE ROW LEVEL SECURITY;
-        GRANT INSERT (a) ON t, secured TO {role}"""
+        CREATE TABLE numbered (a int, id serial);
+        GRANT INSERT (a) ON t, secured, numbered TO {role}"""
     )
     flags = ["--json", "--method", method, "-Fcsv"]
     for given in [
@@ -251,6 +252,7 @@ def test_a_dry_run_fails_where_the_load_could_not_start(db, method):
         ["-U", role, "t"],
         ["-U", role, "-ca", "--truncate", "t"],
         ["-U", role, "secured"],
+        ["-U", role, "-ca", "numbered", db.file("1\n")],
     ]:
         dry, real = (db.run(*flags, *more, *given) for more in [["--dry-run"], []])
         codes = {json.loads(run.stdout)["error"]["sqlstate"] for run in (dry, real)}

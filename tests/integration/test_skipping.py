@@ -79,6 +79,16 @@ def test_no_row_is_skipped_for_a_fault_that_is_not_its_own(db, method):
         assert_refused(db, pattern, *flags, input=data + "\n")
 
 
+def test_a_trigger_that_breaks_another_tables_constraint_is_not_excused(db):
+    db.sql(
+        """CREATE TABLE t (a int); CREATE TABLE log (n int NOT NULL);
+        CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN INSERT INTO log VALUES (NULL); RETURN NEW; END';
+        CREATE TRIGGER f BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()"""
+    )
+    assert_refused(db, 'relation "log"', "--max-errors=all", "t", input="1\n")
+
+
 @pytest.mark.parametrize("language", ["de", "fr", "ja", "ko"])
 def test_the_servers_language_changes_nothing(new_server, language):
     server = new_server({"lc_messages": "C.UTF-8"})

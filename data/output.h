@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 typedef enum OutputFormat
 {

@@ -3,7 +3,7 @@
 .PHONY: generator demo bench
 
 GENERATOR := build/generate
-GENERATOR_SOURCES := $(wildcard data/*.c) src/common/memory.c
+GENERATOR_SOURCES := $(wildcard data/*.c) src/base/memory.c
 
 generator: $(GENERATOR)
 
@@ -12,10 +12,10 @@ $(GENERATOR): $(GENERATOR_SOURCES) $(wildcard data/*.h) tests/unit/random.h
 	$(call say,CC,$@) $(CC) $(BASE_FLAGS) -Itests/unit $(CPPFLAGS) $(CFLAGS) \
 		$(LDFLAGS) -o $@ $(GENERATOR_SOURCES)
 
-TURNS_SOURCES := bench/turns.c src/input/survey.c src/input/kernel.c \
-	src/common/memory.c
+TURNS_SOURCES := bench/turns.c src/input/lex/survey.c src/input/lex/kernel.c \
+	src/base/memory.c
 
-build/turns: $(TURNS_SOURCES) $(wildcard src/input/*.h)
+build/turns: $(TURNS_SOURCES) $(wildcard src/input/*.h src/input/*/*.h)
 	@mkdir -p $(@D)
 	$(call say,CC,$@) $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
 		-o $@ $(TURNS_SOURCES)

@@ -9,7 +9,7 @@ have-pg-config:
 
 CLIENT := $(CLIENT_DIR)/pg_bulkfill
 CLIENT_OBJECTS := $(patsubst src/%.c,$(CLIENT_DIR)/%.o, \
-	$(CORE_SOURCES) $(wildcard src/loader/*.c))
+	$(CORE_SOURCES) $(call sources_in,loader))
 CLIENT_FLAGS := $(BASE_FLAGS) $(FAULT_FLAGS) $(call sanitize_flags,$(SANITIZE))
 
 # A libpq outside the system's folders must be found at run time too.
@@ -40,12 +40,14 @@ $(CLIENT_DIR)/%.o: src/%.c | have-pg-config
 # The last two flags are for the page checksum and the page check.
 EXTENSION_FLAGS := $(WARNINGS) -Wno-unused-parameter -fno-strict-aliasing -fwrapv \
 	-ftree-vectorize -fno-semantic-interposition
+EXTENSION_OBJECTS := $(patsubst src/%.c,%.o,$(call sources_in,helper walgen))
 PGXS_MAKE = $(MAKE) $(SUBMAKE_FLAGS) --no-print-directory -C $(EXTENSION_DIR) \
 	-f $(CURDIR)/mk/pgxs.mk TOP=$(CURDIR) with_llvm=no AWK=awk CC='$(CC)' \
 	PG_CONFIG='$(abspath $(shell command -v $(PG_CONFIG)))' \
 	CFLAGS='$(EXTENSION_FLAGS) $(CFLAGS) -fPIC -MMD -MP' \
+	OBJS='$(EXTENSION_OBJECTS)' \
 	PG_CPPFLAGS='-I$(CURDIR)/src $(PG_FLAGS) $(FAULT_FLAGS)'
 
 extension: have-pg-config
-	@mkdir -p $(EXTENSION_DIR)/helper $(EXTENSION_DIR)/walgen
+	@mkdir -p $(addprefix $(EXTENSION_DIR)/,$(sort $(dir $(EXTENSION_OBJECTS))))
 	+@$(PGXS_MAKE) all

@@ -3,6 +3,7 @@
 
 comma := ,
 pg_config = $(shell $(PG_CONFIG) $(1) 2>/dev/null)
+sources_in = $(sort $(shell find $(addprefix src/,$(1)) -name '*.c'))
 
 PG_MAJOR := $(shell $(PG_CONFIG) --version 2>/dev/null | \
 	sed 's/^PostgreSQL \([0-9]*\).*/\1/')
@@ -25,7 +26,7 @@ PG_FLAGS := $(addprefix -isystem ,$(PG_INCLUDEDIRS)) \
 	-idirafter $(CURDIR)/mk/include
 
 # These need no PostgreSQL, so they can be tested and fuzzed alone.
-CORE_SOURCES := $(wildcard src/common/*.c src/input/*.c src/pagebuild/*.c)
+CORE_SOURCES := $(call sources_in,base input pagebuild)
 CORE_LIBS := -lzstd -lz -llz4 -lcsv -lm -pthread
 
 # $(call build_folder,readable name,everything else that shapes the output)

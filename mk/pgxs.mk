@@ -1,12 +1,11 @@
-# The extension, as PGXS sees it.  build.mk runs this in the output folder.
+# The extension, as PGXS sees it.  build.mk runs this in the output folder,
+# and gives it OBJS.
 
 VPATH = $(TOP)/src/helper
 vpath %.c $(TOP)/src
 
 MODULE_big = pg_bulkfill
 EXTENSION = pg_bulkfill
-OBJS = $(patsubst $(TOP)/src/%.c,%.o, \
-	$(wildcard $(TOP)/src/helper/*.c $(TOP)/src/walgen/*.c))
 DATA = $(notdir $(wildcard $(TOP)/src/helper/*.sql))
 
 # Not every server is built with zstd.

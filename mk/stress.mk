@@ -22,7 +22,7 @@ FUZZ_FLAGS := $(BASE_FLAGS) -Itests/unit -O1 -g \
 	$(call sanitize_flags,address$(comma)undefined)
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_DIR)/%.o,$(CORE_SOURCES) \
-	tests/unit/reading.c tests/unit/building.c src/helper/stamp.c)
+	tests/unit/reading.c tests/unit/building.c src/helper/core/stamp.c)
 
 fuzz:
 	@$(call need_packages,build fuzz)
@@ -52,6 +52,6 @@ check-neon:
 	@$(call need_packages,neon)
 	@mkdir -p $(dir $(NEON_TEST))
 	$(call say,CC,$(NEON_TEST)) aarch64-linux-gnu-gcc $(BASE_FLAGS) -Itests/unit -O2 \
-		-static -o $(NEON_TEST) tests/cross/compare_kernels.c src/input/kernel.c \
-		src/common/memory.c
+		-static -o $(NEON_TEST) tests/cross/compare_kernels.c src/input/lex/kernel.c \
+		src/base/memory.c
 	@qemu-aarch64 $(NEON_TEST) neon

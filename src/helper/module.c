@@ -7,7 +7,7 @@
 #include "fmgr.h"
 #include "utils/builtins.h"
 
-#include "common/version.h"
+#include "base/version.h"
 
 PG_MODULE_MAGIC;
 

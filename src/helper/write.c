@@ -14,9 +14,9 @@
 
 #include "fmgr.h"
 
-#include "common/protocol.h"
-#include "helper/shared.h"
-#include "helper/stamp.h"
+#include "base/protocol.h"
+#include "helper/core/shared.h"
+#include "helper/core/stamp.h"
 #include "walgen/fault.h"
 #include "walgen/range.h"
 

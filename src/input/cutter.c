@@ -4,8 +4,8 @@
  */
 #include "input/cutter.h"
 
-#include "input/doubts.h"
-#include "input/hints.h"
+#include "input/chunk/doubts.h"
+#include "input/chunk/hints.h"
 
 Cutter
 cutter_make(const SourceInfo *source, size_t max_row_bytes)

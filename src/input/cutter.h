@@ -8,8 +8,8 @@
 #ifndef BULKFILL_CUTTER_H
 #define BULKFILL_CUTTER_H
 
-#include "input/binary.h"
-#include "input/survey.h"
+#include "input/format/binary.h"
+#include "input/lex/survey.h"
 
 /* The server's limit on a line, and so the most that --max-row-size allows. */
 #define ROW_MAX_BYTES ((size_t) 1024 * 1024 * 1024)

@@ -9,7 +9,7 @@
 #define BULKFILL_FEED_H
 
 #include "input/cutter.h"
-#include "input/preamble.h"
+#include "input/opening.h"
 
 /* With its index, a block this long stays in a core's own cache. */
 #define FEED_BLOCK_BYTES ((size_t) 128 * 1024)

@@ -9,11 +9,11 @@
 
 #include <stdlib.h>
 
-#include "input/dates.h"
-#include "input/doubts.h"
+#include "input/chunk/doubts.h"
+#include "input/columns/dates.h"
 #include "input/feed.h"
-#include "input/header.h"
-#include "input/scanner.h"
+#include "input/format/delimited/header.h"
+#include "input/format/delimited/scanner.h"
 
 /* An unordered position is a file's index above its block's number. */
 #define BLOCK_BITS 40

@@ -8,8 +8,8 @@
 #ifndef BULKFILL_READER_H
 #define BULKFILL_READER_H
 
-#include "common/memory.h"
-#include "input/batch.h"
+#include "base/memory.h"
+#include "input/chunk/batch.h"
 
 /* As much of a column's type as detection and hints need. */
 typedef enum ColumnKind

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_DRYRUN_H
 #define BULKFILL_DRYRUN_H
 
-#include "loader/load.h"
+#include "loader/run/run.h"
 
 extern bool dryrun_check_start(const Load *load, LoadError *err);
 

@@ -8,16 +8,16 @@
 
 #include "common/logging.h"
 
-#include "loader/copy.h"
-#include "loader/direct.h"
+#include "loader/cli/report.h"
+#include "loader/copy/copy.h"
+#include "loader/direct/direct.h"
+#include "loader/display/progress.h"
 #include "loader/dryrun.h"
-#include "loader/input.h"
-#include "loader/interrupt.h"
-#include "loader/progress.h"
-#include "loader/rejects.h"
-#include "loader/report.h"
-#include "loader/sequences.h"
-#include "loader/verify.h"
+#include "loader/run/advance.h"
+#include "loader/run/interrupt.h"
+#include "loader/run/rejects.h"
+#include "loader/run/verify.h"
+#include "loader/target/inputsetup.h"
 
 /* *err says why the load cannot be direct, and what would make it so. */
 static bool

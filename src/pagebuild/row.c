@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-#include "pagebuild/quick.h"
+#include "pagebuild/types/quick.h"
 
 /* Where the data start: an aligned place with room for any header before it. */
 #define DATA_OFFSET 256

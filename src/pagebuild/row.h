@@ -5,9 +5,9 @@
 #ifndef BULKFILL_ROW_H
 #define BULKFILL_ROW_H
 
-#include "input/field.h"
-#include "pagebuild/encode.h"
-#include "pagebuild/tuple.h"
+#include "base/field.h"
+#include "pagebuild/heap/tuple.h"
+#include "pagebuild/types/encoder.h"
 
 /* The datums of one column that come from the server. */
 typedef struct Supply

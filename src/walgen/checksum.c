@@ -13,7 +13,7 @@
 #include "access/xlog.h"
 #include "storage/bufpage.h"
 
-#include "common/cpu.h"
+#include "base/cpu.h"
 
 #if defined(__x86_64__)
 

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_POLICY_H
 #define BULKFILL_POLICY_H
 
-#include "helper/compat.h"
+#include "walgen/compat.h"
 
 /* In rising order of what they cost. */
 typedef enum WalMode

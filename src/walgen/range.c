@@ -13,7 +13,7 @@
 #include "storage/proc.h"
 #include "utils/memutils.h"
 
-#include "common/protocol.h"
+#include "base/protocol.h"
 #include "walgen/checksum.h"
 #include "walgen/fault.h"
 

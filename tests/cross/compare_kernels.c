@@ -6,7 +6,7 @@
  */
 #include <stdio.h>
 
-#include "input/kernel.h"
+#include "input/lex/kernel.h"
 #include "random.h"
 
 #define NUM_TRIALS 3000

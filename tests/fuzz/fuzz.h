@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "input/kernel.h"
+#include "input/lex/kernel.h"
 #include "reading.h"
 
 extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

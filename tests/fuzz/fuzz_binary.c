@@ -3,7 +3,7 @@
  *	  Binary COPY, after its signature.  The first byte chooses the cuts.
  */
 #include "fuzz.h"
-#include "input/binary.h"
+#include "input/format/binary.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

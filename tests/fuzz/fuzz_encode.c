@@ -3,7 +3,7 @@
  *	  The encoders.  The first byte chooses the type and the format.
  */
 #include "building.h"
-#include "common/utf8.h"
+#include "base/utf8.h"
 #include "fuzz.h"
 
 int

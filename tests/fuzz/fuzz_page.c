@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "helper/stamp.h"
-#include "pagebuild/page.h"
+#include "helper/core/stamp.h"
+#include "pagebuild/heap/page.h"
 
 #define NATTS 9
 

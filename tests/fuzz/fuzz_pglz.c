@@ -9,7 +9,7 @@
 #include "common/pg_lzcompress.h"
 
 #include "fuzz.h"
-#include "pagebuild/pglz.h"
+#include "pagebuild/heap/pglz.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "pagebuild/oids.h"
+#include "pagebuild/types/oids.h"
 
 #define FIXED(id, modifier, width, alignment) \
 	{ \

@@ -9,8 +9,8 @@
 #include <time.h>
 
 #include "building.h"
-#include "pagebuild/oids.h"
-#include "pagebuild/quick.h"
+#include "pagebuild/types/oids.h"
+#include "pagebuild/types/quick.h"
 #include "unit.h"
 
 #define UNIX_2000 946684800

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "common/error.h"
+#include "base/error.h"
 #include "unit.h"
 
 START_TEST(a_new_error_forgets_the_old_one)

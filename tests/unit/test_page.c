@@ -4,9 +4,9 @@
  */
 #include <stdalign.h>
 
-#include "pagebuild/page.h"
-#include "pagebuild/toast.h"
-#include "pagebuild/varlena.h"
+#include "pagebuild/heap/page.h"
+#include "pagebuild/heap/toast.h"
+#include "pagebuild/heap/varlena.h"
 #include "unit.h"
 
 static const Attribute atts[] = {{.len = 2, .align = 2, .storage = 'p'},

@@ -5,7 +5,7 @@
 #include <csv.h>
 #include <stdlib.h>
 
-#include "input/kernel.h"
+#include "input/lex/kernel.h"
 #include "reading.h"
 #include "unit.h"
 

@@ -2,7 +2,7 @@
  * test_survey.c
  *	  A surveyed block has the row ends that lexing all of it finds.
  */
-#include "input/survey.h"
+#include "input/lex/survey.h"
 #include "unit.h"
 
 #define MAX_BYTES 600

@@ -1,0 +1,35 @@
+/*
+ * badrows.h
+ *	  Hold one batch's bad rows until they can be settled in input order.
+ */
+#ifndef BULKFILL_BADROWS_H
+#define BULKFILL_BADROWS_H
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* A zeroed BadRows is empty. */
+typedef struct BadRows
+{
+	uint32_t count;
+	Buffer entries;
+	Buffer texts;
+	Buffer numbers;
+} BadRows;
+
+extern void badrows_add(BadRows *bad, uint32_t row, bool excusable,
+						const LoadError *err);
+
+/* Sort by row, keep each row's first error, and return the row numbers. */
+extern const uint32_t *badrows_sort(BadRows *bad);
+
+/* Fill err with the error at index.  Returns whether it is excusable. */
+extern bool badrows_get(const BadRows *bad, uint32_t index, LoadError *err);
+
+/* The index of a row that was added, once the rows are sorted. */
+extern uint32_t badrows_find(const BadRows *bad, uint32_t row);
+
+extern void badrows_clear(BadRows *bad);
+extern void badrows_free(BadRows *bad);
+
+#endif

@@ -1,0 +1,108 @@
+/*
+ * memory.c
+ *	  Allocation and growable byte buffers for the client.
+ */
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define BUFFER_KEEP_BYTES ((size_t) 16 * 1024 * 1024)
+
+void
+memory_exhausted(void)
+{
+	(void) fputs("pg_bulkfill: error: out of memory\n", stderr);
+	_Exit(EXIT_FAILURE);
+}
+
+static void *
+allocated(void *memory)
+{
+	if (memory == NULL)
+		memory_exhausted();
+	return memory;
+}
+
+void *
+memory_alloc(size_t count, size_t size)
+{
+	return allocated(calloc(count > 0 ? count : 1, size > 0 ? size : 1));
+}
+
+void *
+memory_resize(void *array, size_t count, size_t size)
+{
+	size_t bytes;
+
+	if (__builtin_mul_overflow(count, size, &bytes))
+		memory_exhausted();
+	return allocated(realloc(array, bytes > 0 ? bytes : 1));
+}
+
+char *
+memory_strdup(const char *string)
+{
+	return allocated(strdup(string));
+}
+
+void
+buffer_grow(Buffer *buffer, size_t more_bytes)
+{
+	size_t capacity = buffer->capacity + buffer->capacity / 2;
+
+	if (capacity < buffer->len + more_bytes)
+		capacity = buffer->len + more_bytes;
+	buffer->data = memory_resize(buffer->data, capacity + BUFFER_SLACK, 1);
+	buffer->capacity = capacity;
+}
+
+void
+buffer_free(Buffer *buffer)
+{
+	free(buffer->data);
+	*buffer = (Buffer){0};
+}
+
+void
+buffer_recycle(Buffer *buffer)
+{
+	if (buffer->capacity > BUFFER_KEEP_BYTES)
+		buffer_free(buffer);
+	buffer->len = 0;
+}
+
+void
+buffer_printf(Buffer *buffer, const char *format, ...)
+{
+	va_list args;
+	int len;
+
+	va_start(args, format);
+	len = vsnprintf(NULL, 0, format, args);
+	va_end(args);
+	if (len < 0)
+		return;
+
+	va_start(args, format);
+	(void) vsnprintf(buffer_reserve(buffer, (size_t) len + 1), (size_t) len + 1,
+					 format, args);
+	va_end(args);
+	buffer->len += (size_t) len;
+}
+
+void *
+pool_add(Pool *pool, void *memory)
+{
+	buffer_append(&pool->pointers, &memory, sizeof(memory));
+	return memory;
+}
+
+void
+pool_free(Pool *pool)
+{
+	for (size_t i = 0; i < pool->pointers.len / sizeof(void *); i++)
+		free(((void **) pool->pointers.data)[i]);
+	buffer_free(&pool->pointers);
+}

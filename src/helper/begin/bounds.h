@@ -1,0 +1,15 @@
+/*
+ * bounds.h
+ *	  Tell the client how to route rows, where it can do so with certainty.
+ */
+#ifndef BULKFILL_BOUNDS_H
+#define BULKFILL_BOUNDS_H
+
+#include "lib/stringinfo.h"
+
+#include "helper/core/load.h"
+
+/* False, with out in any state, if some key needs the server. */
+extern bool routes_describe(StringInfo out, const Load *load, Relation root);
+
+#endif

@@ -1,0 +1,248 @@
+/*
+ * describe.c
+ *	  bulkfill.describe: what the client must know to build a load's pages.
+ *
+ * This reads the caches, which are current under the load's locks; a query's
+ * snapshot might be older than those.  loader/direct/plan.c reads the answer:
+ *
+ * - natts, and for each: its storage, name, type OID and typmod; and unless it
+ *   is dropped, its type, its DefaultKind, and whether only the leader may
+ *   convert its values
+ * - ntargets; nleaves, and each leaf
+ * - whether rows need bulkfill.check_rows
+ * - a string with the routes (see routes.c), empty if there are none
+ * - the session's time zone
+ */
+#include "postgres.h"
+
+#include "access/heaptoast.h"
+#include "access/table.h"
+#include "access/toast_compression.h"
+#include "catalog/pg_enum.h"
+#include "catalog/pg_type.h"
+#include "optimizer/optimizer.h"
+#include "pgtime.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+#include "utils/typcache.h"
+
+#include "base/protocol.h"
+#include "helper/begin/bounds.h"
+#include "helper/core/load.h"
+#include "helper/core/message.h"
+#include "helper/rules/exprs.h"
+
+/* The client is told the time zone's rules from 1900 to 2100. */
+#define ZONE_START INT64CONST(-2208988800)
+#define ZONE_END INT64CONST(4102444800)
+
+static void
+put_name(StringInfo out, const char *name)
+{
+	message_put_string(out, name, strlen(name) + 1);
+}
+
+static void
+put_alignment(StringInfo out, char align)
+{
+	message_put_word(out, (int32) att_align_nominal(1, align));
+}
+
+static void
+put_storage(StringInfo out, const FormData_pg_attribute *att)
+{
+	message_put_word(out, att->attlen);
+	put_alignment(out, att->attalign);
+	message_put_word(out, att->attstorage);
+	message_put_word(out, CompressionMethodIsValid(att->attcompression)
+							  ? att->attcompression
+							  : default_toast_compression);
+	message_put_word(out, att->attnotnull && !att->attisdropped);
+	message_put_word(out, att->attisdropped);
+}
+
+static void
+put_labels(StringInfo out, Oid type)
+{
+	CatCList *labels =
+		SearchSysCacheList1(ENUMTYPOIDNAME, ObjectIdGetDatum(type));
+
+	message_put_word(out, labels->n_members);
+	for (int i = 0; i < labels->n_members; i++)
+	{
+		Form_pg_enum label =
+			(Form_pg_enum) GETSTRUCT(&labels->members[i]->tuple);
+
+		put_name(out, NameStr(label->enumlabel));
+		message_put_word(out, (int32) label->oid);
+	}
+	ReleaseSysCacheList(labels);
+}
+
+/* As ColumnType has it.  Returns whether it is made of timestamptz. */
+static bool
+put_type(StringInfo out, Oid type, int32 typmod)
+{
+	bool constrained =
+		get_typtype(type) == TYPTYPE_DOMAIN && DomainHasConstraints(type);
+	Oid element;
+	int16 len;
+	bool byval;
+	char align;
+
+	type = constrained ? InvalidOid : getBaseTypeAndTypmod(type, &typmod);
+	message_put_word(out, (int32) type);
+	message_put_word(out, typmod);
+	message_put_word(out, constrained);
+	put_labels(out, type);
+
+	/* An array names its element type, so a domain can't be looked through. */
+	element = get_element_type(type);
+	if (!OidIsValid(element) || get_array_type(element) != type ||
+		get_typtype(element) == TYPTYPE_DOMAIN)
+	{
+		message_put_word(out, false);
+		return type == TIMESTAMPTZOID;
+	}
+	get_typlenbyvalalign(element, &len, &byval, &align);
+	message_put_word(out, true);
+	message_put_word(out, len);
+	put_alignment(out, align);
+	return put_type(out, element, typmod);
+}
+
+static DefaultKind
+classify_default(Node *expr)
+{
+	if (expr == NULL)
+		return DEFAULT_NONE;
+	return exprs_is_constant(expr) ? DEFAULT_ONCE : DEFAULT_EACH_ROW;
+}
+
+/* Returns whether the time zone matters. */
+static bool
+put_columns(StringInfo out, const Load *load, Relation root)
+{
+	TupleDesc desc = RelationGetDescr(root);
+	bool zoned = false;
+
+	message_put_word(out, desc->natts);
+	for (int i = 0; i < desc->natts; i++)
+	{
+		Form_pg_attribute att = TupleDescAttr(desc, i);
+
+		put_storage(out, att);
+		put_name(out, NameStr(att->attname));
+		message_put_word(out, (int32) att->atttypid);
+		message_put_word(out, att->atttypmod);
+		if (att->attisdropped)
+			continue;
+		zoned |= put_type(out, att->atttypid, att->atttypmod);
+		message_put_word(out, classify_default(load->defaults[i]));
+
+		/* A check may compare with now(), which differs among sessions. */
+		message_put_word(out, contain_mutable_functions(
+								  (Node *) exprs_domain_checks(att->atttypid)));
+	}
+	return zoned;
+}
+
+/* Returns whether it has CHECK constraints. */
+static bool
+put_leaf(StringInfo out, const LoadTarget *target, Oid root)
+{
+	Relation rel = table_open(target->relid, NoLock);
+	TupleDesc desc = RelationGetDescr(rel);
+	bool has_checks = desc->constr != NULL && desc->constr->num_check > 0;
+
+	put_name(out, RelationGetRelationName(rel));
+	message_put_word(out, target->toast_target);
+	message_put_word(out, (int32) rel->rd_rel->reltoastrelid);
+	message_put_word(
+		out, RelationGetToastTupleTarget(rel, (int) TOAST_TUPLE_TARGET));
+	message_put_word(
+		out, RelationGetTargetPageFreeSpace(rel, HEAP_DEFAULT_FILLFACTOR));
+
+	message_put_word(out, desc->natts);
+	for (int i = 0; i < desc->natts; i++)
+	{
+		Form_pg_attribute att = TupleDescAttr(desc, i);
+
+		put_storage(out, att);
+		message_put_word(out,
+						 att->attisdropped
+							 ? -1
+							 : get_attnum(root, NameStr(att->attname)) - 1);
+	}
+	table_close(rel, NoLock);
+	return has_checks;
+}
+
+static void
+put_span(StringInfo out, pg_time_t start, long offset)
+{
+	int64 seconds =
+		start - (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY;
+
+	message_put_string(out, (const char *) &seconds, sizeof(seconds));
+	message_put_word(out, (int32) offset);
+}
+
+/* Spans until the message's end; the last one only marks where they stop. */
+static void
+put_zone(StringInfo out)
+{
+	pg_time_t start = ZONE_START;
+
+	while (start < ZONE_END)
+	{
+		long before;
+		long after;
+		int before_isdst;
+		int after_isdst;
+		pg_time_t boundary;
+		int found =
+			pg_next_dst_boundary(&start, &before, &before_isdst, &boundary,
+								 &after, &after_isdst, session_timezone);
+
+		if (found < 0)
+			break;
+		put_span(out, start, before);
+		start = found > 0 ? boundary : ZONE_END;
+	}
+	put_span(out, start, 0);
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_describe);
+
+Datum
+bulkfill_describe(PG_FUNCTION_ARGS)
+{
+	const Load *load = load_get();
+	Relation root = table_open(load->relid, NoLock);
+	bool server_checks = root->rd_rel->relispartition;
+	StringInfoData out;
+	StringInfoData routes;
+	bool zoned;
+
+	pq_begintypsend(&out);
+	zoned = put_columns(&out, load, root);
+
+	message_put_word(&out, load->ntargets);
+	message_put_word(&out, load->nleaves);
+	for (int i = 0; i < load->nleaves; i++)
+		server_checks |= put_leaf(&out, &load->targets[i], load->relid);
+
+	initStringInfo(&routes);
+	if (root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE && !server_checks)
+		server_checks = !routes_describe(&routes, load, root);
+	message_put_word(&out, server_checks);
+	message_put_string(&out, routes.data, server_checks ? 0 : routes.len);
+
+	if (zoned)
+		put_zone(&out);
+	table_close(root, NoLock);
+	PG_RETURN_BYTEA_P(pq_endtypsend(&out));
+}

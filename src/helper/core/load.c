@@ -1,0 +1,241 @@
+/*
+ * load.c
+ *	  The leader's view of its load, from bulkfill.begin to the transaction's
+ *	  end.
+ *
+ * The fence must close before an abort record is written.  Replaying that
+ * record deletes new storage, and a page image logged after it would bring the
+ * file back on a standby, as an orphan.  Transaction callbacks run too late for
+ * that, but portals are cleaned up earlier, so the load keeps a portal for the
+ * sake of its cleanup hook.
+ */
+#include "postgres.h"
+
+#include "helper/core/load.h"
+
+#include "access/table.h"
+#include "access/xact.h"
+#include "utils/lsyscache.h"
+#include "utils/portal.h"
+
+#include "walgen/fault.h"
+
+static Load *current_load = NULL;
+static ExecutorStart_hook_type next_executor_start = NULL;
+
+void
+load_close(Load *load)
+{
+	SharedLoad *shared;
+
+	load->closed = true;
+	if (load->segment == NULL)
+		return;
+	shared = dsm_segment_address(load->segment);
+	shared_close(shared);
+
+	for (int i = 0; i < load->ntargets; i++)
+	{
+		LoadTarget *target = &load->targets[i];
+		SharedTarget *written = &shared->targets[i];
+
+		target->nreserved = written->next_block - target->first_block;
+		target->npages = pg_atomic_read_u64(&written->npages);
+		target->ntuples = pg_atomic_read_u64(&written->ntuples);
+
+		/* After an abort these count as dead, which summons autovacuum. */
+		if (target->counts != NULL)
+			target->counts->tuples_inserted += (PgStat_Counter) target->ntuples;
+	}
+	dsm_detach(load->segment);
+	load->segment = NULL;
+}
+
+static void
+close_with_portal(Portal portal)
+{
+	if (current_load != NULL)
+		load_close(current_load);
+}
+
+/*
+ * The server does not flush an abort record before it deletes the transaction's
+ * files, and an unlogged relation's main fork lingers until the next
+ * checkpoint. If a crash then loses that record, recovery makes the init fork
+ * again, and stops because the main fork is in its way.
+ */
+static void
+protect_unlogged_recovery(const Load *load)
+{
+	bool unlogged = false;
+
+	for (int i = 0; i < load->ntargets; i++)
+		unlogged |= load->targets[i].storage.wal == WAL_NONE;
+	if (unlogged && load->new_storage && !load->dry_run)
+		policy_flush_wal();
+}
+
+static void
+end_with_transaction(XactEvent event, void *arg)
+{
+	if (current_load == NULL)
+		return;
+
+	if (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE)
+	{
+		load_close(current_load);
+		if (event == XACT_EVENT_ABORT)
+			protect_unlogged_recovery(current_load);
+		current_load = NULL;
+		fault_point("ended");
+	}
+	else if (!current_load->finished && !current_load->dry_run)
+		ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_TERMINATION),
+				errmsg("cannot commit a transaction whose load is unfinished"));
+	else
+		fault_point("commit");
+}
+
+static bool
+has_target(const Load *load, Oid relid)
+{
+	for (int i = 0; i < load->ntargets; i++)
+		if (load->targets[i].relid == relid)
+			return true;
+	return false;
+}
+
+/*
+ * The leader's locks do not keep out the leader itself, which runs constraints
+ * and defaults.  Should a function that claims to be immutable read the table,
+ * it could leave a page of zeros in shared buffers, in front of one that is
+ * then written to the file.
+ */
+static void
+guard_targets(QueryDesc *query, int eflags)
+{
+	const Load *load = current_load;
+	ListCell *cell;
+
+	if (load != NULL && load->segment != NULL)
+		foreach (cell, query->plannedstmt->rtable)
+		{
+			Oid relid = lfirst_node(RangeTblEntry, cell)->relid;
+
+			if (has_target(load, relid))
+				ereport(
+					ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+					errmsg(
+						"cannot query table \"%s\" while it is being loaded directly",
+						get_rel_name(relid)),
+					errhint("Use --method=copy."));
+		}
+	next_executor_start(query, eflags);
+}
+
+void
+load_check_can_begin(void)
+{
+	/* Rolling back to a savepoint would release locks that writers rely on. */
+	if (IsSubTransaction())
+		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+				errmsg("cannot begin a load in a subtransaction"));
+	if (current_load != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this transaction has already begun a load"));
+}
+
+static void
+watch_transaction(Load *load)
+{
+	Portal portal = CreateNewPortal();
+
+	PortalDefineQuery(portal, NULL, "", CMDTAG_UNKNOWN, NIL, NULL);
+	portal->status = PORTAL_READY; /* or COMMIT would refuse to drop it */
+	portal->visible = false;
+	portal->cleanup = close_with_portal;
+	if (next_executor_start == NULL)
+	{
+		RegisterXactCallback(end_with_transaction, NULL);
+		next_executor_start =
+			ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
+		ExecutorStart_hook = guard_targets;
+	}
+	current_load = load;
+}
+
+static void
+share_target(const Load *load, LoadTarget *target, SharedTarget *shared)
+{
+	Relation rel = table_open(target->relid, NoLock);
+
+	target->storage = policy_choose(rel, load->wal_off);
+	shared->storage = target->storage;
+	shared->natts = RelationGetNumberOfAttributes(rel);
+	shared->first_block = shared->next_block = target->first_block;
+
+	/* An aborting transaction cannot open the relation to count its rows. */
+	pgstat_count_heap_insert(rel, 0);
+	if (rel->pgstat_info != NULL)
+		target->counts = rel->pgstat_info->trans;
+	table_close(rel, NoLock);
+}
+
+bytea *
+load_open(Load *load)
+{
+	SharedLoad *shared;
+
+	watch_transaction(load);
+	if (load->dry_run)
+		return NULL;
+
+	load->segment = shared_create(load->ntargets);
+	shared = dsm_segment_address(load->segment);
+	shared->xid = policy_log_transaction_id();
+	shared->cid = load->cid = GetCurrentCommandId(true);
+	shared->new_storage = load->new_storage;
+	shared->frozen = load->frozen;
+	for (int i = 0; i < load->ntargets; i++)
+		share_target(load, &load->targets[i], &shared->targets[i]);
+	return shared_make_token(load->segment);
+}
+
+Load *
+load_get(void)
+{
+	if (current_load == NULL || current_load->closed)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this transaction has no open load"));
+	return current_load;
+}
+
+int
+load_find_leaf(const Load *load, Oid relid)
+{
+	int low = 0;
+	int high = load->nleaves;
+
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (load->targets[middle].relid == relid)
+			return middle;
+		if (load->targets[middle].relid < relid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	elog(ERROR, "relation %u is not part of the load", relid);
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_abort);
+
+/* Stop the writers.  The transaction can then only be rolled back. */
+Datum
+bulkfill_abort(PG_FUNCTION_ARGS)
+{
+	load_close(load_get());
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,69 @@
+/*
+ * load.h
+ *	  The leader's view of its load, from bulkfill.begin to the transaction's
+ *	  end.
+ */
+#ifndef BULKFILL_HELPER_LOAD_H
+#define BULKFILL_HELPER_LOAD_H
+
+#include "nodes/bitmapset.h"
+#include "pgstat.h"
+
+#include "helper/core/shared.h"
+
+/*
+ * Relations are named by OID, because none may stay open between statements.
+ * The leader holds their locks, so it opens them with NoLock.
+ */
+typedef struct LoadTarget
+{
+	Oid relid;
+	int toast_target; /* or -1 */
+	Storage storage;
+	BlockNumber first_block;
+	PgStat_TableXactStatus *counts; /* NULL without track_counts */
+
+	/* Known once the load is closed. */
+	BlockNumber nreserved;
+	uint64 npages;
+	uint64 ntuples;
+} LoadTarget;
+
+/* Lives in TopTransactionContext. */
+typedef struct Load
+{
+	Oid relid;
+	Bitmapset *defaulted; /* attnums whose defaults the input may need */
+	Node **defaults; /* those, planned, by attnum - 1; NULL for any other */
+	bool dry_run;
+	bool new_storage;
+	bool frozen;
+	bool wal_off;
+	CommandId cid;
+
+	/* The leaves come first, sorted by OID, and then their TOAST tables. */
+	int nleaves;
+	int ntargets;
+	LoadTarget *targets;
+
+	dsm_segment *segment; /* NULL once closed, and in a dry run */
+	bool closed;
+	bool finished;
+} Load;
+
+/* An error unless this transaction may begin a load. */
+extern void load_check_can_begin(void);
+
+/* Make a filled-in load this transaction's, and return its token. */
+extern bytea *load_open(Load *load);
+
+/* This session's open load; an error if it has none. */
+extern Load *load_get(void);
+
+/* Close the fence, and take the writers' counts.  Never fails. */
+extern void load_close(Load *load);
+
+/* The number of a leaf, which must be one of the load's. */
+extern int load_find_leaf(const Load *load, Oid relid);
+
+#endif

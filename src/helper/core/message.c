@@ -1,0 +1,178 @@
+/*
+ * message.c
+ *	  Read and write the words, strings and values that protocol.h describes.
+ */
+#include "postgres.h"
+
+#include "helper/core/message.h"
+
+#include "access/tupmacs.h"
+#include "mb/pg_wchar.h"
+#include "utils/memutils.h"
+
+#include "base/protocol.h"
+#include "helper/core/attempt.h"
+#include "walgen/compat.h"
+
+void
+message_put_word(StringInfo out, int32 word)
+{
+	appendBinaryStringInfoNT(out, (const char *) &word, sizeof(word));
+}
+
+void
+message_put_string(StringInfo out, const char *bytes, size_t len)
+{
+	/* Fail before the length is out, if at all. */
+	enlargeStringInfo(out, (int) (sizeof(int32) + len));
+	message_put_word(out, (int32) len);
+	appendBinaryStringInfoNT(out, bytes, (int) len);
+}
+
+void
+message_put_datum(StringInfo out, Datum datum, bool isnull, int typlen,
+				  bool byval)
+{
+	if (isnull)
+		message_put_word(out, WIRE_NULL);
+	else if (byval)
+	{
+		Datum stored;
+
+		store_att_byval(&stored, datum, typlen);
+		message_put_string(out, (const char *) &stored, typlen);
+	}
+	else if (typlen > 0)
+		message_put_string(out, DatumGetPointer(datum), typlen);
+	else if (typlen == -1)
+	{
+		struct varlena *plain = PG_DETOAST_DATUM(datum);
+
+		message_put_string(out, (const char *) plain, VARSIZE(plain));
+	}
+	else
+		elog(ERROR, "cannot store a value of length %d", typlen);
+}
+
+StringInfoData
+message_open(const bytea *bytes)
+{
+	return (StringInfoData){.data = (char *) VARDATA_ANY(bytes),
+							.len = (int) VARSIZE_ANY_EXHDR(bytes)};
+}
+
+int32
+message_get_word(StringInfo in)
+{
+	int32 word;
+
+	pq_copymsgbytes(in, (char *) &word, sizeof(word));
+	return word;
+}
+
+const char *
+message_get_string(StringInfo in, int32 *len)
+{
+	*len = message_get_word(in);
+	return *len == WIRE_NULL ? NULL : pq_getmsgbytes(in, *len);
+}
+
+/*
+ * Is the error worth telling with its row?  The client decides whether that row
+ * may be skipped; those that would strike any other row too end the call.
+ */
+static bool
+may_blame_data(const ErrorData *error)
+{
+	switch (ERRCODE_TO_CATEGORY(error->sqlerrcode))
+	{
+		case ERRCODE_CONNECTION_EXCEPTION:
+			/* Receive functions say this of a value that is too short. */
+			return error->funcname != NULL &&
+				   strncmp(error->funcname, "pq_", 3) == 0;
+		case ERRCODE_INVALID_TRANSACTION_STATE:
+		case ERRCODE_INSUFFICIENT_RESOURCES:
+		case ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE:
+			return false;
+		default:
+			return !attempt_was_interrupted(error) &&
+				   error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE &&
+				   error->sqlerrcode !=
+					   ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED;
+	}
+}
+
+/* A message may quote a value of any length. */
+#define ERROR_PART_BYTES 1000
+
+static void
+put_error(StringInfo out, const ErrorData *error)
+{
+	const char *parts[] = {unpack_sql_state(error->sqlerrcode), error->message,
+						   error->detail, error->hint, error->context};
+	StringInfoData text;
+
+	initStringInfo(&text);
+	for (size_t i = 0; i < lengthof(parts); i++)
+	{
+		const char *part = parts[i] != NULL ? parts[i] : "";
+
+		appendBinaryStringInfo(
+			&text, part,
+			pg_mbcliplen(part, (int) strlen(part), ERROR_PART_BYTES));
+		appendStringInfoChar(&text, '\0');
+	}
+	message_put_word(out, WIRE_ERROR);
+	message_put_string(out, text.data, text.len);
+}
+
+typedef struct Answering
+{
+	Answerer answerer;
+	StringInfo in;
+	StringInfo out;
+	void *arg;
+} Answering;
+
+static void
+call_answerer(void *arg)
+{
+	const Answering *answering = arg;
+
+	answering->answerer(answering->in, answering->out, answering->arg);
+}
+
+/* Returns false if it stopped at an error, which it has then written. */
+static bool
+answer_until_error(StringInfo in, StringInfo out, Answerer answerer, void *arg)
+{
+	int start = in->cursor;
+	ErrorData *error =
+		attempt_run(call_answerer, &(Answering){answerer, in, out, arg});
+
+	if (error == NULL)
+		return true;
+	if (in->cursor == start || !may_blame_data(error))
+		ReThrowError(error);
+	put_error(out, error);
+	return false;
+}
+
+bytea *
+message_answer(const bytea *requests, bool keep_going, Answerer answerer,
+			   void *arg)
+{
+	StringInfoData in = message_open(requests);
+	StringInfoData out;
+	MemoryContext scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "pg_bulkfill answers", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext old;
+
+	pq_begintypsend(&out);
+	old = MemoryContextSwitchTo(scratch);
+	while (!answer_until_error(&in, &out, answerer, arg) && keep_going)
+		MemoryContextReset(scratch);
+	MemoryContextSwitchTo(old);
+	MemoryContextDelete(scratch);
+	return pq_endtypsend(&out);
+}

@@ -1,0 +1,173 @@
+/*
+ * checks.c
+ *	  bulkfill.check_rows: route tuples and test their constraints, unstored.
+ *
+ * This runs in the leader, the only session that can open the table, and uses
+ * the executor as COPY does, so the verdicts and their wording are COPY's.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "access/tupconvert.h"
+#include "executor/execPartition.h"
+#include "miscadmin.h"
+
+#include "helper/core/load.h"
+#include "helper/core/message.h"
+#include "helper/core/stamp.h"
+
+typedef struct Checker
+{
+	EState *estate;
+	ResultRelInfo *root;
+	TupleTableSlot *slot;
+	bool tries_indexes;
+
+	/* NULL unless the table is partitioned. */
+	PartitionTupleRouting *routing;
+	ModifyTableState *modify;
+} Checker;
+
+static void
+checker_init(Checker *checker, Relation rel, bool tries_indexes)
+{
+	*checker = (Checker){.estate = CreateExecutorState(),
+						 .tries_indexes = tries_indexes};
+	checker->root = compat_init_result_relation(checker->estate, rel);
+	checker->slot = ExecInitExtraTupleSlot(
+		checker->estate, RelationGetDescr(rel), &TTSOpsHeapTuple);
+	if (rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
+	{
+		if (tries_indexes)
+			ExecOpenIndices(checker->root, false);
+		return;
+	}
+
+	checker->modify = makeNode(ModifyTableState);
+	checker->modify->ps.state = checker->estate;
+	checker->modify->operation = CMD_INSERT;
+	checker->modify->mt_nrels = 1;
+	checker->modify->resultRelInfo = checker->root;
+	checker->modify->rootResultRelInfo = checker->root;
+	checker->routing = ExecSetupPartitionTupleRouting(checker->estate, rel);
+}
+
+static void
+checker_end(Checker *checker)
+{
+	ExecResetTupleTable(checker->estate->es_tupleTable, false);
+	if (checker->routing != NULL)
+		ExecCleanupTupleRouting(checker->modify, checker->routing);
+	ExecCloseIndices(checker->root);
+	FreeExecutorState(checker->estate);
+}
+
+/* Store the next tuple in the slot, aligned, in per-tuple memory. */
+static void
+read_tuple(Checker *checker, StringInfo in)
+{
+	int32 len;
+	const char *bytes = message_get_string(in, &len);
+	const char *problem = "A tuple is null.";
+	HeapTuple tuple = MemoryContextAllocZero(
+		GetPerTupleMemoryContext(checker->estate), HEAPTUPLESIZE + Max(len, 0));
+
+	tuple->t_data = (HeapTupleHeader) ((char *) tuple + HEAPTUPLESIZE);
+	tuple->t_len = len;
+	if (bytes != NULL)
+		problem = stamp_check_tuple(memcpy(tuple->t_data, bytes, len), len,
+									checker->slot->tts_tupleDescriptor->natts);
+	if (problem != NULL)
+		ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
+				errmsg("malformed tuple"), errdetail("%s", problem));
+	ExecStoreHeapTuple(tuple, checker->slot, false);
+}
+
+/*
+ * Evaluate the indexes' predicates and expressions, as ExecInsertIndexTuples()
+ * would.  A row for which one fails can be skipped now, but not once it is
+ * stored.
+ */
+static void
+try_index_expressions(const ResultRelInfo *leaf, TupleTableSlot *slot,
+					  EState *estate)
+{
+	ExprContext *econtext = GetPerTupleExprContext(estate);
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
+
+	econtext->ecxt_scantuple = slot;
+	for (int i = 0; i < leaf->ri_NumIndices; i++)
+	{
+		IndexInfo *info = leaf->ri_IndexRelationInfo[i];
+
+		if (!info->ii_ReadyForInserts)
+			continue;
+		if (info->ii_PredicateState == NULL)
+			info->ii_PredicateState =
+				ExecPrepareQual(info->ii_Predicate, estate);
+		if (ExecQual(info->ii_PredicateState, econtext))
+			FormIndexDatum(info, slot, estate, values, nulls);
+	}
+}
+
+/* Returns the relation that takes the slot's tuple. */
+static Oid
+check_tuple(Checker *checker)
+{
+	EState *estate = checker->estate;
+	ResultRelInfo *leaf = checker->root;
+	TupleTableSlot *slot = checker->slot;
+
+	if (checker->routing != NULL)
+	{
+		leaf = ExecFindPartition(checker->modify, checker->root,
+								 checker->routing, slot, estate);
+		slot = compat_convert_for_partition(leaf, slot, estate);
+	}
+	slot->tts_tableOid = RelationGetRelid(leaf->ri_RelationDesc);
+
+	if (RelationGetDescr(leaf->ri_RelationDesc)->constr != NULL)
+		ExecConstraints(leaf, slot, estate);
+	if (checker->routing == NULL &&
+		leaf->ri_RelationDesc->rd_rel->relispartition)
+		ExecPartitionCheck(leaf, slot, estate, true);
+	if (checker->tries_indexes)
+		try_index_expressions(leaf, slot, estate);
+	return RelationGetRelid(leaf->ri_RelationDesc);
+}
+
+static void
+check_tuples(StringInfo in, StringInfo out, void *arg)
+{
+	const Load *load = load_get();
+	const bool *may_skip = arg;
+	Relation rel = table_open(load->relid, NoLock);
+	Checker checker;
+
+	checker_init(&checker, rel, *may_skip);
+	while (in->cursor < in->len)
+	{
+		int32 leaf;
+
+		read_tuple(&checker, in);
+		leaf = load_find_leaf(load, check_tuple(&checker));
+		message_put_string(out, (const char *) &leaf, sizeof(leaf));
+		ExecClearTuple(checker.slot);
+		ResetPerTupleExprContext(checker.estate);
+		CHECK_FOR_INTERRUPTS();
+	}
+	checker_end(&checker);
+	table_close(rel, NoLock);
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_check_rows);
+
+Datum
+bulkfill_check_rows(PG_FUNCTION_ARGS)
+{
+	bool keep_going = PG_GETARG_BOOL(1);
+
+	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(0), keep_going,
+									 check_tuples, &keep_going));
+}

@@ -1,0 +1,172 @@
+/*
+ * defaults.c
+ *	  bulkfill.defaults: evaluate column defaults in the load's transaction.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "catalog/pg_sequence.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "utils/fmgroids.h"
+#include "utils/fmgrprotos.h"
+#include "utils/syscache.h"
+
+#include "helper/core/load.h"
+#include "helper/core/message.h"
+#include "helper/evaluate/bulknextval.h"
+
+/* For fewer values, nextval is quicker than locking its sequence. */
+#define MIN_SERIES 16
+
+typedef struct Default
+{
+	ExprState *state;
+	Oid sequence; /* if a series may yet be drawn from it */
+} Default;
+
+static Node *
+first_value(Oid sequence, Oid type)
+{
+	HeapTuple tuple = SearchSysCache1(SEQRELID, ObjectIdGetDatum(sequence));
+	Const *value;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for sequence %u", sequence);
+	value = makeConst(
+		INT8OID, -1, InvalidOid, sizeof(int64),
+		Int64GetDatum(((Form_pg_sequence) GETSTRUCT(tuple))->seqstart), false,
+		FLOAT8PASSBYVAL);
+	ReleaseSysCache(tuple);
+	return coerce_to_target_type(NULL, (Node *) value, INT8OID, type, -1,
+								 COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+}
+
+/* A dry run must move no sequence, so each stands still at its start. */
+static Node *
+pin_sequences(Node *node, void *context)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, NextValueExpr))
+		return first_value(((NextValueExpr *) node)->seqid,
+						   ((NextValueExpr *) node)->typeId);
+	if (IsA(node, FuncExpr) && (((FuncExpr *) node)->funcid == F_NEXTVAL ||
+								((FuncExpr *) node)->funcid == F_CURRVAL))
+	{
+		Node *sequence =
+			eval_const_expressions(NULL, linitial(((FuncExpr *) node)->args));
+
+		if (!IsA(sequence, Const) || ((Const *) sequence)->constisnull)
+			return (Node *) makeNullConst(INT8OID, -1, InvalidOid);
+		return first_value(DatumGetObjectId(((Const *) sequence)->constvalue),
+						   INT8OID);
+	}
+	return expression_tree_mutator(node, pin_sequences, context);
+}
+
+static Default
+prepare_default(const Load *load, int attnum)
+{
+	Node *expr = load->defaults[attnum - 1];
+
+	if (expr == NULL)
+		expr = (Node *) makeNullConst(INT4OID, -1, InvalidOid);
+	if (load->dry_run)
+		expr = pin_sequences(expr, NULL);
+	return (Default){ExecInitExpr((Expr *) expr, NULL),
+					 series_find_sequence(expr)};
+}
+
+/* How many of the next requests are for this column too. */
+static int
+count_repeats(StringInfoData in, int32 attnum)
+{
+	int count = 0;
+
+	while (in.cursor < in.len && message_get_word(&in) == attnum)
+		count++;
+	return count;
+}
+
+/* Answer those requests, as far as the locked sequence allows. */
+static void
+answer_repeats(StringInfo in, StringInfo out, Oid sequence, Datum first,
+			   int width, int nrepeats)
+{
+	int64 value = width == sizeof(int16)   ? DatumGetInt16(first)
+				  : width == sizeof(int32) ? DatumGetInt32(first)
+										   : DatumGetInt64(first);
+	Series series = series_take(sequence, value, width, nrepeats);
+
+	for (int i = 0; i < series.count; i++)
+	{
+		value += series.increment;
+		(void) message_get_word(in);
+		if (width == sizeof(int64))
+			message_put_string(out, (const char *) &value, sizeof(value));
+		else
+			message_put_datum(out, Int32GetDatum((int32) value), false, width,
+							  true);
+	}
+}
+
+static void
+answer_request(StringInfo in, StringInfo out, Default *column,
+			   const FormData_pg_attribute *att, ExprContext *econtext)
+{
+	Oid sequence = column->sequence;
+	int nrepeats = OidIsValid(sequence) ? count_repeats(*in, att->attnum) : 0;
+	bool locked = nrepeats >= MIN_SERIES && series_try_lock(sequence);
+	bool isnull;
+	Datum datum = ExecEvalExprSwitchContext(column->state, econtext, &isnull);
+
+	message_put_datum(out, datum, isnull, att->attlen, att->attbyval);
+	if (locked)
+		answer_repeats(in, out, sequence, datum, att->attlen, nrepeats);
+	column->sequence = InvalidOid;
+	ResetExprContext(econtext);
+}
+
+static void
+evaluate_defaults(StringInfo in, StringInfo out, void *arg)
+{
+	const Load *load = arg;
+	Relation rel = table_open(load->relid, NoLock);
+	TupleDesc desc = RelationGetDescr(rel);
+	Default *columns = palloc0(sizeof(Default) * desc->natts);
+	ExprContext *econtext = CreateStandaloneExprContext();
+
+	while (in->cursor < in->len)
+	{
+		int32 attnum = message_get_word(in);
+
+		/* Other defaults have not been vetted. */
+		if (attnum < 1 || attnum > desc->natts ||
+			!bms_is_member(attnum, load->defaulted))
+			ereport(
+				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the load was begun without the default of column %d",
+					   attnum));
+		if (columns[attnum - 1].state == NULL)
+			columns[attnum - 1] = prepare_default(load, attnum);
+		answer_request(in, out, &columns[attnum - 1],
+					   TupleDescAttr(desc, attnum - 1), econtext);
+		CHECK_FOR_INTERRUPTS();
+	}
+	FreeExprContext(econtext, true);
+	table_close(rel, NoLock);
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_defaults);
+
+Datum
+bulkfill_defaults(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(0), PG_GETARG_BOOL(1),
+									 evaluate_defaults, load_get()));
+}

@@ -1,0 +1,224 @@
+/*
+ * indexes.c
+ *	  Bring a target's indexes up to date, enforcing their constraints.
+ *
+ * Inserting the new rows is what COPY does, so it defines the right outcome.
+ * Rebuilding an index is a shortcut, and gives way to inserting wherever it
+ * fails for a reason of its own.
+ */
+#include "postgres.h"
+
+#include "helper/finish/indexes.h"
+
+#include "access/genam.h"
+#include "access/xact.h"
+#include "nodes/makefuncs.h"
+#include "storage/bufmgr.h"
+#include "utils/fmgroids.h"
+#include "utils/fmgrprotos.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "helper/core/attempt.h"
+#include "helper/core/triggers.h"
+#include "helper/finish/newrows.h"
+#include "helper/rules/privileges.h"
+
+/* Inserting a row into a B-tree costs about this many times building it in. */
+#define INSERT_COST_FACTOR 4
+
+/* Up to here, either way is quick, and inserting blocks no reader. */
+#define FEW_PAGES 128
+
+/*
+ * The server gives a build workers by its table's size.  A TOAST page holds so
+ * few rows that, below this, starting them takes longer than they save.
+ */
+#define MIN_PARALLEL_TOAST_PAGES 8192
+
+typedef struct Rebuild
+{
+	Relation rel;
+	Oid index;
+} Rebuild;
+
+typedef struct Insertion
+{
+	EState *estate;
+	ResultRelInfo *table;
+} Insertion;
+
+/* The indexes that INSERT would maintain. */
+static List *
+list_ready_indexes(Relation rel)
+{
+	List *ready = NIL;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(rel))
+	{
+		Relation index = index_open(lfirst_oid(cell), RowExclusiveLock);
+
+		if (index->rd_index->indisready)
+			ready = lappend_oid(ready, lfirst_oid(cell));
+		index_close(index, NoLock);
+	}
+	return ready;
+}
+
+static void
+rebuild(void *arg)
+{
+	const Rebuild *wish = arg;
+	int nest_level = NewGUCNestLevel();
+
+	if (wish->rel->rd_rel->relkind == RELKIND_TOASTVALUE &&
+		RelationGetNumberOfBlocks(wish->rel) < MIN_PARALLEL_TOAST_PAGES)
+		(void) set_config_option("max_parallel_maintenance_workers", "0",
+								 PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+								 true, 0, false);
+	compat_reindex_index(wish->index, wish->rel->rd_rel->relpersistence);
+	CommandCounterIncrement();
+	AtEOXact_GUC(true, nest_level);
+}
+
+/*
+ * Could a build fail where inserting would not?  It sorts in temporary files;
+ * it evaluates expressions as the owner, for old rows too, and from version 17
+ * without the search_path; and it enforces a deferrable key even if that key's
+ * trigger is disabled, or was for the old rows.
+ */
+static bool
+rebuild_is_stricter(Relation index)
+{
+	return temp_file_limit >= 0 || !index->rd_index->indimmediate ||
+		   !heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs,
+						   NULL) ||
+		   !heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL);
+}
+
+/* Returns false if the rows must be inserted into the index after all. */
+static bool
+try_to_rebuild(Relation rel, Oid index_oid)
+{
+	Relation index = index_open(index_oid, NoLock);
+	FormData_pg_index form = *index->rd_index;
+	bool stricter = rebuild_is_stricter(index);
+	Rebuild wish = {rel, index_oid};
+	ErrorData *error = NULL;
+
+	index_close(index, NoLock);
+
+	/* A build would make it valid, and is not allowed on a TOAST table. */
+	if (!form.indisvalid)
+		return false;
+
+	/* Subtransactions are spared, since many of them slow other sessions. */
+	if (stricter)
+		error = attempt_run(rebuild, &wish);
+	else
+		rebuild(&wish);
+	if (error == NULL)
+		return true;
+
+	if (attempt_was_interrupted(error) ||
+		(form.indimmediate && ERRCODE_TO_CATEGORY(error->sqlerrcode) ==
+								  ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION))
+		ReThrowError(error);
+	ereport(NOTICE,
+			errmsg("inserting the rows into index \"%s\" one by one, since "
+				   "building it failed: %s",
+				   get_rel_name(index_oid), error->message));
+	return false;
+}
+
+/*
+ * Give an index new storage with no entries, evaluating none of its
+ * expressions.  After a rollback, entries added to its old storage would point
+ * past the end of the table's.
+ */
+static void
+make_empty(Relation rel, Oid index_oid)
+{
+	Relation index = index_open(index_oid, AccessExclusiveLock);
+	IndexInfo *info = BuildDummyIndexInfo(index);
+
+	info->ii_Predicate = list_make1(makeBoolConst(false, false));
+	RelationSetNewRelfilenumber(index, rel->rd_rel->relpersistence);
+	index_build(rel, index, info, true, false);
+	index_close(index, NoLock);
+}
+
+/*
+ * A deferrable key has met a likely conflict.  Its trigger would decide at the
+ * commit; as no row is deleted before then, it may as well decide now.
+ */
+static void
+recheck_key(const ResultRelInfo *table, Oid index, TupleTableSlot *slot)
+{
+	TriggerDesc *triggers = table->ri_TrigDesc;
+
+	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
+	{
+		Trigger *trigger = &triggers->triggers[i];
+
+		if (trigger->tgfoid == F_UNIQUE_KEY_RECHECK &&
+			trigger->tgconstrindid == index && trigger_is_enabled(trigger))
+			trigger_fire(unique_key_recheck, trigger, table->ri_RelationDesc,
+						 slot);
+	}
+}
+
+static void
+insert_row(TupleTableSlot *slot, void *arg)
+{
+	const Insertion *insertion = arg;
+	List *doubtful =
+		compat_insert_index_tuples(insertion->table, slot, insertion->estate);
+	ListCell *cell;
+
+	foreach (cell, doubtful)
+		recheck_key(insertion->table, lfirst_oid(cell), slot);
+	ResetPerTupleExprContext(insertion->estate);
+}
+
+static void
+insert_new_rows(Relation rel, const LoadTarget *target, const List *indexes)
+{
+	Insertion insertion = {.estate = CreateExecutorState()};
+	ResultRelInfo *table = compat_init_result_relation(insertion.estate, rel);
+
+	insertion.table = table;
+	ExecOpenIndices(table, false);
+	for (int i = 0; i < table->ri_NumIndices; i++)
+		table->ri_IndexRelationInfo[i]->ii_ReadyForInserts = list_member_oid(
+			indexes, RelationGetRelid(table->ri_IndexRelationDescs[i]));
+	newrows_visit(rel, target, insert_row, &insertion);
+	ExecCloseIndices(table);
+	FreeExecutorState(insertion.estate);
+}
+
+void
+indexes_update(const Load *load, const LoadTarget *target, Relation rel)
+{
+	List *indexes = list_ready_indexes(rel);
+	bool many = target->npages > FEW_PAGES &&
+				target->npages * INSERT_COST_FACTOR > target->first_block;
+	List *remaining = NIL;
+	ListCell *cell;
+
+	/* In an append, waiting for an index's readers could deadlock with them. */
+	bool rebuilds =
+		load->new_storage || (many && permit_try_exclusive_locks(indexes));
+
+	foreach (cell, indexes)
+	{
+		if (rebuilds && try_to_rebuild(rel, lfirst_oid(cell)))
+			continue;
+		if (load->new_storage)
+			make_empty(rel, lfirst_oid(cell));
+		remaining = lappend_oid(remaining, lfirst_oid(cell));
+	}
+	if (remaining != NIL)
+		insert_new_rows(rel, target, remaining);
+}

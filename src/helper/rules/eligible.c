@@ -1,0 +1,237 @@
+/*
+ * eligible.c
+ *	  Decide whether writing pages gives the same result as COPY.
+ */
+#include "postgres.h"
+
+#include "helper/rules/eligible.h"
+
+#include "access/relation.h"
+#include "access/tableam.h"
+#include "access/xlog.h"
+#include "catalog/pg_publication.h"
+#include "catalog/pg_trigger.h"
+#include "commands/trigger.h"
+#include "partitioning/partdesc.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "helper/core/triggers.h"
+#include "helper/rules/exprs.h"
+#include "helper/rules/rerouted.h"
+
+static Obstacle *
+make_obstacle(Relation rel, const char *predicate, const char *hint)
+{
+	Obstacle *obstacle = palloc(sizeof(Obstacle));
+
+	obstacle->reason =
+		psprintf("\"%s\" %s", RelationGetRelationName(rel), predicate);
+	obstacle->hint = hint;
+	return obstacle;
+}
+
+static Obstacle *
+check_kind(Relation rel)
+{
+	switch (rel->rd_rel->relkind)
+	{
+		case RELKIND_PARTITIONED_TABLE:
+			/* Whether COPY routes rows to it depends on the isolation level. */
+			if (RelationGetPartitionDesc(rel, false)->detached_exist)
+				return make_obstacle(
+					rel, "has a partition that is being detached",
+					"Finish that, with DETACH PARTITION ... FINALIZE.");
+			return NULL;
+		case RELKIND_RELATION:
+			break;
+		case RELKIND_VIEW:
+			return make_obstacle(rel, "is a view", "Load the table behind it.");
+		case RELKIND_FOREIGN_TABLE:
+			return make_obstacle(rel, "is a foreign table",
+								 "Load the table on its own server.");
+		default:
+			return make_obstacle(rel, "is not a table", NULL);
+	}
+	if (rel->rd_tableam != GetHeapamTableAmRoutine())
+		return make_obstacle(rel, "has another access method than heap", NULL);
+	if (rel->rd_rel->relpersistence == RELPERSISTENCE_TEMP)
+		return make_obstacle(rel, "is temporary", NULL);
+	return NULL;
+}
+
+/* Foreign keys and deferrable indexes are checked by bulkfill.finish. */
+static bool
+needs_executor(const Trigger *trigger, bool is_root, bool truncate)
+{
+	if (!trigger_is_enabled(trigger) ||
+		trigger->tgfoid == F_RI_FKEY_CHECK_INS ||
+		trigger->tgfoid == F_UNIQUE_KEY_RECHECK)
+		return false;
+	if (truncate && TRIGGER_FOR_TRUNCATE(trigger->tgtype))
+		return true;
+	return TRIGGER_FOR_INSERT(trigger->tgtype) &&
+		   (is_root || TRIGGER_FOR_ROW(trigger->tgtype));
+}
+
+static Obstacle *
+check_triggers(Relation rel, bool is_root, bool truncate)
+{
+	for (int i = 0; rel->trigdesc != NULL && i < rel->trigdesc->numtriggers;
+		 i++)
+	{
+		const Trigger *trigger = &rel->trigdesc->triggers[i];
+
+		if (needs_executor(trigger, is_root, truncate))
+			return make_obstacle(
+				rel, psprintf("has trigger \"%s\"", trigger->tgname),
+				"Disable the trigger, if these rows do not need it.");
+	}
+	return NULL;
+}
+
+static Obstacle *
+check_generated(Relation rel)
+{
+	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
+	{
+		Form_pg_attribute att = TupleDescAttr(RelationGetDescr(rel), i);
+
+		if (att->attgenerated && !att->attisdropped)
+			return make_obstacle(
+				rel,
+				psprintf("has generated column \"%s\"", NameStr(att->attname)),
+				"Add that column after the load.");
+	}
+	return NULL;
+}
+
+/* Logical decoding sees no rows in page images. */
+static Obstacle *
+check_decoding(Relation rel, bool skip_logical_decoding)
+{
+	PublicationDesc publication;
+
+	if (rel->rd_rel->relkind != RELKIND_RELATION || !RelationIsPermanent(rel))
+		return NULL;
+
+	RelationBuildPublicationDesc(rel, &publication);
+	if (publication.pubactions.pubinsert || publication.pubactions.pubupdate ||
+		publication.pubactions.pubdelete || publication.pubactions.pubtruncate)
+		return make_obstacle(rel, "is in a publication",
+							 "Load the table before you publish it.");
+
+	if (XLogLogicalInfoActive() && !skip_logical_decoding)
+		return make_obstacle(
+			rel, "is open to logical decoding, as wal_level is logical",
+			"Give --skip-logical-decoding, if no slot needs these rows.");
+	return NULL;
+}
+
+/* "expr" is planned, or NULL if it could not be. */
+static Obstacle *
+check_expression(Relation rel, Node *expr, ExprRole role, const char *what,
+				 const char *name)
+{
+	Witness witness = exprs_find_witness(expr, role);
+	const char *hint =
+		witness.is_users ? "Mark the function IMMUTABLE, if it is." : NULL;
+
+	if (expr == NULL)
+		return make_obstacle(
+			rel, psprintf("has an error in %s \"%s\"", what, name), NULL);
+	if (!OidIsValid(witness.function))
+		return NULL;
+	return make_obstacle(
+		rel,
+		psprintf("calls function \"%s\", which %s, in %s \"%s\"",
+				 get_func_name(witness.function), witness.why, what, name),
+		role == EXPR_DEFAULT ? "Give that column's values in the file." : hint);
+}
+
+static Obstacle *
+check_constraints(Relation rel)
+{
+	const TupleConstr *constraints = RelationGetDescr(rel)->constr;
+	int nchecks = constraints != NULL ? constraints->num_check : 0;
+	Obstacle *obstacle = NULL;
+
+	for (int i = 0; obstacle == NULL && i < nchecks; i++)
+		obstacle = check_expression(
+			rel, exprs_try_to_plan(stringToNode(constraints->check[i].ccbin)),
+			EXPR_CHECK, "constraint", constraints->check[i].ccname);
+	return obstacle;
+}
+
+/* If its default is wanted, plan that into *planned. */
+static Obstacle *
+check_column(Relation root, int attnum, bool defaulted, Node **planned)
+{
+	Form_pg_attribute att = TupleDescAttr(RelationGetDescr(root), attnum - 1);
+	List *checks = exprs_domain_checks(att->atttypid);
+	Node *expr = defaulted && !att->attisdropped
+					 ? build_column_default(root, attnum)
+					 : NULL;
+	Obstacle *obstacle = NULL;
+
+	if (checks != NIL)
+		obstacle =
+			check_expression(root, (Node *) checks, EXPR_CHECK,
+							 "the domain of column", NameStr(att->attname));
+	if (obstacle != NULL || expr == NULL)
+		return obstacle;
+
+	/* The constant ones are evaluated together, before the first page. */
+	*planned = exprs_try_to_plan(expr);
+	if (*planned != NULL && exprs_is_constant(*planned))
+		return NULL;
+	return check_expression(root, *planned, EXPR_DEFAULT,
+							"the default of column", NameStr(att->attname));
+}
+
+static Obstacle *
+check_member(Relation rel, bool is_root, bool truncate,
+			 bool skip_logical_decoding)
+{
+	Obstacle *obstacle = check_kind(rel);
+
+	if (obstacle == NULL)
+		obstacle = check_triggers(rel, is_root, truncate);
+	if (obstacle == NULL)
+		obstacle = check_generated(rel);
+	if (obstacle == NULL)
+		obstacle = check_decoding(rel, skip_logical_decoding);
+	if (obstacle == NULL)
+		obstacle = check_constraints(rel);
+	return obstacle;
+}
+
+Obstacle *
+eligible_find_obstacle(Relation root, List *relids, const Bitmapset *defaulted,
+					   bool truncate, bool skip_logical_decoding,
+					   Node **defaults)
+{
+	const char *extension = rerouted_by(root);
+	Obstacle *obstacle = NULL;
+
+	if (extension != NULL)
+		return make_obstacle(root, psprintf("is managed by %s", extension),
+							 NULL);
+
+	for (int i = 0; obstacle == NULL && i < list_length(relids); i++)
+	{
+		Relation rel = relation_open(list_nth_oid(relids, i), NoLock);
+
+		obstacle =
+			check_member(rel, rel == root, truncate, skip_logical_decoding);
+		relation_close(rel, NoLock);
+	}
+	for (int attnum = 1;
+		 obstacle == NULL && attnum <= RelationGetNumberOfAttributes(root);
+		 attnum++)
+		obstacle = check_column(root, attnum, bms_is_member(attnum, defaulted),
+								&defaults[attnum - 1]);
+	return obstacle;
+}

@@ -1,0 +1,208 @@
+/*
+ * exprs.c
+ *	  The expressions that COPY would evaluate for a table, and their nature.
+ */
+#include "postgres.h"
+
+#include "helper/rules/exprs.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/execnodes.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "helper/core/attempt.h"
+
+/*
+ * The symbols of volatile functions, in the server, in uuid-ossp and in
+ * pgcrypto, whose results do not depend on what was evaluated before them.
+ */
+static const char *const harmless_functions[] = {
+	"clock_timestamp",	"timeofday",		"drandom",
+	"drandom_normal",	"int4random",		"int8random",
+	"numeric_random",	"gen_random_uuid",	"uuidv7",
+	"uuidv7_interval",	"uuid_generate_v1", "uuid_generate_v1mc",
+	"uuid_generate_v4", "pg_random_uuid",	"pg_random_bytes",
+};
+
+static void
+plan_in_place(void *arg)
+{
+	Node **expr = arg;
+
+	*expr = (Node *) expression_planner((Expr *) *expr);
+}
+
+Node *
+exprs_try_to_plan(Node *expr)
+{
+	ErrorData *error = attempt_run(plan_in_place, &expr);
+
+	if (error != NULL && attempt_was_interrupted(error))
+		ReThrowError(error);
+	return error == NULL ? expr : NULL;
+}
+
+static List *
+own_domain_checks(Oid domain)
+{
+	/* The reference stays registered with its memory context. */
+	DomainConstraintRef *ref = palloc0(sizeof(DomainConstraintRef));
+	List *checks = NIL;
+	ListCell *cell;
+
+	InitDomainConstraintRef(domain, ref, CurrentMemoryContext, false);
+	foreach (cell, ref->constraints)
+	{
+		const DomainConstraintState *constraint = lfirst(cell);
+
+		if (constraint->check_expr != NULL)
+			checks = lappend(checks, constraint->check_expr);
+	}
+	return checks;
+}
+
+static List *
+field_domain_checks(Oid composite)
+{
+	TupleDesc desc = lookup_rowtype_tupdesc_copy(composite, -1);
+	List *checks = NIL;
+
+	for (int i = 0; i < desc->natts; i++)
+		checks = list_concat(
+			checks, exprs_domain_checks(TupleDescAttr(desc, i)->atttypid));
+	return checks;
+}
+
+List *
+exprs_domain_checks(Oid type)
+{
+	check_stack_depth();
+
+	/* Built-in types hold no domains.  A dropped column's type is zero. */
+	if (type < FirstGenbkiObjectId)
+		return NIL;
+
+	switch (get_typtype(type))
+	{
+		case TYPTYPE_DOMAIN:
+			return list_concat(own_domain_checks(type),
+							   exprs_domain_checks(getBaseType(type)));
+		case TYPTYPE_COMPOSITE:
+			return field_domain_checks(type);
+		case TYPTYPE_RANGE:
+			return exprs_domain_checks(get_range_subtype(type));
+		case TYPTYPE_MULTIRANGE:
+			return exprs_domain_checks(get_multirange_range(type));
+		default:
+			return exprs_domain_checks(get_element_type(type));
+	}
+}
+
+/* Can the function be trusted neither to read tables nor to write them? */
+static bool
+is_harmless(Oid function)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function));
+	Form_pg_proc form;
+	bool compiled;
+	char *symbol;
+	bool isnull;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	form = (Form_pg_proc) GETSTRUCT(tuple);
+	compiled =
+		form->prolang == INTERNALlanguageId || form->prolang == ClanguageId;
+	if (form->provolatile == PROVOLATILE_IMMUTABLE)
+		return true;
+	if (form->provolatile == PROVOLATILE_STABLE)
+		return compiled || function < FirstNormalObjectId;
+
+	symbol = TextDatumGetCString(
+		SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &isnull));
+	for (size_t i = 0; compiled && i < lengthof(harmless_functions); i++)
+		if (strcmp(symbol, harmless_functions[i]) == 0)
+			return true;
+	return false;
+}
+
+/*
+ * COPY calls a user's function for each row unless planning has replaced it,
+ * and what such a function says of its volatility is often untrue.
+ */
+static bool
+may_vary(Oid function, void *context)
+{
+	return function >= FirstGenbkiObjectId ||
+		   func_volatile(function) == PROVOLATILE_VOLATILE;
+}
+
+static bool
+find_varying(Node *node, void *context)
+{
+	return node != NULL &&
+		   (IsA(node, NextValueExpr) ||
+			check_functions_in_node(node, may_vary, context) ||
+			expression_tree_walker(node, find_varying, context));
+}
+
+bool
+exprs_is_constant(Node *expr)
+{
+	return !find_varying(expr, NULL);
+}
+
+typedef struct WitnessSearch
+{
+	ExprRole role;
+	Witness found;
+} WitnessSearch;
+
+static bool
+note_if_witness(Oid function, void *arg)
+{
+	WitnessSearch *search = arg;
+	const char *why = NULL;
+
+	if (function == F_STATEMENT_TIMESTAMP)
+		why = "can tell one statement from several";
+	else if (function == F_NEXTVAL || function == F_CURRVAL ||
+			 function == F_LASTVAL)
+		why = search->role == EXPR_CHECK ? "depends on the order of the rows"
+										 : NULL;
+	else if (!is_harmless(function))
+		why = "may read tables";
+
+	if (why != NULL)
+		search->found =
+			(Witness){function, why, function >= FirstNormalObjectId};
+	return why != NULL;
+}
+
+static bool
+find_witness(Node *node, void *search)
+{
+	return node != NULL &&
+		   (check_functions_in_node(node, note_if_witness, search) ||
+			expression_tree_walker(node, find_witness, search));
+}
+
+Witness
+exprs_find_witness(Node *expr, ExprRole role)
+{
+	WitnessSearch search = {.role = role};
+
+	find_witness(expr, &search);
+	return search.found;
+}

@@ -1,0 +1,101 @@
+/*
+ * privileges.c
+ *	  Find and lock a load's table, for a role that COPY would let in.
+ */
+#include "postgres.h"
+
+#include "helper/rules/privileges.h"
+
+#include "access/relation.h"
+#include "catalog/catalog.h"
+#include "catalog/namespace.h"
+#include "catalog/objectaddress.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+
+#include "walgen/compat.h"
+
+typedef struct Wish
+{
+	const Bitmapset *given;
+	bool truncate;
+} Wish;
+
+static bool
+may_insert(Oid relid, const Bitmapset *given)
+{
+	Oid role = GetUserId();
+	int attnum = -1;
+
+	if (pg_class_aclcheck(relid, role, ACL_INSERT) == ACLCHECK_OK)
+		return true;
+	while ((attnum = bms_next_member(given, attnum)) >= 0)
+		if (pg_attribute_aclcheck(relid, (AttrNumber) attnum, role,
+								  ACL_INSERT) != ACLCHECK_OK)
+			return false;
+	return !bms_is_empty(given);
+}
+
+/*
+ * Runs before the lock is asked for, since even waiting for it blocks others.
+ */
+static void
+check_privileges(const RangeVar *name, Oid relid, Oid old_relid, void *arg)
+{
+	const Wish *wish = arg;
+
+	if (!OidIsValid(relid))
+		return;
+	if (!may_insert(relid, wish->given) ||
+		(wish->truncate &&
+		 pg_class_aclcheck(relid, GetUserId(), ACL_TRUNCATE) != ACLCHECK_OK))
+		aclcheck_error(ACLCHECK_NO_PRIV,
+					   get_relkind_objtype(get_rel_relkind(relid)),
+					   name->relname);
+	if (IsCatalogRelationOid(relid) ||
+		get_rel_relkind(relid) == RELKIND_TOASTVALUE)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot load system table \"%s\"", name->relname));
+}
+
+Relation
+permit_open_table(const char *name, const Bitmapset *given, bool truncate,
+				  LOCKMODE lockmode)
+{
+	Wish wish = {given, truncate};
+	Oid relid = RangeVarGetRelidExtended(
+		makeRangeVarFromNameList(compat_parse_qualified_name(name)), lockmode,
+		0, check_privileges, &wish);
+
+	/* The lock has kept out any change that matters from here on. */
+	Relation rel = relation_open(relid, NoLock);
+
+	if (check_enable_rls(relid, InvalidOid, false) == RLS_ENABLED)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot load table \"%s\", which is under row-level "
+				   "security",
+				   RelationGetRelationName(rel)),
+			errdetail("COPY FROM is not supported with row-level security."),
+			errhint("Use INSERT statements, or a role that bypasses it."));
+	return rel;
+}
+
+bool
+permit_try_exclusive_locks(List *relids)
+{
+	ListCell *cell;
+
+	foreach (cell, relids)
+	{
+		if (ConditionalLockRelationOid(lfirst_oid(cell), AccessExclusiveLock))
+			continue;
+		for (int i = 0; i < foreach_current_index(cell); i++)
+			UnlockRelationOid(list_nth_oid(relids, i), AccessExclusiveLock);
+		return false;
+	}
+	return true;
+}

@@ -1,0 +1,20 @@
+/*
+ * privileges.h
+ *	  Find and lock a load's table, for a role that COPY would let in.
+ */
+#ifndef BULKFILL_PRIVILEGES_H
+#define BULKFILL_PRIVILEGES_H
+
+#include "nodes/bitmapset.h"
+#include "nodes/pg_list.h"
+#include "storage/lockdefs.h"
+#include "utils/relcache.h"
+
+/* "given" holds the attnums that the input has fields for. */
+extern Relation permit_open_table(const char *name, const Bitmapset *given,
+								  bool truncate, LOCKMODE lockmode);
+
+/* Take ACCESS EXCLUSIVE on all the relations or on none, without waiting. */
+extern bool permit_try_exclusive_locks(List *relids);
+
+#endif

@@ -1,0 +1,85 @@
+/*
+ * batch.h
+ *	  The scanned rows of one chunk of input.
+ *
+ * A batch belongs to one thread, which reuses it for chunk after chunk.
+ */
+#ifndef BULKFILL_BATCH_H
+#define BULKFILL_BATCH_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/field.h"
+#include "input/lex/dialect.h"
+
+/* One file, as its start showed it to be.  Lives as long as the reader. */
+typedef struct Source
+{
+	const char *name; /* for messages; lives as long as the process */
+	int index;		  /* among the load's files, from 0 */
+	Dialect dialect;
+
+	/* Fields in each good row; a trailing delimiter does not add one. */
+	int nfields;
+	const int *column_of_field; /* -1 for a field that is ignored */
+	const int *field_of_column; /* -1 for a column that takes its default */
+} Source;
+
+/* Row.fields of a row that could not be read; see batch_row_error. */
+#define ROW_BAD UINT32_MAX
+
+typedef struct Row
+{
+	uint32_t fields; /* index of its first field, or ROW_BAD */
+	uint32_t offset; /* of its text in the batch's data */
+	uint32_t len;	 /* of its text as written, without the line end */
+	uint32_t line;	 /* where it starts, counted from the batch's first_line */
+} Row;
+
+typedef struct RowBatch
+{
+	const Source *source;
+
+	/*
+	 * The batch's place in the load: of two batches, the one earlier in the
+	 * input has the lower number.  An ordered reader counts 0, 1, 2 and so on.
+	 */
+	uint64_t position;
+
+	uint64_t first_line; /* from 1; the row number, in binary input */
+	uint64_t file_bytes; /* its share of the file's size, for progress */
+	const char *data;
+	const Field *fields;
+	const Row *rows; /* good and bad, without headers and dropped lines */
+	uint32_t nrows;	 /* may be 0 */
+	bool ascii;		 /* every field is known to be ASCII without NULs */
+	bool respelt;	 /* a field was changed into a form that the server reads */
+} RowBatch;
+
+extern RowBatch *batch_create(void);
+extern void batch_free(RowBatch *batch);
+
+/*
+ * Say why a ROW_BAD row is bad, and where.  Returns whether --max-errors may
+ * excuse it.
+ */
+extern bool batch_row_error(const RowBatch *batch, uint32_t row,
+							LoadError *err);
+
+/*
+ * Add the row's file and line to an error.  If column is not -1, add its name
+ * and its value too, and a hint if an option would make that value readable.
+ * Returns whether --max-errors may excuse the error.
+ */
+extern bool batch_locate_error(const RowBatch *batch, uint32_t row, int column,
+							   LoadError *err);
+
+/*
+ * The same without the batch, for an error that has its line.  The value may be
+ * NULL if it is not known.
+ */
+extern bool source_locate_error(const Source *source, int column,
+								const char *value, size_t len, LoadError *err);
+
+#endif

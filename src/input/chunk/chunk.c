@@ -1,0 +1,176 @@
+/*
+ * chunk.c
+ *	  A batch as the input modules see it: whole rows on their way to fields.
+ */
+#include "input/chunk/chunk.h"
+
+#include <stdlib.h>
+
+#include "input/chunk/hints.h"
+
+RowBatch *
+batch_create(void)
+{
+	Chunk *chunk = memory_alloc(1, sizeof(Chunk));
+
+	return &chunk->public;
+}
+
+void
+batch_free(RowBatch *batch)
+{
+	Chunk *chunk = (Chunk *) batch;
+	Buffer *buffers[] = {&chunk->text,			&chunk->raw,
+						 &chunk->invalid_spans, &chunk->rows,
+						 &chunk->index.fields,	&chunk->index.tallies,
+						 &chunk->index.marks};
+
+	for (size_t i = 0; i < lengthof_array(buffers); i++)
+		buffer_free(buffers[i]);
+	badrows_free(&chunk->invalid);
+	badrows_free(&chunk->bad);
+	free(chunk);
+}
+
+char *
+chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom, size_t len)
+{
+	chunk->source = source;
+	chunk->public.source = &source->public;
+	chunk->public.nrows = 0;
+	chunk->public.file_bytes = 0;
+	chunk->public.ascii = false;
+	chunk->public.respelt = false;
+	chunk->start = FIELD_SLACK + headroom;
+	chunk->len = len;
+
+	buffer_recycle(&chunk->text);
+	buffer_recycle(&chunk->raw);
+	buffer_recycle(&chunk->rows);
+	chunk->invalid_spans.len = 0;
+	badrows_clear(&chunk->invalid);
+	badrows_clear(&chunk->bad);
+	return buffer_reserve(&chunk->text, chunk->start + len) + chunk->start;
+}
+
+char *
+chunk_prepend(Chunk *chunk, size_t len)
+{
+	size_t start = FIELD_SLACK + len;
+
+	if (start > chunk->start)
+	{
+		buffer_reserve(&chunk->text, start + chunk->len);
+		memmove(chunk->text.data + start, chunk_data(chunk), chunk->len);
+		chunk->start = start;
+	}
+	chunk->start -= len;
+	chunk->len += len;
+	return chunk_data(chunk);
+}
+
+static void
+note_invalid(Chunk *chunk, View all, const char *row, size_t len,
+			 LoadError *err)
+{
+	InvalidSpan span = {(uint32_t) (chunk->text.len - FIELD_SLACK),
+						(uint32_t) len, (uint32_t) (row - chunk->raw.data)};
+
+	hint_on_encoding(chunk->source, all, chunk->public.first_line,
+					 (View){row, len}, err);
+	badrows_add(&chunk->invalid, chunk->invalid.count, true, err);
+	buffer_append(&chunk->invalid_spans, &span, sizeof(span));
+	recoder_blank_out(chunk->source->recoder, row, len, &chunk->text);
+}
+
+/* Invalid rows keep their quotes and line ends, so that the rest scan right. */
+static bool
+recode_each_row(Chunk *chunk, const char *bytes, size_t len, LoadError *err)
+{
+	const SourceInfo *source = chunk->source;
+	View all = {bytes, len};
+
+	while (len > 0)
+	{
+		Lexer lexer = {0};
+		size_t end =
+			kernel_get()
+				->find_row_ends(&source->syntax, &lexer, bytes, len, true)
+				.end;
+		size_t row_len = end > 0 ? end : len;
+		ConvertResult result =
+			recoder_run(source->recoder, bytes, row_len, &chunk->text, err);
+
+		if (result == CONVERT_FAILED)
+			return false;
+		if (result == CONVERT_INVALID)
+			note_invalid(chunk, all, bytes, row_len, err);
+		bytes += row_len;
+		len -= row_len;
+	}
+	return true;
+}
+
+bool
+chunk_recode(Chunk *chunk, LoadError *err)
+{
+	Recoder *recoder = chunk->source->recoder;
+	const char *bytes = chunk_data(chunk);
+	ConvertResult result = CONVERT_INVALID;
+	Buffer spare = chunk->raw;
+
+	chunk->public.ascii = kernel_get()->is_ascii(bytes, chunk->len);
+	if (chunk->public.ascii)
+		return true;
+	if (!recoder_converts(recoder) &&
+		(result = recoder_run(recoder, bytes, chunk->len, NULL, err)) !=
+			CONVERT_INVALID)
+		return result == CONVERT_OK;
+
+	chunk->raw = chunk->text;
+	chunk->text = spare;
+	buffer_reserve(&chunk->text, FIELD_SLACK + chunk->len);
+	chunk->start = chunk->text.len = FIELD_SLACK;
+
+	if (recoder_converts(recoder))
+		result = recoder_run(recoder, bytes, chunk->len, &chunk->text, err);
+	if (result == CONVERT_FAILED ||
+		(result == CONVERT_INVALID &&
+		 !recode_each_row(chunk, bytes, chunk->len, err)))
+		return false;
+
+	chunk->len = chunk->text.len - FIELD_SLACK;
+	if (chunk->len <= CHUNK_MAX_BYTES)
+		return true;
+	error_set(err, "row is too long in the database's encoding");
+	error_sqlstate(err, SQLSTATE_LIMIT_EXCEEDED);
+	return source_place_error(chunk->source, chunk->public.first_line, err);
+}
+
+void
+chunk_reject(Chunk *chunk, Row *row, bool excusable, LoadError *err)
+{
+	row->fields = ROW_BAD;
+	source_place_error(chunk->source, chunk->public.first_line + row->line,
+					   err);
+	badrows_add(&chunk->bad, (uint32_t) (row - (Row *) chunk->rows.data),
+				excusable, err);
+}
+
+void
+chunk_publish(Chunk *chunk)
+{
+	chunk->public.data = chunk_data(chunk);
+	chunk->public.fields = (const Field *) chunk->index.fields.data;
+	chunk->public.rows = (const Row *) chunk->rows.data;
+	chunk->public.nrows = (uint32_t) (chunk->rows.len / sizeof(Row));
+	badrows_sort(&chunk->bad);
+}
+
+bool
+batch_row_error(const RowBatch *batch, uint32_t row, LoadError *err)
+{
+	const BadRows *bad = &((const Chunk *) batch)->bad;
+
+	return badrows_get(bad, badrows_find(bad, row), err);
+}

@@ -1,0 +1,71 @@
+/*
+ * chunk.h
+ *	  A batch as the input modules see it: whole rows on their way to fields.
+ */
+#ifndef BULKFILL_CHUNK_H
+#define BULKFILL_CHUNK_H
+
+#include "base/badrows.h"
+#include "input/chunk/source.h"
+#include "input/lex/kernel.h"
+
+/* Offsets are 32 bits wide, and unquoted copies follow the text. */
+#define CHUNK_MAX_BYTES ((size_t) 0x7FF00000)
+
+/* Rows whose bytes are invalid in the input's encoding. */
+typedef struct InvalidSpan
+{
+	uint32_t offset; /* in the converted text, where they are blanked out */
+	uint32_t len;
+	uint32_t raw_offset; /* in Chunk.raw */
+} InvalidSpan;
+
+typedef struct Chunk
+{
+	RowBatch public;
+	SourceInfo *source;
+
+	/*
+	 * The rows are len bytes at text.data + start, with FIELD_SLACK before
+	 * them. Fields that have been unquoted are appended.
+	 */
+	Buffer text;
+	size_t start;
+	size_t len;
+
+	Buffer raw; /* what text held before it was converted */
+	Buffer invalid_spans;
+	BadRows invalid; /* by the span's number */
+
+	ChunkIndex index;
+	Buffer rows;
+	BadRows bad;
+} Chunk;
+
+static inline char *
+chunk_data(const Chunk *chunk)
+{
+	return chunk->text.data + chunk->start;
+}
+
+/* Empty the chunk, and return room for len bytes, with headroom before them. */
+extern char *chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom,
+						 size_t len);
+
+/* Add room for len bytes before the chunk's text, and return it. */
+extern char *chunk_prepend(Chunk *chunk, size_t len);
+
+/*
+ * Convert the text to the database's encoding, noting the rows that are
+ * invalid.
+ */
+extern bool chunk_recode(Chunk *chunk, LoadError *err);
+
+/* Make a row bad, for the reason in err.  Rows may be rejected in any order. */
+extern void chunk_reject(Chunk *chunk, Row *row, bool excusable,
+						 LoadError *err);
+
+/* Fill in the public part, once the rows are scanned. */
+extern void chunk_publish(Chunk *chunk);
+
+#endif

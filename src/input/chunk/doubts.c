@@ -1,0 +1,141 @@
+/*
+ * doubts.c
+ *	  Warn, once in a load, of each way in which its input may have been
+ *misread.
+ *
+ * Chunks are scanned in any order, so a warning waits until the input has been
+ * read.  Only then is its first place known.
+ */
+#include "input/chunk/doubts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "input/chunk/hints.h"
+
+/* A place is a file's index above a line's number. */
+#define LINE_BITS 40
+#define NOWHERE UINT64_MAX
+
+struct Doubts
+{
+	_Atomic uint64_t first_place[NUM_DOUBTS];
+};
+
+typedef struct Warning
+{
+	const char *text;
+	Format format; /* whose options end the text, or FORMAT_DETECT */
+} Warning;
+
+static const Warning warnings[NUM_DOUBTS] = {
+	[DOUBT_EMPTY_TEXT] =
+		{"an empty field is read as a null, as in CSV; if it is COPY text's empty string, give",
+		 FORMAT_TEXT},
+	[DOUBT_BACKSLASH] =
+		{"backslashes are read as data, as in CSV; if they are COPY text's escapes, give",
+		 FORMAT_TEXT},
+	[DOUBT_QUOTES] =
+		{"quotes are removed, as in CSV; if they are data, as in COPY text, give",
+		 FORMAT_TEXT},
+	[DOUBT_CENTURY] =
+		{"a two-digit year does not show its century, and is taken to be from 1970 to 2069",
+		 FORMAT_DETECT},
+	[DOUBT_BLANK_ROWS] =
+		{"rows of delimiters alone are dropped from here to the end; if they are rows of nulls, give",
+		 FORMAT_CSV},
+	[DOUBT_END_MARKER] = {
+		"all from here on is ignored, since it follows the end marker \"\\.\"",
+		FORMAT_DETECT}};
+
+Doubts *
+doubts_create(void)
+{
+	Doubts *doubts = memory_alloc(1, sizeof(Doubts));
+
+	for (int i = 0; i < NUM_DOUBTS; i++)
+		doubts->first_place[i] = NOWHERE;
+	return doubts;
+}
+
+void
+doubts_free(Doubts *doubts)
+{
+	free(doubts);
+}
+
+static uint64_t
+place_of(const SourceInfo *source, uint64_t line)
+{
+	return (uint64_t) source->public.index << LINE_BITS | line;
+}
+
+bool
+doubt_is_new(const SourceInfo *source, Doubt doubt, uint64_t line)
+{
+	return place_of(source, line) < source->doubts->first_place[doubt];
+}
+
+void
+doubt_note(const SourceInfo *source, Doubt doubt, uint64_t line)
+{
+	_Atomic uint64_t *first = &source->doubts->first_place[doubt];
+	uint64_t place = place_of(source, line);
+	uint64_t known = *first;
+
+	while (place < known && !atomic_compare_exchange_weak(first, &known, place))
+		;
+}
+
+/* Of the parts of one export, only some may have a sign of COPY text. */
+static void
+warn_of_mixed_formats(SourceInfo *const *sources, int nsources)
+{
+	const SourceInfo *text = NULL;
+	const SourceInfo *csv = NULL;
+	Buffer message = {0};
+
+	for (int i = nsources - 1; i >= 0; i--)
+	{
+		if (sources[i]->tab_evidence == EVIDENCE_OF_TEXT)
+			text = sources[i];
+		if (source_may_be_text(sources[i]) &&
+			sources[i]->public.dialect.delimiter == '\t')
+			csv = sources[i];
+	}
+	if (text == NULL || csv == NULL)
+		return;
+	buffer_printf(
+		&message,
+		"it is read as CSV, but file \"%s\" as COPY text; if both are COPY text, give %s",
+		text->public.name, hint_format_options(csv, FORMAT_TEXT).text);
+	source_warn(csv, message.data);
+	buffer_free(&message);
+}
+
+void
+doubts_report(const Doubts *doubts, SourceInfo *const *sources, int nsources)
+{
+	for (int i = 0; i < NUM_DOUBTS; i++)
+	{
+		uint64_t place = doubts->first_place[i];
+		const SourceInfo *source;
+		Buffer message = {0};
+
+		if (place == NOWHERE)
+			continue;
+		source = sources[place >> LINE_BITS];
+		buffer_printf(
+			&message, "file \"%s\", line %" PRIu64 ": %s", source->public.name,
+			place & ((UINT64_C(1) << LINE_BITS) - 1), warnings[i].text);
+		if (warnings[i].format != FORMAT_DETECT)
+			buffer_printf(&message, " %s",
+						  hint_format_options(source, warnings[i].format).text);
+		if (warnings[i].format == FORMAT_CSV && source_may_be_text(source))
+			buffer_printf(&message, "; if the file is COPY text, give %s",
+						  hint_format_options(source, FORMAT_TEXT).text);
+		source->options->notice(true, message.data);
+		buffer_free(&message);
+	}
+	warn_of_mixed_formats(sources, nsources);
+}

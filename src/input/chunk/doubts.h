@@ -1,0 +1,35 @@
+/*
+ * doubts.h
+ *	  Warn, once in a load, of each way in which its input may have been
+ *misread.
+ */
+#ifndef BULKFILL_DOUBTS_H
+#define BULKFILL_DOUBTS_H
+
+#include "input/chunk/source.h"
+
+typedef enum Doubt
+{
+	DOUBT_EMPTY_TEXT, /* null in CSV, but not in COPY text */
+	DOUBT_BACKSLASH,
+	DOUBT_QUOTES,
+	DOUBT_CENTURY,
+	DOUBT_BLANK_ROWS, /* dropped at the file's end */
+	DOUBT_END_MARKER, /* with data after it */
+	NUM_DOUBTS
+} Doubt;
+
+extern Doubts *doubts_create(void);
+extern void doubts_free(Doubts *doubts);
+
+/* Would this be the first place in the input that raises the doubt, so far? */
+extern bool doubt_is_new(const SourceInfo *source, Doubt doubt, uint64_t line);
+
+/* Any thread may call this, and lines may come in any order. */
+extern void doubt_note(const SourceInfo *source, Doubt doubt, uint64_t line);
+
+/* Warn of each doubt, at its first place.  The sources are by their index. */
+extern void doubts_report(const Doubts *doubts, SourceInfo *const *sources,
+						  int nsources);
+
+#endif

@@ -1,0 +1,104 @@
+/*
+ * source.c
+ *	  All that the input modules know of one file.
+ */
+#include "input/chunk/source.h"
+
+#include <stdlib.h>
+
+#include "input/io/file.h"
+
+SourceInfo *
+source_create(const ReaderOptions *options, int index)
+{
+	SourceInfo *source = memory_alloc(1, sizeof(SourceInfo));
+
+	source->public.name = file_display_name(options->files[index]);
+	source->public.index = index;
+	source->public.dialect = options->dialect;
+	source->options = options;
+	source->detected = options->dialect.format == FORMAT_DETECT;
+	source->first_line = 1;
+	pthread_mutex_init(&source->dates_lock, NULL);
+	source_map_by_position(source);
+	return source;
+}
+
+static void
+free_maps(SourceInfo *source)
+{
+	free((void *) source->public.column_of_field);
+	free((void *) source->public.field_of_column);
+}
+
+void
+source_free(SourceInfo *source)
+{
+	if (source == NULL)
+		return;
+	free_maps(source);
+	free(source->dates);
+	buffer_free(&source->header_row);
+	pthread_mutex_destroy(&source->dates_lock);
+	free(source);
+}
+
+void
+source_map_fields(SourceInfo *source, const int *columns, int nfields)
+{
+	int ncolumns = source->options->ncolumns;
+	int *column_of_field = memory_alloc(nfields, sizeof(int));
+	int *field_of_column = memory_alloc(ncolumns, sizeof(int));
+
+	for (int i = 0; i < ncolumns; i++)
+		field_of_column[i] = -1;
+	for (int i = 0; i < nfields; i++)
+	{
+		column_of_field[i] = columns[i];
+		if (columns[i] >= 0)
+			field_of_column[columns[i]] = i;
+	}
+	free_maps(source);
+	source->public.nfields = nfields;
+	source->public.column_of_field = column_of_field;
+	source->public.field_of_column = field_of_column;
+}
+
+void
+source_map_by_position(SourceInfo *source)
+{
+	const ReaderOptions *options = source->options;
+	int *columns;
+	int nfields = 0;
+
+	if (options->listed != NULL)
+	{
+		source_map_fields(source, options->listed, options->nlisted);
+		return;
+	}
+	columns = memory_alloc(options->ncolumns, sizeof(int));
+	for (int i = 0; i < options->ncolumns; i++)
+		if (options->columns[i].loadable)
+			columns[nfields++] = i;
+	source_map_fields(source, columns, nfields);
+	free(columns);
+}
+
+bool
+source_place_error(const SourceInfo *source, uint64_t line, LoadError *err)
+{
+	err->file = source->public.name;
+	err->line = line;
+	err->line_is_row = source->public.dialect.format == FORMAT_BINARY;
+	return false;
+}
+
+void
+source_warn(const SourceInfo *source, const char *what)
+{
+	Buffer message = {0};
+
+	buffer_printf(&message, "file \"%s\": %s", source->public.name, what);
+	source->options->notice(true, message.data);
+	buffer_free(&message);
+}

@@ -1,0 +1,117 @@
+/*
+ * source.h
+ *	  All that the input modules know of one file; a Source is its public part.
+ */
+#ifndef BULKFILL_SOURCE_H
+#define BULKFILL_SOURCE_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "input/chunk/recode.h"
+
+/* What one date column has shown so far; see dates.c. */
+typedef struct DateEvidence
+{
+	int field;
+	bool order_shown;
+	uint64_t doubtful_line; /* the first; 0 if there is none */
+	Excerpt doubtful_value;
+} DateEvidence;
+
+/* What is known of whether tab-separated input is CSV or COPY text. */
+typedef enum TabEvidence
+{
+	EVIDENCE_NOT_NEEDED, /* the options say, or the delimiter is another */
+	EVIDENCE_NONE,
+	EVIDENCE_CUSTOM, /* a name or a header that CSV is likelier to have */
+	EVIDENCE_OF_CSV,
+	EVIDENCE_OF_TEXT
+} TabEvidence;
+
+/* What a file's first row would be, were it a header. */
+typedef enum HeaderLook
+{
+	LOOKS_LIKE_DATA,
+	LOOKS_LIKE_HEADER,
+	LOOKS_LIKE_REORDERED_HEADER
+} HeaderLook;
+
+/* What a file's start shows.  It chooses hints, and never decides a value. */
+typedef struct Clues
+{
+	bool starts_with_quote;
+	bool has_quoted_fields;
+	bool has_quoted_null_words;
+	HeaderLook first_row;
+
+	/* What would give the rows the right number of fields, if they lack it. */
+	char better_delimiter;
+	bool has_trailing_delimiter;
+	int ntitle_lines;
+	bool counts_agree;
+} Clues;
+
+typedef struct Doubts Doubts;
+
+/* Only the dates change once the file's rows are being read. */
+typedef struct SourceInfo
+{
+	Source public;
+	const ReaderOptions *options;
+	Syntax syntax;
+	bool detected; /* no --format was given */
+	TabEvidence tab_evidence;
+	Clues clues;
+	Doubts *doubts; /* the whole load's */
+
+	uint64_t nlines_dropped; /* above its header, or above its rows */
+	uint64_t first_line;	 /* of its rows */
+	Buffer header_row;		 /* as written; empty unless repeats are refused */
+	bool reordered; /* its header has chosen other columns than its positions */
+
+	bool encoding_is_marked; /* by a byte-order mark, or as UTF-16 */
+	Recoder *recoder;
+	Recoder *verifier; /* for bytes that escapes have made */
+
+	pthread_mutex_t dates_lock;
+	int ndates;
+	DateEvidence *dates;
+	atomic_bool date_order_shown; /* the session's, by any column */
+} SourceInfo;
+
+extern SourceInfo *source_create(const ReaderOptions *options, int index);
+extern void source_free(SourceInfo *source);
+
+/* Give it nfields fields, with a column or -1 for each. */
+extern void source_map_fields(SourceInfo *source, const int *columns,
+							  int nfields);
+
+/* The fields of --columns, or else one for each column that can be loaded. */
+extern void source_map_by_position(SourceInfo *source);
+
+/* The column that a field is for, or NULL if it is ignored. */
+static inline const InputColumn *
+source_field_column(const SourceInfo *source, int field)
+{
+	int column = source->public.column_of_field[field];
+
+	return column >= 0 ? &source->options->columns[column] : NULL;
+}
+
+/* Is it read as CSV, although nothing has shown that it is not COPY text? */
+static inline bool
+source_may_be_text(const SourceInfo *source)
+{
+	return source->tab_evidence == EVIDENCE_NONE ||
+		   source->tab_evidence == EVIDENCE_CUSTOM;
+}
+
+/* Say that an error is in this file; line may be 0.  Returns false. */
+extern bool source_place_error(const SourceInfo *source, uint64_t line,
+							   LoadError *err);
+
+/* Warn of a likely accident. */
+extern void source_warn(const SourceInfo *source, const char *what);
+
+#endif

@@ -1,0 +1,23 @@
+/*
+ * dates.h
+ *	  Question dates that the server would read by a guess.
+ */
+#ifndef BULKFILL_DATES_H
+#define BULKFILL_DATES_H
+
+#include "input/chunk/chunk.h"
+
+/* Start watching the source's date columns, unless its format was given. */
+extern void dates_watch(SourceInfo *source);
+
+/* Reject bare numbers, and dates against an order that was not given. */
+extern void dates_examine(Chunk *chunk);
+
+/* Once the file is read: fail if some column has only doubtful dates. */
+extern bool dates_check(const SourceInfo *source, LoadError *err);
+
+/* If the value is a date in another order, explain that and return true. */
+extern bool dates_advise(const SourceInfo *source, const char *value,
+						 size_t len, LoadError *err);
+
+#endif

@@ -1,0 +1,96 @@
+/*
+ * values.c
+ *	  Look over the values of a chunk of detected input, by their columns'
+ *types.
+ */
+#include "input/columns/values.h"
+
+#include "base/ascii.h"
+#include "input/chunk/doubts.h"
+#include "input/columns/dates.h"
+
+/*
+ * Programs that keep numbers as floats write 4 as 4.0 or 4.00, which can mean
+ * nothing else.  With three zeros, the period might separate thousands.
+ */
+static int32_t
+measure_whole_number(const char *value, int32_t len, char point)
+{
+	int32_t kept = len - (value[len - 2] == '0' ? 3 : 2);
+	int32_t sign = value[0] == '-' || value[0] == '+';
+
+	if (kept <= sign || value[kept] != point ||
+		count_digits(value + sign, value + kept) != (size_t) (kept - sign))
+		return len;
+	return kept;
+}
+
+static void
+drop_zero_fractions(Chunk *chunk, int number)
+{
+	char point = chunk->source->public.dialect.decimal_comma ? ',' : '.';
+	const char *data = chunk_data(chunk);
+	Field *fields = (Field *) chunk->index.fields.data;
+	const Row *end = (const Row *) (chunk->rows.data + chunk->rows.len);
+
+	for (const Row *row = (const Row *) chunk->rows.data; row < end; row++)
+	{
+		Field *field;
+		const char *last;
+
+		if (row->fields == ROW_BAD)
+			continue;
+
+		/* Bytes before a short field may be read, which spares a branch. */
+		field = &fields[row->fields + number];
+		last = data + field->offset + field->len - 1;
+		if ((last[-1] == point || last[-2] == point) && field->len >= 3 &&
+			*last == '0')
+		{
+			field->len =
+				measure_whole_number(data + field->offset, field->len, point);
+			chunk->public.respelt = true;
+		}
+	}
+}
+
+static void
+doubt_empty_fields(const Chunk *chunk, int number)
+{
+	const Field *fields = (const Field *) chunk->index.fields.data;
+	const Row *end = (const Row *) (chunk->rows.data + chunk->rows.len);
+
+	for (const Row *row = (const Row *) chunk->rows.data; row < end; row++)
+		if (row->fields != ROW_BAD &&
+			fields[row->fields + number].len == FIELD_NULL)
+		{
+			doubt_note(chunk->source, DOUBT_EMPTY_TEXT,
+					   chunk->public.first_line + row->line);
+			return;
+		}
+}
+
+void
+values_examine(Chunk *chunk)
+{
+	const SourceInfo *source = chunk->source;
+
+	/* With --null, both formats agree on what is one. */
+	bool doubts_empties =
+		source->tab_evidence == EVIDENCE_NONE &&
+		source->options->dialect.nnulls == 0 &&
+		doubt_is_new(source, DOUBT_EMPTY_TEXT, chunk->public.first_line);
+
+	if (!source->detected)
+		return;
+	for (int i = 0; i < source->public.nfields; i++)
+	{
+		const InputColumn *column = source_field_column(source, i);
+
+		if (column != NULL && column->kind == COLUMN_INTEGER)
+			drop_zero_fractions(chunk, i);
+		if (column != NULL && doubts_empties && !column->never_empty)
+			doubt_empty_fields(chunk, i);
+	}
+	dates_examine(chunk);
+}

@@ -1,0 +1,31 @@
+/*
+ * detect.h
+ *	  Work out, from the start of a file, what the options left open.
+ */
+#ifndef BULKFILL_DETECT_H
+#define BULKFILL_DETECT_H
+
+#include "input/chunk/source.h"
+#include "input/format/delimited/sample.h"
+
+typedef struct Detection
+{
+	int nlines_above; /* to drop before the header, or before the rows */
+	int ntitles;
+	bool by_name;			/* the header's names choose the columns */
+	bool has_raw_backslash; /* see tabs.h */
+	bool wants_more;		/* the text holds no whole row */
+} Detection;
+
+/*
+ * Fill in the source's format, delimiter and header.  The text is in
+ * the database's encoding.  An error's line counts from the text's start, at 0.
+ */
+extern bool detect_dialect(SourceInfo *source, const Names *names, View text,
+						   bool whole, Detection *detection, LoadError *err);
+
+/* What was found, in words, or nothing for plain CSV. */
+extern void detect_describe(const SourceInfo *source,
+							const Detection *detection, Buffer *out);
+
+#endif

@@ -1,0 +1,141 @@
+/*
+ * clues.c
+ *	  Study a file's first rows, for the hints that its errors may need.
+ *
+ * By the time that the server refuses a value, its file's start is long gone.
+ */
+#include "input/format/delimited/clues.h"
+
+#include <strings.h>
+
+#include "base/ascii.h"
+#include "input/format/delimited/sample.h"
+
+#define STUDIED_BYTES ((size_t) 64 * 1024)
+
+bool
+clues_is_null_word(const char *value, size_t len)
+{
+	static const char *const words[] = {
+		"",		"-",	  ".",			"?",
+		"\\N",	"NA",	  "N/A",		"#N/A",
+		"NaN",	"NaT",	  "nil",		"None",
+		"NULL", "(null)", "0000-00-00", "0000-00-00 00:00:00"};
+
+	for (size_t i = 0; i < lengthof_array(words); i++)
+		if (strlen(words[i]) == len && strncasecmp(value, words[i], len) == 0)
+			return true;
+	return false;
+}
+
+/* Look for fields that quotes enclose, with none within. */
+static void
+study_quotes(Clues *clues, char delimiter, char quote, View text)
+{
+	const char *end = text.data + text.len;
+	const char *open = memchr(text.data, quote, text.len);
+	const char *close;
+
+	for (; open != NULL && !clues->has_quoted_null_words; open = close)
+	{
+		size_t len;
+
+		close = memchr(open + 1, quote, (size_t) (end - open - 1));
+		if (close == NULL ||
+			!(open == text.data || open[-1] == delimiter ||
+			  is_line_end(open[-1])) ||
+			!(close + 1 == end || close[1] == delimiter ||
+			  is_line_end(close[1])))
+			continue;
+		len = (size_t) (close - open - 1);
+		clues->has_quoted_fields = true;
+		clues->has_quoted_null_words =
+			len > 0 && clues_is_null_word(open + 1, len);
+	}
+}
+
+static HeaderLook
+judge_first_row(const SourceInfo *source, const SampleRow *row)
+{
+	if (source->options->dialect.header != HEADER_DETECT ||
+		source->public.dialect.header != HEADER_NONE || row->nvalues > 0)
+		return LOOKS_LIKE_DATA;
+	if (row->nmisplaced == 0)
+		return LOOKS_LIKE_HEADER;
+	if (source->detected)
+		return LOOKS_LIKE_HEADER; /* with --header, its names are looked into */
+	return row->nnamed == row->nfields && source->options->listed == NULL
+			   ? LOOKS_LIKE_REORDERED_HEADER
+			   : LOOKS_LIKE_DATA;
+}
+
+/* The lines of the sparse rows above the first that fits, if the rest do too.
+ */
+static int
+count_title_lines(const SourceInfo *source, const Sample *sample)
+{
+	int nfields = source->public.nfields;
+	int first = 0;
+
+	while (first < sample->nrows && 2 * sample->rows[first].nfields <= nfields)
+		first++;
+	return source->public.dialect.header == HEADER_NONE &&
+				   sample_fits(sample, first, nfields, false)
+			   ? sample->rows[first].line
+			   : 0;
+}
+
+static void
+study_counts(SourceInfo *source, const Names *names, const Sample *sample,
+			 View text, bool whole)
+{
+	const Dialect *dialect = &source->public.dialect;
+	int nfields = source->public.nfields;
+	Clues *clues = &source->clues;
+
+	clues->has_trailing_delimiter =
+		!dialect->trailing_delimiter && sample_fits(sample, 0, nfields, true);
+	clues->ntitle_lines = count_title_lines(source, sample);
+	clues->counts_agree =
+		sample_fits(sample, 0, sample->rows[0].nfields, false);
+
+	for (const char *other = SAMPLE_DELIMITERS; *other != '\0' && nfields > 1;
+		 other++)
+	{
+		Sample retried;
+
+		sample_outline(&retried, text, whole, *other, dialect->quote, source,
+					   names);
+		if (*other != dialect->delimiter &&
+			sample_fits(&retried, 0, nfields, false))
+			clues->better_delimiter = *other;
+	}
+}
+
+void
+clues_gather(SourceInfo *source, const Names *names, View text, bool whole)
+{
+	const Dialect *dialect = &source->public.dialect;
+	Sample sample;
+
+	if (text.len > STUDIED_BYTES)
+	{
+		text.len = STUDIED_BYTES;
+		whole = false;
+	}
+
+	source->clues.starts_with_quote = view_starts_with(text, "\"", 1);
+
+	/* In text, quotes would matter were the file CSV after all. */
+	study_quotes(&source->clues, dialect->delimiter,
+				 dialect->quote != '\0' ? dialect->quote : '"', text);
+
+	sample_outline(&sample, text, whole, dialect->delimiter, dialect->quote,
+				   source, names);
+	if (sample.nrows == 0)
+		return;
+	source->clues.first_row = judge_first_row(source, &sample.rows[0]);
+	if (sample.rows[0].nfields !=
+		source->public.nfields + dialect->trailing_delimiter)
+		study_counts(source, names, &sample, text, whole);
+}

@@ -1,0 +1,444 @@
+/*
+ * header.c
+ *	  Read a file's header: skip it, match it, or let it choose the columns.
+ */
+#include "input/format/delimited/header.h"
+
+#include <stdlib.h>
+
+#include "input/chunk/hints.h"
+#include "input/format/delimited/scanner.h"
+
+/* A list of names ends with a count of the rest once it is this long. */
+#define MAX_LIST_BYTES 400
+
+typedef struct Header
+{
+	SourceInfo *source;
+	const Names *names;
+	const char *data;
+	const Field *fields;
+	int nfields;
+	NameMatch *matches; /* by field */
+} Header;
+
+static View
+get_name(const Header *header, int i)
+{
+	Field field = header->fields[i];
+
+	return (View){header->data + field.offset,
+				  field.len > 0 ? (size_t) field.len : 0};
+}
+
+static Excerpt
+show_name(const Header *header, int i)
+{
+	return error_excerpt(get_name(header, i).data, get_name(header, i).len);
+}
+
+static const char *
+column_name(const Header *header, int column)
+{
+	return header->source->options->columns[column].name;
+}
+
+/* The first field that names the column, or -1. */
+static int
+find_field(const Header *header, int column)
+{
+	for (int i = 0; i < header->nfields; i++)
+		if (header->matches[i].column == column)
+			return i;
+	return -1;
+}
+
+/* COPY's HEADER MATCH, or with "loosely" any spelling that finds the column. */
+static bool
+match_positions(const Header *header, bool loosely, LoadError *err)
+{
+	const SourceInfo *source = header->source;
+
+	if (header->nfields != source->public.nfields)
+		return error_set_malformed(
+			err, "wrong number of fields in header line: got %d, expected %d",
+			header->nfields, source->public.nfields);
+
+	for (int i = 0; i < header->nfields; i++)
+	{
+		int column = source->public.column_of_field[i];
+		View name = get_name(header, i);
+
+		if (column < 0 || (loosely ? header->matches[i].column == column ||
+										 header->matches[i].rival == column
+								   : bytes_equal(name.data, name.len,
+												 column_name(header, column))))
+			continue;
+		return error_set_malformed(
+			err,
+			"column name mismatch in header line field %d: got \"%s\", "
+			"expected \"%s\"",
+			i + 1, show_name(header, i).text, column_name(header, column));
+	}
+	return true;
+}
+
+/*
+ * The column that a field which names none was likely meant for: one of a
+ * similar name that no field names, or else the only such column, if the header
+ * has a field for each and only this one is left.  Or -1.
+ */
+static int
+guess_column(const Header *header, int field)
+{
+	const Source *source = &header->source->public;
+	View name = get_name(header, field);
+	int near = names_find_near(header->names, name.data, name.len);
+	int nleft = 0;
+
+	if (near >= 0 && find_field(header, near) < 0)
+		return near;
+	for (int i = 0; header->nfields == source->nfields && i < source->nfields;
+		 i++)
+		if (find_field(header, source->column_of_field[i]) < 0)
+		{
+			near = source->column_of_field[i];
+			nleft++;
+		}
+	return nleft == 1 ? near : -1;
+}
+
+/* The hint for a header that has a field which names no column. */
+static void
+explain_unknown(const Header *header, int unknown, LoadError *err)
+{
+	int *columns = memory_alloc(header->nfields, sizeof(int));
+	bool all_guessed = true;
+	OptionText option;
+
+	for (int i = 0; i < header->nfields; i++)
+	{
+		columns[i] = header->matches[i].column;
+		if (columns[i] < 0)
+			columns[i] = guess_column(header, i);
+		all_guessed &= columns[i] >= 0;
+		for (int earlier = 0; earlier < i; earlier++)
+			all_guessed &= columns[earlier] != columns[i];
+	}
+	option =
+		hint_column_list(header->source, "--columns", columns, header->nfields);
+
+	if (columns[unknown] >= 0)
+		error_detail(err, "\"%s\" names no column; perhaps \"%s\" was meant.",
+					 show_name(header, unknown).text,
+					 column_name(header, columns[unknown]));
+	else
+		error_detail(err, "\"%s\" names no column that can be loaded.",
+					 show_name(header, unknown).text);
+
+	if (all_guessed && option.text[0] != '\0')
+		error_hint(
+			err,
+			"If so, give --header %s; if the field is not wanted, give --ignore-extra-columns.",
+			option.text);
+	else
+		error_hint(
+			err,
+			"If the fields that name no column are not wanted, give --ignore-extra-columns; or else give --header, and list each field's column with --columns.");
+	free(columns);
+}
+
+static bool
+report_rivals(const Header *header, int field, LoadError *err)
+{
+	const NameMatch *match = &header->matches[field];
+
+	error_set(err, "cannot tell which column \"%s\" in the header names",
+			  show_name(header, field).text);
+	error_detail(err, "It fits both \"%s\" and \"%s\".",
+				 column_name(header, match->column),
+				 column_name(header, match->rival));
+	error_hint(err,
+			   "Give --header, and list each field's column with --columns.");
+	return false;
+}
+
+/*
+ * A field names no column after all if another fits that column better.  One
+ * that differs only in case yields only under --ignore-extra-columns.
+ */
+static void
+yield_to_better_fits(const Header *header)
+{
+	NameFit most = header->source->public.dialect.ignore_extra_columns
+					   ? FIT_CASE
+					   : FIT_LOOSE;
+
+	for (NameMatch *match = header->matches;
+		 match < header->matches + header->nfields; match++)
+		for (int i = 0; i < header->nfields && match->fit != FIT_NONE &&
+						match->fit <= most;
+			 i++)
+			if (header->matches[i].column == match->column &&
+				header->matches[i].fit > match->fit && match->rival < 0)
+				*match = (NameMatch){FIT_NONE, -1, -1};
+}
+
+static bool
+check_named_once(const Header *header, int field, LoadError *err)
+{
+	int column = header->matches[field].column;
+
+	if (column < 0 || find_field(header, column) == field)
+		return true;
+	error_set(err, "header names column \"%s\" twice",
+			  column_name(header, column));
+	error_hint(
+		err,
+		"Give --header, and list each field's column with --columns, where - ignores a field.");
+	return false;
+}
+
+static bool
+check_name(const Header *header, int field, LoadError *err)
+{
+	if (header->matches[field].rival >= 0)
+		return report_rivals(header, field, err);
+	if (header->matches[field].column >= 0 ||
+		header->source->public.dialect.ignore_extra_columns)
+		return check_named_once(header, field, err);
+	error_set(err, "first row is mostly column names, but not all");
+	explain_unknown(header, field, err);
+	return false;
+}
+
+static void
+warn_of_padding(const Header *header)
+{
+	for (int i = 1; i < header->nfields; i++)
+		if (!view_starts_with(get_name(header, i), " ", 1))
+			return;
+	if (header->nfields > 1)
+		source_warn(
+			header->source,
+			"a space follows each delimiter of the header; in text columns, such spaces are loaded as data");
+}
+
+/* Names that are being added to a line. */
+typedef struct NameList
+{
+	Buffer *out;
+	const char *title;
+	size_t start;
+	int count;
+	int nomitted;
+} NameList;
+
+static void
+list_name(NameList *list, const char *name)
+{
+	if (list->count++ == 0)
+	{
+		list->start = list->out->len;
+		buffer_printf(list->out, "; %s: \"%s\"", list->title, name);
+	}
+	else if (list->out->len - list->start < MAX_LIST_BYTES)
+		buffer_printf(list->out, ", \"%s\"", name);
+	else
+		list->nomitted++;
+}
+
+/* Returns whether it has any names. */
+static bool
+end_list(const NameList *list)
+{
+	if (list->nomitted > 0)
+		buffer_printf(list->out, " and %d more", list->nomitted);
+	return list->count > 0;
+}
+
+static void
+list_omissions(const Header *header, Omissions *omissions)
+{
+	const SourceInfo *source = header->source;
+	NameList fields = {.out = &omissions->text, .title = "ignored"};
+	NameList columns = {.out = &omissions->text,
+						.title = "left to their defaults"};
+
+	for (int i = 0; i < header->nfields; i++)
+		if (source->public.column_of_field[i] < 0)
+			list_name(&fields, show_name(header, i).text);
+	omissions->on_both_sides = end_list(&fields);
+
+	for (int i = 0; i < source->options->ncolumns; i++)
+		if (source->options->columns[i].loadable &&
+			source->public.field_of_column[i] < 0)
+			list_name(&columns, column_name(header, i));
+	omissions->on_both_sides &= end_list(&columns);
+}
+
+/* One word that is not quite a text column's name may as well be its value. */
+static void
+warn_of_lone_name(const Header *header)
+{
+	const SourceInfo *source = header->source;
+
+	if (header->nfields == 1 && header->matches[0].fit <= FIT_LOOSE &&
+		source->options->dialect.header == HEADER_DETECT &&
+		source_field_column(source, 0)->kind == COLUMN_TEXT)
+		source_warn(
+			source,
+			"its first row is taken for a header; if it is data, give --no-header");
+}
+
+static bool
+choose_columns(const Header *header, Omissions *omissions, LoadError *err)
+{
+	SourceInfo *source = header->source;
+	int *columns;
+	bool any = false;
+
+	for (int i = 0; i < header->nfields; i++)
+	{
+		if (!check_name(header, i, err))
+			return false;
+		any |= header->matches[i].column >= 0;
+	}
+	if (!any)
+		return error_set(err, "header names none of the table's columns");
+
+	columns = memory_alloc(header->nfields, sizeof(int));
+	source->reordered = header->nfields != source->public.nfields;
+	for (int i = 0; i < header->nfields; i++)
+	{
+		columns[i] = header->matches[i].column;
+		source->reordered = source->reordered ||
+							columns[i] != source->public.column_of_field[i];
+	}
+	source_map_fields(source, columns, header->nfields);
+	free(columns);
+	list_omissions(header, omissions);
+	warn_of_padding(header);
+	warn_of_lone_name(header);
+	return true;
+}
+
+/* Fields go by position, but not into other columns than their names say. */
+static bool
+check_positions(const Header *header, LoadError *err)
+{
+	const Source *source = &header->source->public;
+	int misplaced = -1;
+	int unknown = -1;
+
+	for (int i = header->nfields - 1; i >= 0; i--)
+	{
+		const NameMatch *match = &header->matches[i];
+
+		if (match->column < 0)
+			unknown = i;
+		else if (i >= source->nfields ||
+				 (match->column != source->column_of_field[i] &&
+				  match->rival != source->column_of_field[i]))
+			misplaced = i;
+	}
+	if (misplaced < 0)
+		return true;
+	error_set(err, "header has column \"%s\" in another place than the table",
+			  column_name(header, header->matches[misplaced].column));
+	if (unknown >= 0)
+		explain_unknown(header, unknown, err);
+	return false;
+}
+
+static bool
+apply(const Header *header, bool by_name, Omissions *omissions, LoadError *err)
+{
+	const SourceInfo *source = header->source;
+	const Dialect *given = &source->options->dialect;
+
+	/* With --header, a row that is not all names is just skipped. */
+	if (given->header == HEADER_SKIP && !given->ignore_extra_columns &&
+		find_field(header, -1) >= 0)
+		by_name = false;
+	if (by_name && source->options->listed == NULL)
+		return choose_columns(header, omissions, err);
+	if (source->public.dialect.header == HEADER_MATCH)
+		return match_positions(header, false, err);
+	if (source->options->listed == NULL)
+		return !source->detected || check_positions(header, err);
+
+	/* --columns decides, but a header that we found must not contradict it. */
+	if (!by_name || source->options->dialect.header != HEADER_DETECT ||
+		match_positions(header, true, err))
+		return true;
+	error_hint(
+		err,
+		"If the header is right, leave out --columns; if --columns is, give --header.");
+	return false;
+}
+
+static bool
+read_names(SourceInfo *source, const Names *names, const Chunk *chunk,
+		   bool by_name, Omissions *omissions, LoadError *err)
+{
+	Header header = {source,
+					 names,
+					 chunk_data(chunk),
+					 (const Field *) chunk->index.fields.data,
+					 (int) (chunk->index.fields.len / sizeof(Field)),
+					 NULL};
+	bool ok;
+
+	if (source->public.dialect.trailing_delimiter && header.nfields > 1 &&
+		get_name(&header, header.nfields - 1).len == 0)
+		header.nfields--;
+
+	header.matches = memory_alloc(header.nfields, sizeof(NameMatch));
+	for (int i = 0; i < header.nfields; i++)
+		header.matches[i] = names_find(names, get_name(&header, i).data,
+									   get_name(&header, i).len);
+	yield_to_better_fits(&header);
+	ok = apply(&header, by_name, omissions, err);
+	free(header.matches);
+	return ok;
+}
+
+bool
+header_read(SourceInfo *source, const Names *names, View row, bool by_name,
+			Omissions *omissions, LoadError *err)
+{
+	Chunk *chunk = (Chunk *) batch_create();
+	bool ok;
+
+	memcpy(chunk_reset(chunk, source, 0, row.len), row.data, row.len);
+	chunk->public.first_line = source->first_line;
+	ok = scanner_scan_header(
+			 chunk, by_name || source->public.dialect.header == HEADER_MATCH,
+			 err) &&
+		 read_names(source, names, chunk, by_name, omissions, err);
+	if (ok && source->detected)
+		buffer_append(&source->header_row, chunk_data(chunk), chunk->len);
+	batch_free(&chunk->public);
+	return ok || source_place_error(source, source->first_line, err);
+}
+
+bool
+header_check_absence(const SourceInfo *source, const SourceInfo *first,
+					 LoadError *err)
+{
+	if (!first->reordered || source->public.dialect.header != HEADER_NONE ||
+		source->public.nfields != first->public.nfields)
+		return true;
+	error_set(err, "cannot tell the order of the columns");
+	error_detail(
+		err,
+		"This file has no header, and that of \"%s\" is in another order than the table.",
+		first->public.name);
+	error_hint(err, "If all the files are in that order, give %s.",
+			   hint_column_list(first, "--columns",
+								first->public.column_of_field,
+								first->public.nfields)
+				   .text);
+	return source_place_error(source, source->first_line, err);
+}

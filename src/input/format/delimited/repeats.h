@@ -1,0 +1,25 @@
+/*
+ * repeats.h
+ *	  Notice a file's header among its rows, as when files have been joined.
+ */
+#ifndef BULKFILL_REPEATS_H
+#define BULKFILL_REPEATS_H
+
+#include "input/chunk/source.h"
+#include "input/io/stream.h"
+
+/* A repeat may start with a byte-order mark, and end in a CR. */
+#define REPEAT_EXTRA_BYTES 4
+
+typedef enum Repeat
+{
+	REPEAT_NONE,
+	REPEAT_SAME,
+	REPEAT_REORDERED /* so the rows below it would go to the wrong columns */
+} Repeat;
+
+/* The row is without its line end.  Fills err, unless it is no repeat. */
+extern Repeat repeats_check_row(const SourceInfo *source, View row,
+								LoadError *err);
+
+#endif

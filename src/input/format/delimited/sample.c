@@ -1,0 +1,135 @@
+/*
+ * sample.c
+ *	  Outline a file's first rows, as they would be under one delimiter.
+ *
+ * libcsv suits this better than our scanner: to it, a quote in the middle of a
+ * field is data, so a title or a wrong delimiter does not derail the rest.
+ */
+#include "input/format/delimited/sample.h"
+
+#include <csv.h>
+
+#include "base/ascii.h"
+
+typedef struct Outliner
+{
+	Sample *sample;
+	const SourceInfo *source;
+	const Names *names;
+	SampleRow row;
+	bool row_ended;
+} Outliner;
+
+size_t
+sample_line_length(View text)
+{
+	for (size_t i = 0; i < text.len; i++)
+	{
+		if (text.data[i] == '\r' && i + 1 < text.len &&
+			text.data[i + 1] == '\n')
+			return i + 2;
+		if (text.data[i] == '\r' || text.data[i] == '\n')
+			return i + 1;
+	}
+	return 0;
+}
+
+/* A name starts as a word does, and one for a date has no digits. */
+static bool
+looks_like_value(ColumnKind kind, const char *bytes, size_t len)
+{
+	if (kind == COLUMN_TEXT || len == 0)
+		return false;
+	for (size_t i = 0; kind == COLUMN_DATE && i < len; i++)
+		if (is_digit(bytes[i]))
+			return true;
+	return is_digit(bytes[0]) || strchr("+-.{[(\\", bytes[0]) != NULL;
+}
+
+static void
+take_field(void *bytes, size_t len, void *arg)
+{
+	Outliner *outliner = arg;
+	const SourceInfo *source = outliner->source;
+	SampleRow *row = &outliner->row;
+	int expected = row->nfields < source->public.nfields
+					   ? source->public.column_of_field[row->nfields]
+					   : -1;
+	NameMatch match = names_find(outliner->names, bytes, len);
+
+	row->nfields++;
+	row->nfilled += len > 0;
+	row->nnamed += match.fit != FIT_NONE;
+	row->nmisplaced += match.fit != FIT_NONE && match.column != expected;
+	row->nvalues +=
+		match.fit == FIT_NONE && expected >= 0 &&
+		looks_like_value(source->options->columns[expected].kind, bytes, len);
+	row->last_empty = len == 0;
+}
+
+static void
+take_row(int terminator, void *arg)
+{
+	Outliner *outliner = arg;
+	Sample *sample = outliner->sample;
+
+	(void) terminator;
+	if (outliner->row.nfilled > 0 && sample->nrows < SAMPLE_ROWS)
+		sample->rows[sample->nrows++] = outliner->row;
+	outliner->row = (SampleRow){0};
+	outliner->row_ended = true;
+}
+
+static int
+is_never_space(unsigned char c)
+{
+	(void) c;
+	return false;
+}
+
+void
+sample_outline(Sample *sample, View text, bool whole, char delimiter,
+			   char quote, const SourceInfo *source, const Names *names)
+{
+	Outliner outliner = {
+		.sample = sample, .source = source, .names = names, .row_ended = true};
+	struct csv_parser parser;
+
+	sample->delimiter = delimiter;
+	sample->nrows = 0;
+	csv_init(&parser, CSV_REPALL_NL);
+	csv_set_delim(&parser, (unsigned char) delimiter);
+	csv_set_quote(&parser, (unsigned char) quote);
+	csv_set_space_func(&parser, is_never_space);
+	csv_set_blk_size(&parser, text.len + 1);
+
+	/* A line at a time, since libcsv does not say where a row starts. */
+	for (int line = 0; text.len > 0 && sample->nrows < SAMPLE_ROWS; line++)
+	{
+		size_t len = sample_line_length(text);
+
+		if (len == 0)
+			len = text.len;
+		if (outliner.row_ended)
+			outliner.row.line = line;
+		outliner.row_ended = false;
+		if (csv_parse(&parser, text.data, len, take_field, take_row,
+					  &outliner) < len)
+			memory_exhausted();
+		text = (View){text.data + len, text.len - len};
+	}
+	if (whole)
+		csv_fini(&parser, take_field, take_row, &outliner);
+	csv_free(&parser);
+}
+
+bool
+sample_fits(const Sample *sample, int first, int nfields, bool trailing)
+{
+	int nfitting = 0;
+
+	for (int r = first; r < sample->nrows; r++)
+		nfitting += sample->rows[r].nfields == nfields + trailing &&
+					(!trailing || sample->rows[r].last_empty);
+	return nfitting > 0 && 2 * nfitting > sample->nrows - first;
+}

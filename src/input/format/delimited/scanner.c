@@ -1,0 +1,356 @@
+/*
+ * scanner.c
+ *	  Turn a chunk of CSV or text into rows of fields.
+ *
+ * The kernel has found the fields.  A row without marks, and with the right
+ * number of them, needs nothing more.
+ */
+#include "input/format/delimited/scanner.h"
+
+#include "input/chunk/hints.h"
+#include "input/columns/values.h"
+#include "input/format/delimited/markedrow.h"
+#include "input/format/delimited/repeats.h"
+
+/* A row as the kernel found it. */
+typedef struct Found
+{
+	Row *row;
+	Field *fields;
+	uint32_t nfields;
+	uint32_t nmarks;
+	bool open; /* the file ends before the row has a line end */
+	bool had_cr;
+} Found;
+
+typedef struct Scan
+{
+	Chunk *chunk;
+	bool plain;
+	bool empty_is_null;
+	uint32_t next_invalid; /* the first span that may lie ahead */
+} Scan;
+
+static inline uint32_t
+field_end(Field field)
+{
+	return field.offset + (field.len > 0 ? (uint32_t) field.len : 0);
+}
+
+static bool
+prepare(Chunk *chunk, bool empty_is_null, LoadError *err)
+{
+	if (!chunk_recode(chunk, err))
+		return false;
+
+	/* Room for the copies, so that nothing moves later.  Little is touched. */
+	chunk->text.len = chunk->start + chunk->len;
+	buffer_reserve(&chunk->text, chunk->len);
+	kernel_get()->index_chunk(&chunk->source->syntax, chunk_data(chunk),
+							  chunk->len, empty_is_null, &chunk->index);
+	return true;
+}
+
+static bool
+is_marked(const Chunk *chunk, uint32_t offset)
+{
+	const uint64_t *marks = (const uint64_t *) chunk->index.marks.data;
+
+	return marks[offset / BLOCK_BYTES] >> (offset % BLOCK_BYTES) & 1;
+}
+
+static void
+strip_cr(const Scan *scan, Found *found)
+{
+	LineEnds line_ends = scan->chunk->source->syntax.line_ends;
+	uint32_t end = found->row->offset + found->row->len;
+	Field *last = &found->fields[found->nfields - 1];
+
+	if ((line_ends != ENDS_STRICT_CRLF && line_ends != ENDS_LF_OR_CRLF) ||
+		found->open || found->nmarks == 0 || last->len <= 0 ||
+		chunk_data(scan->chunk)[end - 1] != '\r' ||
+		!is_marked(scan->chunk, end - 1))
+		return;
+	found->had_cr = true;
+	found->nmarks--;
+	found->row->len--;
+	if (--last->len == 0 && scan->empty_is_null)
+		last->len = FIELD_NULL;
+}
+
+/*
+ * Text's end-of-data marker, at which the cutter has ended the input.  Before
+ * version 18, one that follows a row's data is merely dropped.  Returns whether
+ * the row is nothing else.
+ */
+static bool
+strip_end_marker(const Scan *scan, Found *found)
+{
+	const SourceInfo *source = scan->chunk->source;
+	const char *text = chunk_data(scan->chunk) + found->row->offset;
+	uint32_t len = found->row->len;
+	uint32_t nbackslashes = 0;
+
+	if (!source->syntax.text_escapes || found->open || len < 2 ||
+		text[len - 1] != '.' ||
+		(source->syntax.line_ends == ENDS_STRICT_CRLF && !found->had_cr))
+		return false;
+	while (nbackslashes < len - 1 && text[len - 2 - nbackslashes] == '\\')
+		nbackslashes++;
+	if (nbackslashes % 2 == 0)
+		return false;
+
+	if (len > 2 && !source->detected &&
+		source->options->server_version < 180000)
+	{
+		found->fields[found->nfields - 1].len -= 2;
+		found->row->len -= 2;
+	}
+	return len == 2;
+}
+
+void
+scanner_reject_count(Chunk *chunk, Row *row, uint32_t nfields)
+{
+	const SourceInfo *source = chunk->source;
+	int expected = source->public.nfields;
+	const InputColumn *missing =
+		(int) nfields < expected ? source_field_column(source, (int) nfields)
+								 : NULL;
+	LoadError err;
+
+	if (missing != NULL)
+	{
+		error_set_malformed(&err, "missing data for column \"%s\"",
+							missing->name);
+		error_column(&err, missing->name);
+	}
+	else if ((int) nfields < expected)
+		error_set_malformed(&err, "missing data for an ignored field");
+	else if ((int) nfields == expected)
+		error_set_malformed(&err, "missing delimiter at the end of the row");
+	else
+		error_set_malformed(&err, "extra data after last expected column");
+	error_detail(&err, "The row has %u field%s, where %d %s expected.", nfields,
+				 nfields == 1 ? "" : "s", expected,
+				 expected == 1 ? "was" : "were");
+
+	hint_on_count(source, chunk->public.first_line + row->line, &err);
+	chunk_reject(chunk, row, true, &err);
+}
+
+static bool
+has_right_count(const SourceInfo *source, const Found *found)
+{
+	uint32_t expected = (uint32_t) source->public.nfields;
+	Field last = found->fields[found->nfields - 1];
+
+	/* An empty line is how a row without columns is written. */
+	if (source->public.dialect.trailing_delimiter || expected == 0)
+		return found->nfields == expected + 1 && last.len <= 0;
+	return found->nfields == expected;
+}
+
+/* The invalid span that the row overlaps, or -1. */
+static int
+find_invalid_span(Scan *scan, const Row *row)
+{
+	const Chunk *chunk = scan->chunk;
+	const InvalidSpan *spans = (const InvalidSpan *) chunk->invalid_spans.data;
+
+	for (; scan->next_invalid < chunk->invalid.count; scan->next_invalid++)
+	{
+		const InvalidSpan *span = &spans[scan->next_invalid];
+
+		if (row->offset < span->offset + span->len)
+			return row->offset >= span->offset ? (int) scan->next_invalid : -1;
+	}
+	return -1;
+}
+
+static FieldsVerdict
+read_fields(Scan *scan, const Found *found, LoadError *err)
+{
+	Chunk *chunk = scan->chunk;
+	const Syntax *syntax = &chunk->source->syntax;
+	int invalid = find_invalid_span(scan, found->row);
+	Field last = found->fields[found->nfields - 1]; /* as it is written */
+	FieldsVerdict verdict = FIELDS_GOOD;
+
+	if (found->nmarks > 0 || !scan->plain)
+		verdict =
+			fields_read(chunk, found->fields, found->nfields, found->row->line,
+						scan->plain ? FIELDS_MARKED : FIELDS_ALL, err);
+	if (verdict > FIELDS_BAD)
+		return verdict;
+
+	/* Skipping this row would skip all the rest of the file. */
+	if (found->open && chunk->index.in_quotes)
+	{
+		error_set_malformed(err, "unterminated CSV quoted field");
+		hint_on_quotes(chunk->source, chunk_data(chunk) + last.offset,
+					   (size_t) last.len, err);
+		return FIELDS_MISREAD;
+	}
+	if (invalid >= 0)
+	{
+		badrows_get(&chunk->invalid, (uint32_t) invalid, err);
+		return FIELDS_BAD;
+	}
+	if (syntax->line_ends == ENDS_STRICT_CRLF && !found->open && !found->had_cr)
+		return fields_report_line_end(chunk->source, '\n', err);
+	return verdict;
+}
+
+static bool
+is_blank_line(const Chunk *chunk, const Found *found)
+{
+	const char *text = chunk_data(chunk) + found->row->offset;
+	uint32_t len = found->row->len;
+
+	while (found->nfields == 1 && len > 0 &&
+		   (text[len - 1] == ' ' || text[len - 1] == '\t'))
+		len--;
+	return len == 0;
+}
+
+/* Returns 1 if the row is kept, 0 if it is dropped, and -1 on failure. */
+static int
+examine_row(Scan *scan, Found *found, LoadError *err)
+{
+	Chunk *chunk = scan->chunk;
+	bool right_count;
+	Repeat repeat;
+	FieldsVerdict verdict;
+
+	strip_cr(scan, found);
+	if (chunk->source->syntax.line_ends == ENDS_ANY &&
+		is_blank_line(chunk, found))
+		return 0;
+	if (found->nmarks > 0 && strip_end_marker(scan, found))
+		return 0;
+
+	repeat = repeats_check_row(
+		chunk->source,
+		(View){chunk_data(chunk) + found->row->offset, found->row->len}, err);
+	if (repeat != REPEAT_NONE)
+	{
+		chunk_reject(chunk, found->row, repeat == REPEAT_SAME, err);
+		return 1;
+	}
+	right_count = has_right_count(chunk->source, found);
+	verdict = read_fields(scan, found, err);
+	if (verdict == FIELDS_UNCONVERTED)
+		return -1;
+	if (verdict != FIELDS_GOOD)
+		chunk_reject(chunk, found->row, verdict == FIELDS_BAD, err);
+	else if (!right_count)
+		scanner_reject_count(chunk, found->row, found->nfields);
+	return 1;
+}
+
+/* The reject file should have an invalid row's own bytes. */
+static void
+restore_invalid_rows(Chunk *chunk)
+{
+	const InvalidSpan *spans = (const InvalidSpan *) chunk->invalid_spans.data;
+
+	for (uint32_t i = 0; i < chunk->invalid.count; i++)
+		memcpy(chunk_data(chunk) + spans[i].offset,
+			   chunk->raw.data + spans[i].raw_offset, spans[i].len);
+}
+
+static bool
+make_rows(Scan *scan, LoadError *err)
+{
+	Chunk *chunk = scan->chunk;
+	const SourceInfo *source = chunk->source;
+	const RowTally *tallies = (const RowTally *) chunk->index.tallies.data;
+	size_t ntallies = chunk->index.tallies.len / sizeof(RowTally);
+	Field *fields = (Field *) chunk->index.fields.data;
+	Row *row = (Row *) buffer_reserve(&chunk->rows, ntallies * sizeof(Row));
+	RowTally before = {0};
+
+	/* No row has zero fields, so that count sends them all the long way. */
+	bool shortcut = scan->plain && chunk->invalid.count == 0 &&
+					source->syntax.line_ends != ENDS_STRICT_CRLF &&
+					!source->public.dialect.trailing_delimiter;
+	uint32_t usual = shortcut ? (uint32_t) source->public.nfields : 0;
+
+	/* Nor is any row as long as this, if there is no header to look for. */
+	uint32_t header_len = source->header_row.len > 0
+							  ? (uint32_t) source->header_row.len
+							  : INT32_MAX;
+
+	for (size_t i = 0; i < ntallies; before = tallies[i++])
+	{
+		uint32_t offset = fields[before.nfields].offset;
+		Found found = {.row = row,
+					   .fields = fields + before.nfields,
+					   .nfields = tallies[i].nfields - before.nfields,
+					   .nmarks = tallies[i].nmarks - before.nmarks};
+		int kept = 1;
+
+		*row = (Row){before.nfields, offset,
+					 field_end(fields[tallies[i].nfields - 1]) - offset,
+					 before.nlines};
+		if (found.nmarks > 0 || found.nfields != usual ||
+			row->len - header_len <= REPEAT_EXTRA_BYTES)
+		{
+			Found copy = found; /* so that found itself can stay in registers */
+
+			copy.open = chunk->index.last_row_open && i == ntallies - 1;
+			kept = examine_row(scan, &copy, err);
+			if (kept < 0)
+				return false;
+		}
+		row += kept;
+	}
+	chunk->rows.len = (size_t) ((char *) row - chunk->rows.data);
+	return true;
+}
+
+bool
+scanner_scan(Chunk *chunk, LoadError *err)
+{
+	Scan scan = {.chunk = chunk};
+
+	scan.plain = fields_are_plain(chunk->source, &scan.empty_is_null);
+	if (!prepare(chunk, scan.empty_is_null, err) || !make_rows(&scan, err))
+		return false;
+	restore_invalid_rows(chunk);
+	values_examine(chunk);
+	return true;
+}
+
+bool
+scanner_scan_header(Chunk *chunk, bool names, LoadError *err)
+{
+	SourceInfo *source = chunk->source;
+	Buffer *fields = &chunk->index.fields;
+	Field empty = {0, 0};
+
+	if (!prepare(chunk, false, err))
+		return false;
+	if (chunk->invalid.count > 0)
+	{
+		badrows_get(&chunk->invalid, 0, err);
+		return false;
+	}
+	if (fields->len == 0)
+		buffer_append(fields, &empty, sizeof(empty));
+
+	if (chunk->index.in_quotes && (names || source->detected))
+		return error_set_malformed(err, "unterminated CSV quoted field");
+	if (chunk->index.in_quotes)
+		source_warn(source,
+					"a quote in the header never closes, so the whole file "
+					"was skipped as its header");
+
+	/* A header that is skipped matters only for where it ends. */
+	if (!names && !source->detected && !source->syntax.text_escapes)
+		return true;
+	return fields_read(chunk, (Field *) fields->data,
+					   (uint32_t) (fields->len / sizeof(Field)), 0,
+					   FIELDS_HEADER, err) == FIELDS_GOOD;
+}

@@ -1,0 +1,166 @@
+/*
+ * decompress.c
+ *	  Filters for zstd and gzip.
+ *
+ * Either may be a series of frames, or members.  The input must end between
+ * two: anything else is a truncated or corrupt file.  Only zeros may follow
+ * gzip's last member, as they do on tapes and block devices.
+ */
+#include "input/io/decompress.h"
+
+#include <limits.h>
+#include <zstd.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+/* Files made with zstd --long=31 need this much window. */
+#define ZSTD_WINDOW_BITS 31
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+
+typedef struct Decompressor Decompressor;
+
+/* Take some input and give some output.  Returns what is wrong, or NULL. */
+typedef const char *(*Step)(Decompressor *self, ZSTD_inBuffer *in,
+							ZSTD_outBuffer *out);
+
+struct Decompressor
+{
+	Stream stream;
+	const char *name;
+	Step step;
+	bool within_frame;
+	bool may_hold_output; /* the last step filled its buffer */
+	bool in_padding;
+	ZSTD_DCtx *zstd; /* NULL for gzip */
+	z_stream gzip;
+};
+
+static const char *
+step_zstd(Decompressor *self, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
+{
+	size_t result = ZSTD_decompressStream(self->zstd, out, in);
+
+	self->within_frame = result != 0;
+	return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
+}
+
+static const char *
+skip_padding(Decompressor *self, ZSTD_inBuffer *in)
+{
+	self->in_padding = true;
+	for (; in->pos < in->size; in->pos++)
+		if (((const char *) in->src)[in->pos] != 0)
+			return "data follows the padding after the last member";
+	return NULL;
+}
+
+static const char *
+step_gzip(Decompressor *self, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
+{
+	z_stream *gzip = &self->gzip;
+	int result;
+
+	if (!self->within_frame &&
+		(self->in_padding || *(const char *) in->src == 0))
+		return skip_padding(self, in);
+	if (!self->within_frame)
+		inflateReset(gzip);
+	gzip->next_in = in->src;
+	gzip->avail_in = (uInt) in->size;
+	gzip->next_out = out->dst;
+	gzip->avail_out = (uInt) out->size;
+	result = inflate(gzip, Z_NO_FLUSH);
+	in->pos = in->size - gzip->avail_in;
+	out->pos = out->size - gzip->avail_out;
+
+	self->within_frame = result != Z_STREAM_END;
+	if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR)
+		return NULL;
+	return gzip->msg != NULL ? gzip->msg : zError(result);
+}
+
+static ssize_t
+read_decompressed(Stream *stream, char *bytes, size_t len, LoadError *err)
+{
+	Decompressor *self = (Decompressor *) stream;
+	ZSTD_outBuffer out = {bytes, len < INT_MAX ? len : INT_MAX, 0};
+	const char *problem = NULL;
+
+	while (problem == NULL)
+	{
+		View view = stream_view(stream->below);
+		ZSTD_inBuffer in = {view.data, view.len, 0};
+		ssize_t got;
+
+		/* zstd takes several calls that get nowhere for an error. */
+		if (in.size > 0 || (self->within_frame && self->may_hold_output))
+			problem = self->step(self, &in, &out);
+		self->may_hold_output = out.pos == out.size;
+		stream_skip(stream->below, in.pos);
+		if (problem == NULL && out.pos > 0)
+			return (ssize_t) out.pos;
+		if (problem != NULL || in.pos < in.size)
+			continue;
+
+		got = stream_peek_more(stream->below, err);
+		if (got == STREAM_END && self->within_frame)
+			problem = "the file is truncated";
+		else if (got <= 0)
+			return got;
+	}
+	error_set(err, "could not decompress %s input: %s", self->name, problem);
+	return STREAM_FAILED;
+}
+
+static void
+close_decompressor(Stream *stream)
+{
+	Decompressor *self = (Decompressor *) stream;
+
+	if (self->zstd != NULL)
+		ZSTD_freeDCtx(self->zstd);
+	else
+		inflateEnd(&self->gzip);
+}
+
+static Stream *
+create_decompressor(Stream *below, bool zstd)
+{
+	Decompressor *self = memory_alloc(1, sizeof(Decompressor));
+
+	self->stream = (Stream){
+		.read = read_decompressed, .close = close_decompressor, .below = below};
+	self->name = zstd ? "zstd" : "gzip";
+	self->step = zstd ? step_zstd : step_gzip;
+	if (zstd ? (self->zstd = ZSTD_createDCtx()) == NULL
+			 : inflateInit2(&self->gzip, GZIP_WINDOW_BITS) != Z_OK)
+		memory_exhausted();
+	if (zstd)
+		(void) ZSTD_DCtx_setParameter(self->zstd, ZSTD_d_windowLogMax,
+									  ZSTD_WINDOW_BITS);
+	return &self->stream;
+}
+
+/* pzstd's files, for one, start with a frame that holds no data. */
+static bool
+is_skippable_frame(View view)
+{
+	return view.len >= 4 && (view.data[0] & 0xF0) == 0x50 &&
+		   memcmp(view.data + 1, "\x2A\x4D\x18", 3) == 0;
+}
+
+bool
+decompress_if_needed(Stream **stream, LoadError *err)
+{
+	View view;
+
+	if (!stream_peek(*stream, 4, &view, err))
+		return false;
+	if (view_starts_with(view, "\x28\xB5\x2F\xFD", 4) ||
+		is_skippable_frame(view))
+		*stream = create_decompressor(*stream, true);
+	else if (view_starts_with(view, "\x1F\x8B\x08", 3))
+		*stream = create_decompressor(*stream, false);
+	return true;
+}

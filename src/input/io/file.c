@@ -1,0 +1,178 @@
+/*
+ * file.c
+ *	  The stream at the bottom: a file, a pipe or standard input.
+ *
+ * Files are read, not mapped: a mapped file that shrinks kills the process.
+ */
+#include "input/io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define IDLE_MS 100
+#define PIPE_BYTES (1024 * 1024)
+
+static bool
+is_stdin(const char *path)
+{
+	return strcmp(path, "-") == 0;
+}
+
+const char *
+file_display_name(const char *path)
+{
+	return is_stdin(path) ? "standard input" : path;
+}
+
+bool
+file_probe(const char *path, int64_t *size, LoadError *err)
+{
+	struct stat status;
+
+	if (is_stdin(path) ? fstat(STDIN_FILENO, &status) != 0
+					   : stat(path, &status) != 0 || access(path, R_OK) != 0)
+		return error_set_errno(err, "could not open file \"%s\"",
+							   file_display_name(path));
+	if (S_ISDIR(status.st_mode))
+		return error_set(err, "cannot read \"%s\", which is a directory",
+						 file_display_name(path));
+	*size = S_ISREG(status.st_mode) ? status.st_size : -1;
+	return true;
+}
+
+static bool
+report_change(LoadError *err)
+{
+	error_set(err, "the file changed while it was being read");
+	error_hint(err, "Load it again once nothing is writing to it.");
+	return false;
+}
+
+bool
+file_read_at(const InputFile *file, uint64_t offset, char *out, size_t len,
+			 LoadError *err)
+{
+	size_t done = 0;
+
+	while (done < len)
+	{
+		ssize_t got =
+			pread(file->fd, out + done, len - done, (off_t) (offset + done));
+
+		if (got > 0)
+			done += (size_t) got;
+		else if (got == 0)
+			return report_change(err);
+		else if (errno != EINTR)
+			return error_set_errno(err, "could not read the input");
+	}
+	return true;
+}
+
+static ssize_t
+read_seekable(Stream *stream, char *out, size_t len, LoadError *err)
+{
+	InputFile *file = (InputFile *) stream;
+	uint64_t left = (uint64_t) file->status.st_size - file->nread;
+
+	if (len > left)
+		len = (size_t) left;
+	if (!file_read_at(file, file->nread, out, len, err))
+		return STREAM_FAILED;
+	file->nread += len;
+	return (ssize_t) len;
+}
+
+static ssize_t
+read_pipe(Stream *stream, char *out, size_t len, LoadError *err)
+{
+	InputFile *file = (InputFile *) stream;
+	struct pollfd wish = {.fd = file->fd, .events = POLLIN};
+	ssize_t got;
+
+	if (*file->abandoned)
+	{
+		error_set(err, "interrupted");
+		return STREAM_FAILED;
+	}
+	if (poll(&wish, 1, IDLE_MS) <= 0)
+		return STREAM_IDLE;
+
+	got = read(file->fd, out, len);
+	if (got >= 0)
+	{
+		file->nread += (uint64_t) got;
+		return got;
+	}
+	if (errno == EINTR || errno == EAGAIN)
+		return STREAM_IDLE;
+	error_set_errno(err, "could not read the input");
+	return STREAM_FAILED;
+}
+
+static void
+close_file(Stream *stream)
+{
+	const InputFile *file = (InputFile *) stream;
+
+	if (file->owns_fd)
+		close(file->fd);
+}
+
+InputFile *
+file_open(const char *path, const atomic_bool *abandoned, LoadError *err)
+{
+	InputFile *file = memory_alloc(1, sizeof(InputFile));
+
+	/* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
+	file->fd = is_stdin(path) ? STDIN_FILENO
+							  : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	file->owns_fd = !is_stdin(path) && file->fd >= 0;
+	file->abandoned = abandoned;
+	file->stream.close = close_file;
+	if (file->fd < 0 || fstat(file->fd, &file->status) != 0)
+	{
+		error_set_errno(err, "could not open the input");
+		stream_close(&file->stream);
+		return NULL;
+	}
+	file->seekable = S_ISREG(file->status.st_mode) &&
+					 file->status.st_size > 0 &&
+					 lseek(file->fd, 0, SEEK_CUR) == 0;
+	file->stream.read = file->seekable ? read_seekable : read_pipe;
+
+	/* Both are only advice. */
+	if (file->seekable)
+		(void) posix_fadvise(file->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
+#ifdef F_SETPIPE_SZ
+	if (S_ISFIFO(file->status.st_mode))
+		(void) fcntl(file->fd, F_SETPIPE_SZ, PIPE_BYTES);
+#endif
+	return file;
+}
+
+void
+file_seek(InputFile *file, uint64_t offset)
+{
+	buffer_free(&file->stream.ahead);
+	file->stream.ahead_start = 0;
+	file->stream.at_end = false;
+	file->stream.ntaken = file->nread = offset;
+}
+
+bool
+file_check_unchanged(const InputFile *file, LoadError *err)
+{
+	struct stat now;
+
+	if (!S_ISREG(file->status.st_mode))
+		return true;
+	if (fstat(file->fd, &now) != 0)
+		return error_set_errno(err, "could not examine the input");
+	return (now.st_size == file->status.st_size &&
+			now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
+			now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec) ||
+		   report_change(err);
+}

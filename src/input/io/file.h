@@ -1,0 +1,49 @@
+/*
+ * file.h
+ *	  The stream at the bottom: a file, a pipe or standard input.
+ */
+#ifndef BULKFILL_FILE_H
+#define BULKFILL_FILE_H
+
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "input/io/stream.h"
+
+typedef struct InputFile
+{
+	Stream stream;
+	int fd;
+	bool owns_fd;
+	struct stat status; /* when it was opened */
+	bool seekable;		/* a regular file with a size, read from its start */
+	uint64_t nread;
+
+	/* Once this is set, waiting for a pipe fails. */
+	const atomic_bool *abandoned;
+} InputFile;
+
+/* A path, or "standard input" for "-". */
+extern const char *file_display_name(const char *path);
+
+/*
+ * Check that a file could be read, and get its size or -1, without opening
+ * it.
+ */
+extern bool file_probe(const char *path, int64_t *size, LoadError *err);
+
+/* Close it with stream_close. */
+extern InputFile *file_open(const char *path, const atomic_bool *abandoned,
+							LoadError *err);
+
+/* The rest are for seekable files.  Any thread may call this one. */
+extern bool file_read_at(const InputFile *file, uint64_t offset, char *out,
+						 size_t len, LoadError *err);
+
+/* Forget what is ahead, and go on from offset. */
+extern void file_seek(InputFile *file, uint64_t offset);
+
+/* Fail if the file is not as it was when it was opened. */
+extern bool file_check_unchanged(const InputFile *file, LoadError *err);
+
+#endif

@@ -1,0 +1,63 @@
+/*
+ * stream.h
+ *	  Bytes from a file, a pipe or a filter on either, with look-ahead.
+ *
+ * One thread at a time may use a stream.
+ */
+#ifndef BULKFILL_STREAM_H
+#define BULKFILL_STREAM_H
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* What a read returns in place of a count. */
+#define STREAM_END 0
+#define STREAM_FAILED (-1)
+#define STREAM_IDLE (-2) /* a pipe has had nothing for a while */
+
+typedef struct Stream Stream;
+
+struct Stream
+{
+	ssize_t (*read)(Stream *stream, char *out, size_t len, LoadError *err);
+	void (*close)(Stream *stream); /* may be NULL */
+	Stream *below;				   /* what a filter reads; it owns that */
+
+	Buffer ahead; /* read, but from ahead_start on not yet taken */
+	size_t ahead_start;
+	bool at_end; /* nothing follows what is ahead */
+	uint64_t ntaken;
+};
+
+/* Bytes that were looked at and not taken. */
+typedef struct View
+{
+	const char *data;
+	size_t len;
+} View;
+
+/* Look at len bytes or more, or at all that are left. */
+extern bool stream_peek(Stream *stream, size_t len, View *view, LoadError *err);
+
+/* For filters: one read's worth more to look at.  Returns as a read does. */
+extern ssize_t stream_peek_more(Stream *stream, LoadError *err);
+extern View stream_view(const Stream *stream);
+
+/* Take bytes that have been looked at. */
+extern void stream_skip(Stream *stream, size_t len);
+
+/* Take len bytes; fewer at the end, or rather than wait on an idle pipe. */
+extern ssize_t stream_read(Stream *stream, char *out, size_t len,
+						   LoadError *err);
+
+extern void stream_close(Stream *stream);
+
+static inline bool
+view_starts_with(View view, const char *bytes, size_t len)
+{
+	return view.len >= len && memcmp(view.data, bytes, len) == 0;
+}
+
+#endif

@@ -1,0 +1,99 @@
+/*
+ * dialect.c
+ *	  COPY's defaults for each format, and its rules for combining options.
+ */
+#include "input/lex/dialect.h"
+
+#include <string.h>
+
+static const char *
+find_text_option(const Dialect *dialect)
+{
+	if (dialect->delimiter != '\0')
+		return "--delimiter";
+	if (dialect->nnulls > 0)
+		return "--null";
+	if (dialect->default_marker != NULL)
+		return "--default";
+	if (dialect->header == HEADER_SKIP || dialect->header == HEADER_MATCH)
+		return "--header";
+	if (dialect->trailing_delimiter)
+		return "--trailing-delimiter";
+	if (dialect->decimal_comma)
+		return "--decimal-comma";
+	return dialect->skip_lines > 0 ? "--skip" : NULL;
+}
+
+static bool
+check_marker(const Dialect *dialect, const char *option, const char *marker,
+			 LoadError *err)
+{
+	if (strpbrk(marker, "\r\n") != NULL)
+		return error_set_usage(err, "%s cannot hold a line end", option);
+	if (strchr(marker, dialect->delimiter) != NULL)
+		return error_set_usage(err, "%s cannot hold the delimiter", option);
+	if (dialect->quote != '\0' && strchr(marker, dialect->quote) != NULL)
+		return error_set_usage(err, "%s cannot hold the quote", option);
+	return true;
+}
+
+static bool
+check_characters(const Dialect *dialect, LoadError *err)
+{
+	const char characters[] = {dialect->delimiter, dialect->quote,
+							   dialect->escape, '\0'};
+	const char *marker = dialect->default_marker;
+
+	if (strpbrk(characters, "\r\n") != NULL)
+		return error_set_usage(
+			err, "the delimiter, quote and escape cannot be line ends");
+	if (dialect->delimiter == dialect->quote)
+		return error_set_usage(err, "the delimiter and the quote must differ");
+	if (dialect->format == FORMAT_TEXT &&
+		strchr("\\.abcdefghijklmnopqrstuvwxyz0123456789", dialect->delimiter))
+		return error_set_usage(err,
+							   "the text format's delimiter cannot be \"%c\"",
+							   dialect->delimiter);
+
+	for (int i = 0; i < dialect->nnulls; i++)
+	{
+		if (!check_marker(dialect, "--null", dialect->nulls[i], err))
+			return false;
+		if (marker != NULL && strcmp(marker, dialect->nulls[i]) == 0)
+			return error_set_usage(err, "--default and --null must differ");
+	}
+	return marker == NULL || check_marker(dialect, "--default", marker, err);
+}
+
+bool
+dialect_settle(Dialect *dialect, LoadError *err)
+{
+	static const char *const csv_nulls[] = {""};
+	static const char *const text_nulls[] = {"\\N"};
+	bool csv = dialect->format == FORMAT_CSV;
+
+	if (!csv && (dialect->quote != '\0' || dialect->escape != '\0'))
+		return error_set_usage(err, "--quote and --escape are for CSV only");
+	if (dialect->no_quote && dialect->escape != '\0')
+		return error_set_usage(err, "cannot use --escape with --quote=none");
+	if (dialect->header == HEADER_DETECT)
+		dialect->header = HEADER_NONE;
+
+	if (dialect->format == FORMAT_BINARY)
+		return find_text_option(dialect) == NULL ||
+			   error_set_usage(err, "cannot use %s with binary input",
+							   find_text_option(dialect));
+
+	if (dialect->delimiter == '\0')
+		dialect->delimiter = csv ? ',' : '\t';
+	if (csv && !dialect->no_quote && dialect->quote == '\0')
+		dialect->quote = '"';
+	if (dialect->escape == '\0')
+		dialect->escape = dialect->quote;
+	if (dialect->nnulls == 0)
+	{
+		dialect->nnulls = 1;
+		dialect->nulls = csv ? csv_nulls : text_nulls;
+	}
+	return check_characters(dialect, err);
+}

@@ -1,0 +1,79 @@
+/*
+ * dialect.h
+ *	  How a file is written: what the user said, and what was settled.
+ */
+#ifndef BULKFILL_DIALECT_H
+#define BULKFILL_DIALECT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/error.h"
+
+typedef enum Format
+{
+	FORMAT_DETECT,
+	FORMAT_CSV,
+	FORMAT_TEXT,
+	FORMAT_BINARY
+} Format;
+
+typedef enum HeaderMode
+{
+	HEADER_DETECT, /* means HEADER_NONE when the format was given */
+	HEADER_NONE,
+	HEADER_SKIP,
+	HEADER_MATCH
+} HeaderMode;
+
+typedef enum DateOrder
+{
+	DATE_ORDER_MDY,
+	DATE_ORDER_DMY,
+	DATE_ORDER_YMD
+} DateOrder;
+
+/*
+ * A zeroed Dialect gives nothing.  In a Source's, all that applies to the
+ * format is filled in.  Strings are in the database's encoding.
+ */
+typedef struct Dialect
+{
+	Format format;
+	HeaderMode header;
+	char delimiter;
+	char quote;
+	char escape;
+	bool no_quote;
+	int nnulls;
+	const char *const *nulls;
+	const char *default_marker;
+	bool trailing_delimiter;
+	bool decimal_comma;
+	bool ignore_extra_columns;
+	uint64_t skip_lines;
+} Dialect;
+
+static inline bool
+bytes_equal(const char *bytes, size_t len, const char *string)
+{
+	if (len == 0 || string[0] != bytes[0])
+		return len == 0 && string[0] == '\0';
+	return strlen(string) == len && memcmp(bytes, string, len) == 0;
+}
+
+/* Is this one of the strings that stand for a null? */
+static inline bool
+dialect_is_null(const Dialect *dialect, const char *bytes, size_t len)
+{
+	for (int i = 0; i < dialect->nnulls; i++)
+		if (bytes_equal(bytes, len, dialect->nulls[i]))
+			return true;
+	return false;
+}
+
+/* Fill in the defaults of a known format, and refuse what COPY would. */
+extern bool dialect_settle(Dialect *dialect, LoadError *err);
+
+#endif

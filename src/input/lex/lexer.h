@@ -1,0 +1,477 @@
+/*
+ * lexer.h
+ *	  Find rows and fields, 64 bytes at a time, from masks with a bit per byte.
+ *
+ * Only kernel.c includes this.  Each kernel inlines it with its own Matcher,
+ * which is all that differs among them.
+ */
+#ifndef BULKFILL_LEXER_H
+#define BULKFILL_LEXER_H
+
+#include "base/cpu.h"
+#include "base/field.h"
+#include "input/lex/kernel.h"
+
+/* Which of a block's bytes equal c?  Bit 0 is the first. */
+typedef uint64_t (*Matcher)(const char *block, char c);
+
+typedef struct Block
+{
+	const char *bytes;
+	uint64_t valid; /* the bytes that are part of the input */
+	uint64_t last;	/* the last of those */
+} Block;
+
+INLINE Block
+block_at(const char *data, size_t offset, size_t len)
+{
+	size_t n = len - offset < BLOCK_BYTES ? len - offset : BLOCK_BYTES;
+
+	return (Block){data + offset, UINT64_MAX >> (BLOCK_BYTES - n),
+				   UINT64_C(1) << (n - 1)};
+}
+
+INLINE uint64_t
+lowest_bit(uint64_t bits)
+{
+	return bits & -bits;
+}
+
+/* All bits up to the lowest that is set, and that one. */
+INLINE uint64_t
+through_lowest(uint64_t bits)
+{
+	return bits ^ (bits - 1);
+}
+
+INLINE uint32_t
+count_bits(uint64_t bits)
+{
+	return (uint32_t) __builtin_popcountll(bits);
+}
+
+/* The bytes that follow a lead.  One that follows another leads nothing. */
+INLINE uint64_t
+find_followers(uint64_t leads, Block block, bool *pending)
+{
+	uint64_t followers = *pending;
+
+	*pending = false;
+	for (leads &= ~followers; leads != 0;)
+	{
+		uint64_t bit = lowest_bit(leads);
+
+		followers |= bit << 1;
+		leads &= ~(bit | bit << 1);
+		*pending = bit == block.last;
+	}
+	return followers & block.valid;
+}
+
+INLINE uint64_t
+find_trail_bytes(LeadBytes kind, Lexer *lexer, Block block)
+{
+	uint64_t leads = 0;
+
+	for (int i = 0; i < BLOCK_BYTES; i++)
+		leads |= (uint64_t) is_lead_byte(kind, block.bytes[i]) << i;
+	return find_followers(leads & block.valid, block, &lexer->trail);
+}
+
+/* An escape acts only within quotes, so each depends on all before it. */
+INLINE uint64_t
+drop_escaped_quotes(uint64_t quotes, uint64_t escapes, Lexer *lexer,
+					Block block)
+{
+	uint64_t todo = (quotes | escapes) & ~(uint64_t) lexer->escaped;
+	uint64_t kept = 0;
+	bool inside = lexer->in_quotes;
+
+	lexer->escaped = false;
+	while (todo != 0)
+	{
+		uint64_t bit = lowest_bit(todo);
+
+		todo &= ~bit;
+		if (quotes & bit)
+		{
+			kept |= bit;
+			inside = !inside;
+		}
+		else if (inside)
+		{
+			todo &= ~(bit << 1);
+			lexer->escaped = bit == block.last;
+		}
+	}
+	return kept;
+}
+
+/* The bytes from each opening quote to its closing one: a running XOR. */
+INLINE uint64_t
+find_quoted(uint64_t quotes, Lexer *lexer)
+{
+	if (quotes != 0)
+		for (int shift = 1; shift < BLOCK_BYTES; shift *= 2)
+			quotes ^= quotes << shift;
+	quotes ^= -(uint64_t) lexer->in_quotes;
+	lexer->in_quotes = quotes >> (BLOCK_BYTES - 1);
+	return quotes;
+}
+
+/*
+ * The bytes that are data whatever they look like.  Only those in "usable" may
+ * quote or escape, and these are added to *marks.
+ */
+INLINE uint64_t
+find_hidden(Matcher match, const Syntax *syntax, Lexer *lexer, Block block,
+			uint64_t usable, uint64_t *marks)
+{
+	uint64_t quotes;
+
+	if (syntax->text_escapes)
+	{
+		*marks = match(block.bytes, '\\') & usable;
+		return find_followers(*marks, block, &lexer->escaped);
+	}
+	*marks = 0;
+	if (syntax->quote == '\0')
+		return 0;
+
+	*marks = quotes = match(block.bytes, syntax->quote) & usable;
+	if (syntax->escape != syntax->quote)
+	{
+		uint64_t escapes = match(block.bytes, syntax->escape) & usable;
+
+		*marks |= escapes;
+		quotes = drop_escaped_quotes(quotes, escapes, lexer, block);
+	}
+	return find_quoted(quotes, lexer);
+}
+
+/* The second byte of each row. */
+INLINE uint64_t
+find_second_bytes(uint64_t row_ends, Lexer *lexer, Block block)
+{
+	uint64_t seconds = row_ends << 2 | 2U >> lexer->row_bytes;
+	uint32_t count = lexer->row_bytes + count_bits(block.valid);
+
+	if (row_ends != 0)
+		count = (uint32_t) (__builtin_clzll(row_ends) -
+							__builtin_clzll(block.last));
+	lexer->row_bytes = (uint8_t) (count < 2 ? count : 2);
+	return seconds;
+}
+
+INLINE RowEnds
+lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
+					Lexer *shared_lexer, const char *data, size_t len,
+					bool first_only)
+{
+	/* Copies, which the compiler can keep in registers. */
+	const Syntax syntax = *shared_syntax;
+	Lexer lexer = *shared_lexer;
+	uint64_t nlines = 0;
+	struct
+	{
+		size_t offset;
+		uint64_t ends, lines, nlines;
+	} last = {0};
+	bool at_marker = false;
+	uint64_t through;
+
+	for (size_t offset = 0; offset < len; offset += BLOCK_BYTES)
+	{
+		Block block = block_at(data, offset, len);
+		uint64_t lines = match(block.bytes, syntax.line_char) & block.valid;
+		uint64_t usable = block.valid;
+		uint64_t final = first_only || lexer.saw_marker ? UINT64_MAX : 0;
+		uint64_t marks;
+		uint64_t hidden;
+		uint64_t ends;
+		bool found;
+
+		if (syntax.leads != LEADS_NONE)
+			usable &= ~find_trail_bytes(syntax.leads, &lexer, block);
+		hidden = find_hidden(match, &syntax, &lexer, block, usable, &marks);
+		ends = lines & ~hidden;
+
+		if (syntax.text_escapes && !first_only)
+		{
+			uint64_t markers = hidden & find_second_bytes(ends, &lexer, block) &
+							   match(block.bytes, '.');
+
+			lexer.saw_marker |= markers != 0;
+			final |= -lowest_bit(markers);
+		}
+		if ((ends & final) != 0)
+		{
+			last.offset = offset;
+			last.ends = lowest_bit(ends & final);
+			last.lines = lines;
+			last.nlines = nlines;
+			at_marker = lexer.saw_marker;
+			lexer = (Lexer){0};
+			break;
+		}
+
+		/* Written so as to need no branch, which would be unpredictable. */
+		found = ends != 0;
+		last.offset = found ? offset : last.offset;
+		last.lines = found ? lines : last.lines;
+		last.nlines = found ? nlines : last.nlines;
+		last.ends = found ? ends : last.ends;
+		nlines += count_bits(lines);
+	}
+	*shared_lexer = lexer;
+
+	if (last.ends == 0)
+		return (RowEnds){.nlines_after = nlines};
+	through = UINT64_MAX >> __builtin_clzll(last.ends);
+	last.nlines += count_bits(last.lines & through);
+	return (RowEnds){last.offset + count_bits(through), last.nlines,
+					 nlines > last.nlines ? nlines - last.nlines : 0,
+					 at_marker};
+}
+
+INLINE Census
+lexer_take_census(Matcher match, const Syntax syntax, const char *data,
+				  size_t len)
+{
+	uint64_t nlines = 0;
+	uint64_t quotes = 0;
+	uint64_t hazards = 0;
+
+	for (size_t offset = 0; offset < len; offset += BLOCK_BYTES)
+	{
+		Block block = block_at(data, offset, len);
+
+		nlines +=
+			count_bits(match(block.bytes, syntax.line_char) & block.valid);
+		if (syntax.text_escapes)
+			hazards |= match(block.bytes, '\\') & match(block.bytes + 1, '.') &
+					   block.valid;
+		else if (syntax.quote != '\0')
+		{
+			quotes ^= match(block.bytes, syntax.quote) & block.valid;
+			if (syntax.escape != syntax.quote)
+				hazards |= match(block.bytes, syntax.escape) & block.valid;
+		}
+	}
+	return (Census){nlines, count_bits(quotes) % 2 != 0, hazards != 0};
+}
+
+typedef uint16_t EightShorts __attribute__((vector_size(16)));
+
+/* For each byte, the numbers of its bits that are set, and then rubbish. */
+#define BELOW(byte, bit) ((byte) & ((2 << (bit)) - 1))
+#define NOT_YET(byte, bit, n) (__builtin_popcount(BELOW(byte, bit)) <= (n))
+#define NTH_BIT(b, n) \
+	(NOT_YET(b, 0, n) + NOT_YET(b, 1, n) + NOT_YET(b, 2, n) + \
+	 NOT_YET(b, 3, n) + NOT_YET(b, 4, n) + NOT_YET(b, 5, n) + \
+	 NOT_YET(b, 6, n))
+#define BITS_1(b) \
+	{ \
+		NTH_BIT(b, 0), NTH_BIT(b, 1), NTH_BIT(b, 2), NTH_BIT(b, 3), \
+			NTH_BIT(b, 4), NTH_BIT(b, 5), NTH_BIT(b, 6), NTH_BIT(b, 7) \
+	}
+#define BITS_4(b) BITS_1(b), BITS_1((b) + 1), BITS_1((b) + 2), BITS_1((b) + 3)
+#define BITS_16(b) BITS_4(b), BITS_4((b) + 4), BITS_4((b) + 8), BITS_4((b) + 12)
+#define BITS_64(b) \
+	BITS_16(b), BITS_16((b) + 16), BITS_16((b) + 32), BITS_16((b) + 48)
+
+static const EightShorts set_bits[256] = {BITS_64(0), BITS_64(64), BITS_64(128),
+										  BITS_64(192)};
+
+/*
+ * Write the offset of each bit, and up to eight more.  A loop over the bits
+ * would spend most of its time on mispredicting their number.
+ */
+INLINE void
+write_offsets(uint16_t *out, uint64_t bits, uint16_t offset)
+{
+	EightShorts base = (EightShorts){0} + offset;
+
+#pragma GCC unroll 8
+	for (int i = 0; i < BLOCK_BYTES; i += 8)
+	{
+		uint8_t byte = (uint8_t) (bits >> i);
+		EightShorts offsets = set_bits[byte] + base;
+
+		memcpy(out, &offsets, sizeof(offsets));
+		out += count_bits(byte);
+		base += 8;
+	}
+}
+
+/* The compiler vectorises a loop of this fixed length. */
+#define FIELDS_AT_ONCE 16
+
+/* A field for each end after ends[0], and some rubbish. */
+INLINE void
+write_fields(Field *restrict out, const uint16_t *restrict ends, uint32_t count,
+			 uint32_t slab, uint32_t null_len)
+{
+	for (uint32_t done = 0; done < count;
+		 done += FIELDS_AT_ONCE, ends += FIELDS_AT_ONCE, out += FIELDS_AT_ONCE)
+		for (int i = 0; i < FIELDS_AT_ONCE; i++)
+		{
+			uint32_t len = (uint32_t) (ends[i + 1] - ends[i] - 1);
+
+			out[i].offset = slab + ends[i] + 1;
+			out[i].len = (int32_t) (len - (len < null_len));
+		}
+}
+
+/* Fields are found a slab at a time, whose offsets fit 16 bits and a cache. */
+#define SLAB_BYTES ((size_t) 4 * 1024)
+
+typedef struct Indexer
+{
+	Lexer lexer;
+	RowTally total;
+	uint32_t field_start;
+	uint32_t null_len; /* fields shorter than this are null: 0 or 1 */
+} Indexer;
+
+/* The field that ends at "end", and starts where the last one left off. */
+INLINE void
+close_field(Indexer *state, uint32_t end, Buffer *fields)
+{
+	uint32_t len = end - state->field_start;
+	Field field = {state->field_start,
+				   (int32_t) (len - (len < state->null_len))};
+
+	buffer_append(fields, &field, sizeof(field));
+}
+
+/* The ends are offsets within the slab. */
+INLINE void
+close_fields(Indexer *state, const uint16_t *ends, uint32_t count,
+			 uint32_t slab, Buffer *fields)
+{
+	if (count == 0)
+		return;
+	close_field(state, slab + ends[0], fields);
+	write_fields((Field *) buffer_reserve(fields, (count + FIELDS_AT_ONCE) *
+													  sizeof(Field)),
+				 ends, count - 1, slab, state->null_len);
+	fields->len += (count - 1) * sizeof(Field);
+	state->field_start = slab + ends[count - 1] + 1;
+}
+
+INLINE void
+index_slab(Matcher match, const Syntax syntax, Indexer *state, const char *data,
+		   size_t slab, size_t end, ChunkIndex *index)
+{
+	/* Copies, which the compiler can keep in registers. */
+	Lexer lexer = state->lexer;
+	RowTally total = state->total;
+	uint64_t *all_marks = (uint64_t *) index->marks.data;
+	RowTally *tally = (RowTally *) buffer_reserve(
+		&index->tallies, (SLAB_BYTES + 1) * sizeof(RowTally));
+	uint16_t field_ends[SLAB_BYTES + FIELDS_AT_ONCE + 1];
+	uint16_t *next_end = field_ends;
+
+	for (size_t offset = slab; offset < end; offset += BLOCK_BYTES)
+	{
+		Block block = block_at(data, offset, end);
+		uint64_t marks;
+		uint64_t bare = block.valid & ~find_hidden(match, &syntax, &lexer,
+												   block, block.valid, &marks);
+		uint64_t lines = match(block.bytes, syntax.line_char) & block.valid;
+		uint64_t strays =
+			match(block.bytes, '\n' + '\r' - syntax.line_char) & bare;
+		uint64_t row_ends =
+			(lines & bare) | (syntax.line_ends == ENDS_ANY ? strays : 0);
+		uint64_t ends =
+			row_ends | (match(block.bytes, syntax.delimiter) & bare);
+
+		if (syntax.mark_backslashes)
+			marks |= match(block.bytes, '\\') & bare;
+		marks = (marks | strays) & ~ends;
+		all_marks[offset / BLOCK_BYTES] = marks;
+
+		if (ends != 0)
+		{
+			write_offsets(next_end, ends, (uint16_t) (offset - slab));
+
+			/* One tally is written in any case, to spare a branch. */
+			do
+			{
+				uint64_t through = through_lowest(row_ends);
+
+				*tally = (RowTally){total.nfields + count_bits(ends & through),
+									total.nmarks + count_bits(marks & through),
+									total.nlines + count_bits(lines & through)};
+				tally += row_ends != 0;
+				row_ends &= row_ends - 1;
+			} while (row_ends != 0);
+		}
+		next_end += count_bits(ends);
+		total.nfields += count_bits(ends);
+		total.nmarks += count_bits(marks);
+		total.nlines += count_bits(lines);
+	}
+	memset(next_end, 0, (FIELDS_AT_ONCE + 1) * sizeof(uint16_t));
+	close_fields(state, field_ends, (uint32_t) (next_end - field_ends),
+				 (uint32_t) slab, &index->fields);
+	index->tallies.len = (size_t) ((char *) tally - index->tallies.data);
+	state->lexer = lexer;
+	state->total = total;
+}
+
+INLINE void
+lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data,
+				  size_t len, bool empty_is_null, ChunkIndex *index)
+{
+	Indexer state = {.null_len = empty_is_null};
+	uint32_t nfields_in_rows = 0;
+
+	buffer_recycle(&index->fields);
+	buffer_recycle(&index->tallies);
+	buffer_recycle(&index->marks);
+	buffer_reserve(&index->marks, (len / BLOCK_BYTES + 1) * sizeof(uint64_t));
+
+	for (size_t offset = 0; offset < len; offset += SLAB_BYTES)
+		index_slab(match, *syntax, &state, data, offset,
+				   len - offset < SLAB_BYTES ? len : offset + SLAB_BYTES,
+				   index);
+
+	if (index->tallies.len > 0)
+		nfields_in_rows =
+			((RowTally *) (index->tallies.data + index->tallies.len))[-1]
+				.nfields;
+	index->in_quotes = state.lexer.in_quotes;
+	index->last_row_open =
+		state.field_start < len || nfields_in_rows < state.total.nfields;
+	if (index->last_row_open)
+	{
+		close_field(&state, (uint32_t) len, &index->fields);
+		state.total.nfields++;
+		buffer_append(&index->tallies, &state.total, sizeof(state.total));
+	}
+}
+
+/* The compiler vectorises the inner loop, whose length it knows. */
+INLINE bool
+lexer_is_ascii(const char *data, size_t len)
+{
+	int8_t least[BLOCK_BYTES];
+	size_t done = 0;
+	bool ascii = true;
+
+	memset(least, 1, sizeof(least));
+	for (; len - done >= BLOCK_BYTES; done += BLOCK_BYTES)
+		for (int i = 0; i < BLOCK_BYTES; i++)
+			least[i] = (int8_t) data[done + i] < least[i]
+						   ? (int8_t) data[done + i]
+						   : least[i];
+	for (int i = 0; i < BLOCK_BYTES; i++)
+		ascii &= least[i] > 0;
+	for (; done < len; done++)
+		ascii &= (int8_t) data[done] > 0;
+	return ascii;
+}
+
+#endif

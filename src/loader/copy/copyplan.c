@@ -1,0 +1,192 @@
+/*
+ * copyplan.c
+ *	  Decide in what form the COPY method sends its rows.
+ *
+ * Binary spares the server its parsing.  But a value that our encoders decline
+ * must go as text, which takes another statement.  So binary is only for tables
+ * where no trigger, constraint or default could tell two statements from one.
+ */
+#include "loader/copy/copyplan.h"
+
+#include <stdlib.h>
+
+#include "loader/direct/plan.h"
+#include "loader/target/harmless.h"
+
+/* Below this, asking costs more than binary saves. */
+#define MIN_BINARY_BYTES (256 * 1024)
+
+/* clang-format off */
+static const char facts_sql[] =
+	"WITH tree (relid) AS " TABLE_TREE ", "
+	"expressions (e) AS ("
+	"  SELECT adbin FROM pg_catalog.pg_attrdef WHERE adrelid" EQ "$1 UNION ALL "
+	"  SELECT conbin FROM pg_catalog.pg_constraint "
+	"  WHERE conrelid" EQ "ANY (TABLE tree) AND conbin IS NOT NULL) "
+	"SELECT pg_catalog.bool_and(c.relkind" EQ "ANY ('{r,p}') AND NOT EXISTS ("
+	"    SELECT FROM pg_catalog.pg_trigger t WHERE t.tgrelid" EQ "c.oid "
+	"    AND (NOT t.tgisinternal OR t.tgconstrrelid" EQ "ANY (TABLE tree)))) "
+	"  AND pg_catalog.has_table_privilege($1, 'INSERT') "
+	"  AND NOT EXISTS (SELECT FROM expressions WHERE NOT "
+	     CALLS_ONLY("e", CLOCK_FUNCTIONS "," GENERATOR_FUNCTIONS) ") "
+	"  AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute a "
+	"    JOIN pg_catalog.pg_type t ON t.oid" EQ "a.atttypid "
+	"    WHERE a.attrelid" EQ "$1 AND t.typtype" EQ "'d') "
+	"FROM tree JOIN pg_catalog.pg_class c ON c.oid" EQ "tree.relid";
+
+/* A variable converts its value as a column does; a cast would cut it short. */
+static const char trials_sql[] =
+	"SELECT a.attnum, pg_catalog.format('DO %L', "
+	"  pg_catalog.format('DECLARE v %s := %s; BEGIN END', "
+	"    pg_catalog.format_type(a.atttypid, a.atttypmod), "
+	"    pg_catalog.pg_get_expr(COALESCE(d.adbin, t.typdefaultbin), 0))) "
+	"FROM pg_catalog.pg_attribute a "
+	"JOIN pg_catalog.pg_type t ON t.oid" EQ "a.atttypid "
+	"LEFT JOIN pg_catalog.pg_attrdef d "
+	"  ON d.adrelid" EQ "a.attrelid AND d.adnum" EQ "a.attnum "
+	"WHERE a.attrelid" EQ "$1 AND a.attgenerated" EQ "'' "
+	"AND COALESCE(d.adbin, t.typdefaultbin) IS NOT NULL";
+
+static const char self_reference_sql[] =
+	"SELECT FROM pg_catalog.pg_constraint "
+	"WHERE conrelid" EQ "$1 AND confrelid" EQ "$1 AND NOT condeferred";
+/* clang-format on */
+
+static const char types_sql[] =
+	"SELECT attname, atttypid, atttypmod FROM pg_catalog.pg_attribute "
+	"WHERE attrelid" EQ "$1::pg_catalog.regclass::pg_catalog.oid "
+	"AND attnum OPERATOR(pg_catalog.>) 0 ORDER BY attnum";
+
+void
+copyplan_init(CopyPlan *plan, const Load *load)
+{
+	const PGconn *conn = connection_handle(load->leader);
+
+	*plan = (CopyPlan){.context = plan_encode_context(load->leader)};
+	plan->format = (CopyFormat){
+		.table = load->table,
+		.target = load->table->name,
+		.encoding =
+			pool_add(&plan->owned,
+					 memory_strdup(PQparameterStatus(conn, "server_encoding"))),
+		.defaults = PQserverVersion(conn) >= 160000 ? DEFAULTS_MARKED
+													: DEFAULTS_OMITTED};
+}
+
+void
+copyplan_free(CopyPlan *plan)
+{
+	for (int i = 0; plan->encoders != NULL && i < plan->format.table->ncolumns;
+		 i++)
+		encoder_free((Encoder *) plan->encoders[i]);
+	pool_free(&plan->owned);
+}
+
+static void
+create_encoders(CopyPlan *plan)
+{
+	const Table *table = plan->format.table;
+
+	plan->types = pool_add(&plan->owned,
+						   memory_alloc(table->ncolumns, sizeof(ColumnType)));
+	plan->encoders =
+		pool_add(&plan->owned, memory_alloc(table->ncolumns, sizeof(void *)));
+	for (int i = 0; i < table->ncolumns; i++)
+	{
+		plan->types[i] = (ColumnType){.oid = table->columns[i].type,
+									  .typmod = table->columns[i].typmod};
+		plan->encoders[i] =
+			encoder_create(&plan->types[i], &plan->context, false);
+	}
+	plan->format.encoders = plan->encoders;
+}
+
+bool
+copyplan_consider_binary(CopyPlan *plan, Load *load, LoadError *err)
+{
+	int64_t bytes = reader_expected_bytes(load->reader);
+	PGresult *result;
+
+	/* Binary's text is in the client encoding, and ours in the database's. */
+	if ((bytes >= 0 && bytes < MIN_BINARY_BYTES) ||
+		plan->context.client_encoding_differs || load->options->dry_run)
+		return true;
+	result = connection_query(load->leader, facts_sql, 1,
+							  &TEXT_PARAM(load->table->oid_text), err);
+	if (result == NULL)
+		return false;
+	if (*PQgetvalue(result, 0, 0) == 't')
+		create_encoders(plan);
+	PQclear(result);
+	return true;
+}
+
+bool
+copyplan_prepare_to_skip(CopyPlan *plan, const Load *load, LoadError *err)
+{
+	const Table *table = load->table;
+	Param oid = TEXT_PARAM(table->oid_text);
+	PGresult *result;
+
+	if (load->options->max_errors == 0)
+		return true;
+	if ((result = connection_query(load->leader, self_reference_sql, 1, &oid,
+								   err)) == NULL)
+		return false;
+	plan->refers_to_itself = PQntuples(result) > 0;
+	PQclear(result);
+
+	/* A dry run must move no sequence, and has few defaults to blame. */
+	if (load->options->dry_run)
+		return true;
+	result = connection_query(load->leader, trials_sql, 1, &oid, err);
+	plan->default_trials =
+		pool_add(&plan->owned, memory_alloc(table->ncolumns, sizeof(char *)));
+	for (int i = 0; i < PQntuples(result); i++)
+	{
+		long attnum = strtol(PQgetvalue(result, i, 0), NULL, 10);
+
+		if (attnum <= table->ncolumns)
+			plan->default_trials[attnum - 1] =
+				pool_add(&plan->owned, memory_strdup(PQgetvalue(result, i, 1)));
+	}
+	PQclear(result);
+	return result != NULL;
+}
+
+static bool
+types_are_unchanged(const Table *table, const PGresult *result)
+{
+	bool same = PQntuples(result) == table->ncolumns;
+
+	for (int i = 0; same && i < table->ncolumns; i++)
+		same = strcmp(PQgetvalue(result, i, 0), table->columns[i].name) == 0 &&
+			   strtoul(PQgetvalue(result, i, 1), NULL, 10) ==
+				   table->columns[i].type &&
+			   strtol(PQgetvalue(result, i, 2), NULL, 10) ==
+				   table->columns[i].typmod;
+	return same;
+}
+
+bool
+copyplan_lock_types(const CopyPlan *plan, Connection *connection,
+					LoadError *err)
+{
+	const Table *table = plan->format.table;
+	PGresult *result = NULL;
+	Buffer sql = {0};
+	bool ok;
+
+	if (plan->encoders == NULL)
+		return true;
+	buffer_printf(&sql, "LOCK TABLE ONLY %s IN ROW EXCLUSIVE MODE",
+				  table->name);
+	if (connection_execute(connection, sql.data, err))
+		result = connection_query(connection, types_sql, 1,
+								  &TEXT_PARAM(table->name), err);
+	ok = result != NULL && (types_are_unchanged(table, result) ||
+							table_report_change(table, err));
+	PQclear(result);
+	buffer_free(&sql);
+	return ok;
+}

@@ -1,0 +1,26 @@
+/*
+ * watchdog.h
+ *	  Break parallel-copy's deadlocks, which the server cannot see.
+ *
+ * A worker that meets another's uncommitted key waits for that one's commit,
+ * which we hold back until all have finished.
+ */
+#ifndef BULKFILL_WATCHDOG_H
+#define BULKFILL_WATCHDOG_H
+
+#include "loader/server/connection.h"
+
+typedef struct Watchdog Watchdog;
+
+/* It has the connection to itself until it is stopped. */
+extern Watchdog *watchdog_start(Connection *connection, LoadError *err);
+
+/* From any thread. */
+extern void watchdog_add(Watchdog *watchdog, const Connection *worker);
+
+/*
+ * Frees it.  Returns false, with the reason, if it has cancelled the workers.
+ */
+extern bool watchdog_stop(Watchdog *watchdog, LoadError *err);
+
+#endif

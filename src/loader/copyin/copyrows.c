@@ -1,0 +1,143 @@
+/*
+ * copyrows.c
+ *	  Write scanned rows again, in the one form of COPY's input that we send.
+ */
+#include "loader/copyin/copyrows.h"
+
+#include "base/ascii.h"
+#include "pagebuild/types/wire.h"
+
+/* No escaped text looks like this. */
+#define DEFAULT_MARKER "\\D"
+
+static inline bool
+is_sent(const CopyFormat *format, int number, const Field *fields)
+{
+	return number >= 0 &&
+		   (fields == NULL || fields[number].len != FIELD_DEFAULT ||
+			format->defaults != DEFAULTS_OMITTED);
+}
+
+static inline void
+write_escaped(const char *bytes, size_t len, Buffer *out)
+{
+	static const char letters[256] = {
+		['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
+	char *next = buffer_reserve(out, 2 * len);
+
+	for (size_t i = 0; i < len; i++)
+	{
+		char letter = letters[(uint8_t) bytes[i]];
+
+		*next++ = letter != '\0' ? '\\' : bytes[i];
+		if (letter != '\0')
+			*next++ = letter;
+	}
+	out->len = (size_t) (next - out->data);
+}
+
+static void
+write_text(const CopyFormat *format, const RowBatch *batch, const Field *fields,
+		   Buffer *out)
+{
+	size_t start = out->len;
+
+	for (int column = 0; column < format->table->ncolumns; column++)
+	{
+		int number = batch->source->field_of_column[column];
+
+		if (!is_sent(format, number, fields))
+			continue;
+		if (fields[number].len >= 0)
+			write_escaped(batch->data + fields[number].offset,
+						  (size_t) fields[number].len, out);
+		else if (fields[number].len == FIELD_DEFAULT &&
+				 format->defaults == DEFAULTS_MARKED)
+			buffer_append(out, DEFAULT_MARKER, 2);
+		else
+			buffer_append(out, "\\N", 2);
+		buffer_append_byte(out, '\t');
+	}
+	out->len -= out->len > start;
+	buffer_append_byte(out, '\n');
+}
+
+static bool
+write_binary(const CopyFormat *format, const RowBatch *batch,
+			 const Field *fields, Buffer *out)
+{
+	bool encoded = batch->source->dialect.format == FORMAT_BINARY;
+	size_t start = out->len;
+	uint16_t count = 0;
+
+	buffer_append(out, &count, sizeof(count));
+	for (int column = 0; column < format->table->ncolumns; column++)
+	{
+		int number = batch->source->field_of_column[column];
+		Field field;
+
+		if (number < 0)
+			continue;
+		field = fields[number];
+		count++;
+		if (field.len == FIELD_NULL || encoded)
+		{
+			buffer_append(out, &(uint32_t){htobe32((uint32_t) field.len)},
+						  sizeof(uint32_t));
+			buffer_append(out, batch->data + field.offset,
+						  field.len > 0 ? (size_t) field.len : 0);
+		}
+		else if (field.len < 0 || format->encoders[column] == NULL ||
+				 !wire_encode(format->encoders[column],
+							  batch->data + field.offset, (size_t) field.len,
+							  out))
+			return false;
+	}
+	memcpy(out->data + start, &(uint16_t){htobe16(count)}, sizeof(count));
+	return true;
+}
+
+bool
+copyrows_write(const CopyFormat *format, const RowBatch *batch, uint32_t row,
+			   bool binary, Buffer *out)
+{
+	const Field *fields = batch->fields + batch->rows[row].fields;
+
+	if (binary)
+		return write_binary(format, batch, fields, out);
+	write_text(format, batch, fields, out);
+	return true;
+}
+
+bool
+copyrows_statement(const CopyFormat *format, const Source *source,
+				   const Field *fields, bool binary, Buffer *out,
+				   LoadError *err)
+{
+	const Table *table = format->table;
+	int nsent = 0;
+	int nloadable = 0;
+
+	out->len = 0;
+	buffer_printf(out, "COPY %s", format->target);
+	for (int i = 0; i < table->ncolumns; i++)
+	{
+		nloadable += table->input_columns[i].loadable;
+		if (is_sent(format, source->field_of_column[i], fields))
+			buffer_printf(out, "%s%s", nsent++ == 0 ? " (" : ", ",
+						  table->columns[i].quoted_name);
+	}
+	buffer_printf(out, "%s FROM STDIN ", nsent > 0 ? ")" : "");
+
+	if (binary)
+		buffer_printf(out, "(FORMAT binary)");
+	else
+		buffer_printf(out, "(ENCODING '%s'%s)", format->encoding,
+					  format->defaults == DEFAULTS_MARKED &&
+							  source->dialect.default_marker
+						  ? ", DEFAULT E'\\" DEFAULT_MARKER "'"
+						  : "");
+	return nsent > 0 || nloadable == 0 ||
+		   error_set(err,
+					 "cannot use COPY for a row that gives no column a value");
+}

@@ -1,0 +1,261 @@
+/*
+ * trialtable.c
+ *	  A temporary table with the target's name and columns, for trial COPYs.
+ *
+ * A trial must change nothing, so the table has no triggers and draws from no
+ * sequence.  A column whose value might come from a default that is left out
+ * is "unknown", and so is left out whatever depends on such a column.
+ */
+#include "loader/copyin/trialtable.h"
+
+#include "loader/target/harmless.h"
+
+/* clang-format off */
+
+/* Each column's collation, and its default if that is safe to evaluate. */
+static const char columns_sql[] =
+	"SELECT CASE WHEN a.attcollation OPERATOR(pg_catalog.<>) 0 "
+	"    THEN a.attcollation::pg_catalog.regcollation END, "
+	"  CASE WHEN " CALLS_ONLY("e", CLOCK_FUNCTIONS) " AND a.attgenerated" EQ "'' "
+	"    THEN pg_catalog.pg_get_expr(e, $1) END "
+	"FROM pg_catalog.pg_attribute a "
+	"LEFT JOIN pg_catalog.pg_type t ON t.oid" EQ "a.atttypid "
+	"LEFT JOIN pg_catalog.pg_attrdef d "
+	"  ON d.adrelid" EQ "a.attrelid AND d.adnum" EQ "a.attnum, "
+	"COALESCE(d.adbin, t.typdefaultbin) e "
+	"WHERE a.attrelid" EQ "$1 AND a.attnum OPERATOR(pg_catalog.>) 0 "
+	"ORDER BY a.attnum";
+
+/* $2 holds the unknown columns' names, which all partitions share. */
+#define IS_UNKNOWN "a.attname" EQ "ANY ($2::pg_catalog.name[])"
+
+/* A partitioned table depends internally on the columns of its key. */
+static const char unknown_keys_sql[] =
+	"SELECT FROM pg_catalog.pg_depend d JOIN pg_catalog.pg_attribute a "
+	"  ON a.attrelid" EQ "d.objid AND a.attnum" EQ "d.objsubid "
+	"WHERE d.classid" EQ "'pg_catalog.pg_class'::pg_catalog.regclass "
+	"AND d.refobjid" EQ "d.objid AND d.deptype" EQ "'i' AND " IS_UNKNOWN
+	"AND (d.objid" EQ "ANY " TABLE_TREE " OR d.objid" EQ "ANY ("
+	"  SELECT pg_catalog.pg_partition_ancestors($1)::pg_catalog.oid))";
+
+/* The table and its partitions, parents first.  Their names may clash. */
+static const char members_sql[] =
+	"WITH m AS (SELECT c.oid, c.relpartbound, t.parentrelid, t.level, "
+	"  pg_catalog.format('pg_temp.%I', CASE WHEN t.level" EQ "0 "
+	"    OR pg_catalog.count(*) OVER (PARTITION BY c.relname)" EQ "1 "
+	"    THEN c.relname::pg_catalog.text "
+	"    ELSE pg_catalog.concat(c.oid, '_', c.relname) END) AS name "
+	"  FROM pg_catalog.pg_partition_tree($1::pg_catalog.oid) t "
+	"  JOIN pg_catalog.pg_class c ON c.oid" EQ "t.relid) "
+	"SELECT m.oid, m.name, p.name, pg_catalog.pg_get_expr(m.relpartbound, m.oid), "
+	"  pg_catalog.pg_get_partkeydef(m.oid), "
+	"  pg_catalog.pg_get_partition_constraintdef(m.oid) "
+	"FROM m LEFT JOIN m p ON p.oid" EQ "m.parentrelid ORDER BY m.level";
+
+/*
+ * A table's constraints, as clauses of ALTER TABLE.  It gets none if a BEFORE
+ * ROW INSERT trigger might mend a row before it is checked.
+ */
+static const char constraints_sql[] =
+	"SELECT clause FROM ("
+	"  SELECT pg_catalog.format('ALTER %I SET NOT NULL', a.attname) "
+	"  FROM pg_catalog.pg_attribute a WHERE a.attrelid" EQ "$1 AND a.attnotnull "
+	"  AND a.attnum OPERATOR(pg_catalog.>) 0 AND NOT " IS_UNKNOWN
+	"  UNION ALL "
+	"  SELECT pg_catalog.format('ADD CONSTRAINT %I %s', k.conname, "
+	"    pg_catalog.pg_get_constraintdef(k.oid)) "
+	"  FROM pg_catalog.pg_constraint k "
+	"  WHERE k.conrelid" EQ "$1 AND k.contype" EQ "'c' "
+	"  AND 0 OPERATOR(pg_catalog.<) ALL (COALESCE(k.conkey, '{}')) "
+	"  AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute a "
+	"    WHERE a.attrelid" EQ "$1 AND a.attnum" EQ "ANY (k.conkey) "
+	"    AND " IS_UNKNOWN ")) s (clause) "
+	"WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_trigger "
+	"  WHERE tgrelid" EQ "ANY " TABLE_TREE
+	"  AND (tgtype OPERATOR(pg_catalog.&) 7::pg_catalog.int2)" EQ "7)";
+
+/* clang-format on */
+
+enum
+{
+	COLUMN_COLLATION,
+	COLUMN_SAFE_DEFAULT
+};
+
+enum
+{
+	MEMBER_OID,
+	MEMBER_NAME,
+	MEMBER_PARENT,
+	MEMBER_BOUND,
+	MEMBER_KEY,
+	MEMBER_CONSTRAINT
+};
+
+typedef struct Scratch
+{
+	const Load *load;
+	Connection *connection;
+	const char *name;
+	Buffer sql;		/* the statements so far */
+	Buffer unknown; /* an SQL array of names */
+} Scratch;
+
+static void
+add_unknown(Scratch *scratch, const char *name)
+{
+	buffer_printf(&scratch->unknown, "%s\"",
+				  scratch->unknown.len > 1 ? "," : "");
+	for (; *name != '\0'; name++)
+		buffer_printf(&scratch->unknown, "%s%c",
+					  *name == '"' || *name == '\\' ? "\\" : "", *name);
+	buffer_printf(&scratch->unknown, "\"");
+}
+
+static void
+define_column(Scratch *scratch, const PGresult *facts, int i, bool constrained)
+{
+	const Load *load = scratch->load;
+	const Column *column = &load->table->columns[i];
+	const Source *source = reader_first_source(load->reader);
+	bool varies = reader_columns_may_vary(load->reader);
+	bool given = varies || source->field_of_column[i] >= 0;
+
+	/* A trial sends a null for a field that asks for its default. */
+	bool marked = given && source->dialect.default_marker != NULL;
+	bool safe =
+		constrained && !marked && !PQgetisnull(facts, i, COLUMN_SAFE_DEFAULT);
+	bool unknown =
+		column->generated || (load->table->input_columns[i].has_default &&
+							  !safe && (marked || varies || !given));
+
+	if (unknown)
+		add_unknown(scratch, column->name);
+
+	/* Its own type might be a domain, whose default would then be evaluated. */
+	if (unknown && !given)
+	{
+		buffer_printf(&scratch->sql, "%s pg_catalog.text", column->quoted_name);
+		return;
+	}
+	buffer_printf(&scratch->sql, "%s %s", column->quoted_name,
+				  column->type_name);
+	if (!PQgetisnull(facts, i, COLUMN_COLLATION))
+		buffer_printf(&scratch->sql, " COLLATE %s",
+					  PQgetvalue(facts, i, COLUMN_COLLATION));
+	if (safe)
+		buffer_printf(&scratch->sql, " DEFAULT (%s)",
+					  PQgetvalue(facts, i, COLUMN_SAFE_DEFAULT));
+}
+
+static bool
+define_table(Scratch *scratch, bool constrained, LoadError *err)
+{
+	const Table *table = scratch->load->table;
+	PGresult *facts = connection_query(scratch->connection, columns_sql, 1,
+									   &TEXT_PARAM(table->oid_text), err);
+	bool ok = facts != NULL && (PQntuples(facts) == table->ncolumns ||
+								table_report_change(table, err));
+	int count = 0;
+
+	buffer_printf(&scratch->sql, "CREATE TABLE %s (", scratch->name);
+	buffer_printf(&scratch->unknown, "{");
+	for (int i = 0; ok && i < table->ncolumns; i++)
+	{
+		if (table->columns[i].dropped)
+			continue;
+		buffer_printf(&scratch->sql, "%s", count++ > 0 ? ", " : "");
+		define_column(scratch, facts, i, constrained);
+	}
+	buffer_printf(&scratch->sql, ")");
+	buffer_printf(&scratch->unknown, "}");
+	PQclear(facts);
+	return ok;
+}
+
+static PGresult *
+ask_with_unknown(const Scratch *scratch, const char *sql, const char *oid,
+				 LoadError *err)
+{
+	return connection_query(
+		scratch->connection, sql, 2,
+		(Param[]){TEXT_PARAM(oid), TEXT_PARAM(scratch->unknown.data)}, err);
+}
+
+static bool
+add_constraints(Scratch *scratch, const char *oid, const char *name,
+				LoadError *err)
+{
+	PGresult *clauses = ask_with_unknown(scratch, constraints_sql, oid, err);
+
+	for (int i = 0; i < PQntuples(clauses); i++)
+		buffer_printf(&scratch->sql, "; ALTER TABLE %s %s", name,
+					  PQgetvalue(clauses, i, 0));
+	PQclear(clauses);
+	return clauses != NULL;
+}
+
+/* The first member's CREATE TABLE has been written up to its key. */
+static bool
+add_member(Scratch *scratch, const PGresult *members, int i, LoadError *err)
+{
+	const char *name = PQgetvalue(members, i, MEMBER_NAME);
+	bool is_leaf = PQgetisnull(members, i, MEMBER_KEY);
+
+	if (i > 0)
+		buffer_printf(&scratch->sql, "; CREATE TABLE %s PARTITION OF %s %s",
+					  name, PQgetvalue(members, i, MEMBER_PARENT),
+					  PQgetvalue(members, i, MEMBER_BOUND));
+	if (!is_leaf)
+		buffer_printf(&scratch->sql, " PARTITION BY %s",
+					  PQgetvalue(members, i, MEMBER_KEY));
+	if (i == 0 && !PQgetisnull(members, i, MEMBER_CONSTRAINT))
+		buffer_printf(
+			&scratch->sql,
+			"; ALTER TABLE %s ADD CONSTRAINT \"partition constraint\" CHECK (%s)",
+			name, PQgetvalue(members, i, MEMBER_CONSTRAINT));
+	return !is_leaf ||
+		   add_constraints(scratch, PQgetvalue(members, i, MEMBER_OID), name,
+						   err);
+}
+
+static bool
+constrain(Scratch *scratch, LoadError *err)
+{
+	const char *oid = scratch->load->table->oid_text;
+	PGresult *unknown_keys =
+		ask_with_unknown(scratch, unknown_keys_sql, oid, err);
+	PGresult *members = NULL;
+	bool ok = unknown_keys != NULL;
+
+	if (ok && PQntuples(unknown_keys) == 0)
+	{
+		members = connection_query(scratch->connection, members_sql, 1,
+								   &TEXT_PARAM(oid), err);
+		ok = members != NULL;
+	}
+	if (ok && PQntuples(members) == 0)
+		ok = add_constraints(scratch, oid, scratch->name, err);
+	for (int i = 0; ok && i < PQntuples(members); i++)
+		ok = add_member(scratch, members, i, err);
+	PQclear(unknown_keys);
+	PQclear(members);
+	return ok;
+}
+
+bool
+scratch_create(const Load *load, Connection *connection, bool constrained,
+			   Buffer *name, LoadError *err)
+{
+	Scratch scratch = {.load = load, .connection = connection};
+	bool ok;
+
+	buffer_printf(name, "pg_temp.%s", load->table->quoted_relname);
+	scratch.name = name->data;
+	ok = define_table(&scratch, constrained, err) &&
+		 (!constrained || constrain(&scratch, err)) &&
+		 connection_execute(connection, scratch.sql.data, err);
+	buffer_free(&scratch.sql);
+	buffer_free(&scratch.unknown);
+	return ok;
+}

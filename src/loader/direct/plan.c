@@ -1,0 +1,363 @@
+/*
+ * plan.c
+ *	  Read bulkfill.describe's answer, whose layout helper/begin/describe.c
+ *gives.
+ */
+#include "loader/direct/plan.h"
+
+#include <stdlib.h>
+
+#include "input/chunk/recode.h"
+#include "loader/direct/message.h"
+#include "pagebuild/types/oids.h"
+
+static void *
+allocate(Plan *plan, int count, size_t size)
+{
+	return pool_add(&plan->owned, memory_alloc((size_t) count, size));
+}
+
+/* A word from min to below limit. */
+static int
+read_index(Message *in, int min, int limit)
+{
+	int32_t word = message_get_word(in);
+
+	in->broken |= word < min || word >= limit;
+	return in->broken ? min : word;
+}
+
+static const char *
+read_name(Message *in)
+{
+	Value name = message_get_value(in);
+
+	in->broken |= name.len <= 0 || name.data[name.len - 1] != '\0';
+	return in->broken ? "" : name.data;
+}
+
+static Attribute
+read_storage(Message *in)
+{
+	Attribute att;
+
+	att.len = (int16_t) message_get_word(in);
+	att.align = (uint8_t) read_index(in, 1, MAX_ALIGN + 1);
+	att.storage = (char) message_get_word(in);
+	att.compression = (char) message_get_word(in);
+	att.not_null = message_get_word(in);
+	att.dropped = message_get_word(in);
+	return att;
+}
+
+static void
+read_type(Plan *plan, Message *in, ColumnType *type)
+{
+	EnumLabel *labels;
+	ColumnType *element;
+
+	type->oid = (uint32_t) message_get_word(in);
+	type->typmod = message_get_word(in);
+	type->checks_nulls = message_get_word(in);
+	type->nlabels = message_get_count(in);
+	type->labels = labels = allocate(plan, type->nlabels, sizeof(EnumLabel));
+	for (int i = 0; i < type->nlabels; i++)
+	{
+		labels[i].label = read_name(in);
+		labels[i].oid = (uint32_t) message_get_word(in);
+	}
+	if (!message_get_word(in))
+		return;
+	type->element_storage.len = (int16_t) message_get_word(in);
+	type->element_storage.align = (uint8_t) read_index(in, 1, MAX_ALIGN + 1);
+	type->element = element = allocate(plan, 1, sizeof(ColumnType));
+	read_type(plan, in, element);
+}
+
+/* Returns whether the column is as the table has it. */
+static bool
+read_column(Plan *plan, Message *in, int i, Attribute *att)
+{
+	const Table *table = plan->table;
+	ColumnPlan *column = &plan->columns[i];
+	bool same;
+
+	*att = read_storage(in);
+	same = strcmp(read_name(in), table->input_columns[i].name) == 0;
+	same &= (Oid) message_get_word(in) == table->columns[i].type;
+	same &= message_get_word(in) == table->columns[i].typmod;
+	column->constant_default.len = VALUE_NULL;
+	if (att->dropped)
+		return same;
+
+	read_type(plan, in, &plan->types[i]);
+	column->default_kind = read_index(in, DEFAULT_NONE, DEFAULT_EACH_ROW + 1);
+	column->leader_converts = message_get_word(in);
+	plan->ordered_defaults |= column->default_kind == DEFAULT_EACH_ROW;
+	return same;
+}
+
+static bool
+read_columns(Plan *plan, Message *in)
+{
+	int natts = message_get_count(in);
+	Attribute *atts = allocate(plan, natts, sizeof(Attribute));
+	bool same = natts == plan->table->ncolumns;
+
+	plan->layout = (Layout){natts, atts};
+	plan->types = allocate(plan, natts, sizeof(ColumnType));
+	plan->columns = allocate(plan, natts, sizeof(ColumnPlan));
+	for (int i = 0; same && i < natts; i++)
+		same = read_column(plan, in, i, &atts[i]);
+	return same;
+}
+
+static void
+read_leaf(Plan *plan, Message *in, Leaf *leaf)
+{
+	Attribute *atts;
+	int natts;
+
+	leaf->name = read_name(in);
+	leaf->toast_target = read_index(in, -1, plan->ntargets);
+	leaf->toast.layout = &leaf->layout;
+	leaf->toast.toast_relid = (uint32_t) message_get_word(in);
+	leaf->toast.target_bytes = (size_t) read_index(in, 0, PAGE_BYTES);
+	leaf->reserve_bytes = (size_t) read_index(in, 0, PAGE_BYTES);
+
+	natts = read_index(in, 0, TUPLE_MAX_ATTS + 1);
+	atts = allocate(plan, natts, sizeof(Attribute));
+	leaf->layout = (Layout){natts, atts};
+	leaf->root_column = allocate(plan, natts, sizeof(int));
+	leaf->rearranged = natts != plan->layout.natts;
+	for (int i = 0; i < natts; i++)
+	{
+		atts[i] = read_storage(in);
+		leaf->root_column[i] = read_index(in, -1, plan->layout.natts);
+		leaf->rearranged =
+			leaf->rearranged ||
+			leaf->root_column[i] != (plan->layout.atts[i].dropped ? -1 : i);
+	}
+}
+
+static KeyType
+read_key_type(Message *in)
+{
+	switch (message_get_word(in))
+	{
+		case OID_BOOL:
+			return KEY_BOOL;
+		case OID_INT2:
+			return KEY_INT2;
+		case OID_INT4:
+		case OID_DATE:
+			return KEY_INT4;
+		case OID_INT8:
+		case OID_TIME:
+		case OID_TIMESTAMP:
+		case OID_TIMESTAMPTZ:
+			return KEY_INT8;
+		case OID_UUID:
+			return KEY_UUID;
+		default:
+			return KEY_TEXT;
+	}
+}
+
+static void
+read_bounds(Plan *plan, Message *in, PartitionNode *node)
+{
+	PartitionBound *bounds;
+	int *indexes;
+
+	node->nbounds = message_get_count(in);
+	node->bounds = bounds =
+		allocate(plan, node->nbounds, node->nkeys * sizeof(PartitionBound));
+	for (int i = 0; i < node->nbounds * node->nkeys; i++)
+	{
+		bounds[i].infinite = message_get_word(in);
+		bounds[i].value = message_get_value(in);
+	}
+	node->nindexes = message_get_count(in);
+	node->indexes = indexes = allocate(plan, node->nindexes, sizeof(int));
+	for (int i = 0; i < node->nindexes; i++)
+		indexes[i] = message_get_word(in);
+	node->null_index = message_get_word(in);
+	node->default_index = message_get_word(in);
+
+	if (node->strategy == 'l' && !in->broken)
+		route_sort_list(node->keys[0].type, bounds, indexes, node->nbounds);
+}
+
+static const PartitionNode *
+read_routes(Plan *plan, Message *in)
+{
+	PartitionNode *node = allocate(plan, 1, sizeof(PartitionNode));
+	PartitionKey *keys;
+	PartitionChild *children;
+
+	node->strategy = (char) message_get_word(in);
+	node->nkeys = message_get_count(in);
+	node->keys = keys = allocate(plan, node->nkeys, sizeof(PartitionKey));
+	for (int i = 0; i < node->nkeys; i++)
+	{
+		keys[i].column = read_index(in, 0, plan->layout.natts);
+		keys[i].type = read_key_type(in);
+	}
+	read_bounds(plan, in, node);
+
+	node->nchildren = message_get_count(in);
+	node->children = children =
+		allocate(plan, node->nchildren, sizeof(PartitionChild));
+	for (int i = 0; i < node->nchildren; i++)
+	{
+		children[i].leaf = read_index(in, -1, plan->nleaves);
+		if (children[i].leaf < 0)
+			children[i].node = read_routes(plan, in);
+	}
+	return node;
+}
+
+static void
+read_targets(Plan *plan, Message *in)
+{
+	Message routes;
+
+	plan->ntargets = message_get_word(in);
+	plan->nleaves = message_get_count(in);
+	plan->leaves = allocate(plan, plan->nleaves, sizeof(Leaf));
+	for (int i = 0; i < plan->nleaves; i++)
+		read_leaf(plan, in, &plan->leaves[i]);
+
+	plan->server_checks = message_get_word(in);
+	routes = message_within(message_get_value(in));
+	if (message_has_more(&routes))
+		plan->routes = read_routes(plan, &routes);
+	in->broken |= routes.broken;
+}
+
+static void
+read_zone(Plan *plan, Message *in)
+{
+	const size_t span_bytes = 2 * sizeof(int32_t) + sizeof(int64_t);
+	int count = (int) ((size_t) (in->end - in->next) / span_bytes);
+	ZoneSpan *spans = allocate(plan, count, sizeof(ZoneSpan));
+
+	for (int i = 0; i < count; i++)
+	{
+		Value start = message_get_value(in);
+
+		if (start.len == sizeof(int64_t))
+			memcpy(&spans[i].start, start.data, sizeof(int64_t));
+		spans[i].offset = message_get_word(in);
+	}
+	if (count > 0)
+		plan->context.zone = (Zone){count - 1, spans, spans[count - 1].start};
+}
+
+static bool
+read_description(Plan *plan, Connection *leader, LoadError *err)
+{
+	Message in;
+
+	plan->answers[0] = connection_query_binary(
+		leader, "SELECT bulkfill.describe()", 0, NULL, err);
+	if (plan->answers[0] == NULL)
+		return false;
+	in = message_open(plan->answers[0]);
+	if (!read_columns(plan, &in))
+		return table_report_change(plan->table, err);
+	read_targets(plan, &in);
+	read_zone(plan, &in);
+	return message_check(&in, err);
+}
+
+/* One that fails is an error only for a row that needs it. */
+static bool
+evaluate_constant_defaults(Plan *plan, Connection *leader, LoadError *err)
+{
+	Buffer attnums = {0};
+	Message in;
+
+	for (int i = 0; i < plan->layout.natts; i++)
+		if (plan->columns[i].default_kind == DEFAULT_ONCE)
+			message_put_word(&attnums, i + 1);
+	if (attnums.len == 0)
+		return true;
+	plan->answers[1] =
+		connection_query_binary(leader, "SELECT bulkfill.defaults($1, true)", 1,
+								&BINARY_PARAM(attnums.data, attnums.len), err);
+	buffer_free(&attnums);
+	if (plan->answers[1] == NULL)
+		return false;
+
+	in = message_open(plan->answers[1]);
+	for (int i = 0; i < plan->layout.natts; i++)
+		if (plan->columns[i].default_kind == DEFAULT_ONCE)
+			plan->columns[i].constant_default = message_get_value(&in);
+	return message_check(&in, err);
+}
+
+EncodeContext
+plan_encode_context(const Connection *connection)
+{
+	static const ZoneSpan always_utc = {INT64_MIN / 2, 0};
+	const PGconn *conn = connection_handle(connection);
+	const char *encoding = PQparameterStatus(conn, "server_encoding");
+	const char *zone = PQparameterStatus(conn, "TimeZone");
+	EncodeContext context = {
+		.charset = encoding_is_single_byte(encoding) ? CHARSET_SINGLE_BYTE
+													 : CHARSET_OTHER,
+		.client_encoding_differs =
+			strcmp(encoding, PQparameterStatus(conn, "client_encoding")) != 0,
+		.array_nulls_off =
+			connection_input_settings(connection).array_nulls_off,
+		.has_own_abbreviations =
+			connection_input_settings(connection).has_own_abbreviations};
+
+	if (strcmp(encoding, "UTF8") == 0)
+		context.charset = CHARSET_UTF8;
+	if (zone != NULL &&
+		(strcmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0))
+		context.zone = (Zone){1, &always_utc, INT64_MAX / 2};
+	return context;
+}
+
+Plan *
+plan_create(Connection *leader, const Table *table, LoadError *err)
+{
+	Plan *plan = memory_alloc(1, sizeof(Plan));
+
+	plan->table = table;
+	plan->context = plan_encode_context(leader);
+	if (!read_description(plan, leader, err) ||
+		!evaluate_constant_defaults(plan, leader, err))
+	{
+		plan_free(plan);
+		return NULL;
+	}
+	for (int binary = 0; binary < 2; binary++)
+	{
+		plan->encoders[binary] =
+			allocate(plan, plan->layout.natts, sizeof(void *));
+		for (int i = 0; i < plan->layout.natts; i++)
+			plan->encoders[binary][i] =
+				encoder_create(&plan->types[i], &plan->context, binary);
+	}
+	return plan;
+}
+
+void
+plan_free(Plan *plan)
+{
+	if (plan == NULL)
+		return;
+	for (int binary = 0; binary < 2; binary++)
+		for (int i = 0;
+			 plan->encoders[binary] != NULL && i < plan->layout.natts; i++)
+			encoder_free((Encoder *) plan->encoders[binary][i]);
+	PQclear(plan->answers[0]);
+	PQclear(plan->answers[1]);
+	pool_free(&plan->owned);
+	free(plan);
+}

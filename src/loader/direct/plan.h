@@ -1,0 +1,77 @@
+/*
+ * plan.h
+ *	  All that the workers of a direct load need to know about the table.
+ *
+ * Read from the extension after bulkfill.begin, under its locks, and never
+ * changed afterwards.
+ */
+#ifndef BULKFILL_PLAN_H
+#define BULKFILL_PLAN_H
+
+#include "base/protocol.h"
+#include "loader/target/table.h"
+#include "pagebuild/heap/toast.h"
+#include "pagebuild/route/route.h"
+#include "pagebuild/types/encoder.h"
+
+/*
+ * A table that stores rows: the target itself, or one of its partitions.  Its
+ * number is also its target's, for bulkfill.write_range.
+ */
+typedef struct Leaf
+{
+	const char *name;	  /* relname, for messages */
+	int toast_target;	  /* or -1 */
+	size_t reserve_bytes; /* kept free on each page, for the fillfactor */
+	Layout layout;
+	ToastTable toast;
+
+	/* Each attribute's number in the root, or -1 if it is dropped. */
+	int *root_column;
+	bool rearranged; /* the root's tuples do not serve as they are */
+} Leaf;
+
+typedef struct ColumnPlan
+{
+	DefaultKind default_kind;
+	Value constant_default; /* null unless that is DEFAULT_ONCE */
+	bool leader_converts;
+} ColumnPlan;
+
+typedef struct Plan
+{
+	const Table *table;
+
+	/* The root's columns. */
+	Layout layout;
+	ColumnType *types;
+	ColumnPlan *columns;
+	const Encoder **encoders[2]; /* for text, and for binary */
+	EncodeContext context;
+
+	int nleaves;
+	Leaf *leaves;
+	int ntargets;
+
+	/* NULL unless the table is partitioned and the client can route. */
+	const PartitionNode *routes;
+
+	/* Rows must pass evaluator_check_rows, which also routes them. */
+	bool server_checks;
+
+	/* Some default must be drawn for each row, in input order. */
+	bool ordered_defaults;
+
+	PGresult *answers[2]; /* which the plan points into */
+	Pool owned;
+} Plan;
+
+/* Fails if the table's columns are no longer those of "table". */
+extern Plan *plan_create(Connection *leader, const Table *table,
+						 LoadError *err);
+extern void plan_free(Plan *plan);
+
+/* What any connection can tell without the extension: no time zone's rules. */
+extern EncodeContext plan_encode_context(const Connection *connection);
+
+#endif

@@ -1,0 +1,91 @@
+/*
+ * sender.c
+ *	  Send ranges of pages to bulkfill.write_range, on one connection.
+ */
+#include "loader/direct/sender.h"
+
+#include <stdio.h>
+
+#include "base/protocol.h"
+#include "pagebuild/heap/layout.h"
+
+#define ZSTD_LEVEL 1
+#define RANGES_TO_SKIP 16
+
+static const char write_sql[] = "SELECT bulkfill.write_range($1, $2, $3, $4)";
+
+Sender
+sender_make(Connection *connection, const char *token, bool compress)
+{
+	Sender sender = {.connection = connection, .token = token};
+
+	if (compress && (sender.zstd = ZSTD_createCCtx()) == NULL)
+		memory_exhausted();
+	return sender;
+}
+
+void
+sender_free(Sender *sender)
+{
+	ZSTD_freeCCtx(sender->zstd);
+	buffer_free(&sender->frame);
+}
+
+/*
+ * A custom plan would copy the pages into itself.  The time-out is for what the
+ * server cannot see: a deadlock that runs through the client, as when an input
+ * function waits for a lock that the leader holds.
+ */
+bool
+sender_prepare(Sender *sender, LoadError *err)
+{
+	sender->prepared =
+		connection_execute(
+			sender->connection,
+			"SET plan_cache_mode = force_generic_plan; SET lock_timeout = '10s'",
+			err) &&
+		connection_prepare(sender->connection, write_sql, err);
+	return sender->prepared;
+}
+
+/* The frame's length, or 0 if it would not save a tenth. */
+static size_t
+compress_pages(Sender *sender, const char *pages, size_t len)
+{
+	size_t limit = len - len / 10;
+	size_t result;
+
+	if (sender->zstd == NULL ||
+		(sender->nskipped > 0 && sender->nskipped-- > 0))
+		return 0;
+	result =
+		ZSTD_compressCCtx(sender->zstd, buffer_reserve(&sender->frame, limit),
+						  limit, pages, len, ZSTD_LEVEL);
+	if (!ZSTD_isError(result))
+		return result;
+	sender->nskipped = RANGES_TO_SKIP;
+	return 0;
+}
+
+bool
+sender_send(Sender *sender, int target, const char *pages, int npages,
+			LoadError *err)
+{
+	size_t len = (size_t) npages * PAGE_BYTES;
+	size_t frame_len;
+	char number[12];
+	Param params[4] = {TEXT_PARAM(sender->token), TEXT_PARAM(number)};
+
+	sender->npages += (uint64_t) npages;
+	if (sender->token == NULL)
+		return true;
+
+	snprintf(number, sizeof(number), "%d", target);
+	frame_len = compress_pages(sender, pages, len);
+	params[2] = frame_len > 0 ? BINARY_PARAM(sender->frame.data, frame_len)
+							  : BINARY_PARAM(pages - RANGE_PAD_BYTES,
+											 RANGE_PAD_BYTES + len);
+	params[3] = BOOL_PARAM(frame_len > 0);
+	return connection_send(sender->connection,
+						   sender->prepared ? NULL : write_sql, 4, params, err);
+}

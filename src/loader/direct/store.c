@@ -1,0 +1,152 @@
+/*
+ * store.c
+ *	  Put a routed tuple in its leaf: its layout, NOT NULL, TOAST and a page.
+ */
+#include "loader/direct/store.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Few at first, since ids that go unused still advance the server's counter. */
+#define FIRST_ID_COUNT 16
+#define MAX_ID_COUNT 2048
+
+#define DRY_RUN_ID 1
+
+/* What a ToastSink's functions need. */
+typedef struct Toasting
+{
+	Store *store;
+	int leaf;
+	LoadError *err;
+} Toasting;
+
+Store
+store_make(const Plan *plan, Connection *leader, Sender *sender)
+{
+	return (Store){.plan = plan,
+				   .leader = leader,
+				   .outbox = outbox_make(plan, sender),
+				   .toaster = toaster_create(),
+				   .id_supplies =
+					   memory_alloc(plan->nleaves, sizeof(IdSupply))};
+}
+
+void
+store_free(Store *store)
+{
+	for (int i = 0; i < store->plan->nleaves; i++)
+		buffer_free(&store->id_supplies[i].ids);
+	free(store->id_supplies);
+	buffer_free(&store->rearranged);
+	toaster_free(store->toaster);
+	outbox_free(&store->outbox);
+}
+
+static bool
+draw_ids(Store *store, int leaf, LoadError *err)
+{
+	IdSupply *supply = &store->id_supplies[leaf];
+	int count = supply->count == 0 ? FIRST_ID_COUNT : 2 * supply->count;
+	char texts[2][12];
+	Param params[] = {TEXT_PARAM(texts[0]), TEXT_PARAM(texts[1])};
+	PGresult *result;
+
+	supply->count = count < MAX_ID_COUNT ? count : MAX_ID_COUNT;
+	snprintf(texts[0], sizeof(texts[0]), "%d",
+			 store->plan->leaves[leaf].toast_target);
+	snprintf(texts[1], sizeof(texts[1]), "%d", supply->count);
+	result = connection_query_binary(
+		store->leader, "SELECT bulkfill.toast_ids($1, $2)", 2, params, err);
+	if (result == NULL)
+		return false;
+	supply->ids.len = supply->used_bytes = 0;
+	buffer_append(&supply->ids, PQgetvalue(result, 0, 0),
+				  (size_t) PQgetlength(result, 0, 0));
+	PQclear(result);
+	return true;
+}
+
+static bool
+next_value_id(void *arg, uint32_t *value_id)
+{
+	const Toasting *toasting = arg;
+	IdSupply *supply = &toasting->store->id_supplies[toasting->leaf];
+
+	*value_id = DRY_RUN_ID;
+	if (toasting->store->leader == NULL)
+		return true;
+	if (supply->used_bytes == supply->ids.len &&
+		!draw_ids(toasting->store, toasting->leaf, toasting->err))
+		return false;
+	memcpy(value_id, supply->ids.data + supply->used_bytes, sizeof(*value_id));
+	supply->used_bytes += sizeof(*value_id);
+	return true;
+}
+
+static bool
+add_chunk(void *arg, Tuple chunk)
+{
+	const Toasting *toasting = arg;
+	Store *store = toasting->store;
+
+	return outbox_add(&store->outbox,
+					  store->plan->leaves[toasting->leaf].toast_target, chunk,
+					  toasting->err);
+}
+
+static StoreResult
+shorten(Store *store, int leaf, Tuple *tuple, LoadError *err)
+{
+	Toasting toasting = {store, leaf, err};
+	ToastSink sink = {next_value_id, add_chunk, &toasting};
+	ToastResult result = toaster_shorten(
+		store->toaster, &store->plan->leaves[leaf].toast, &sink, tuple);
+
+	if (result != TOAST_TOO_BIG)
+		return result == TOAST_OK ? STORE_DONE : STORE_FAILED;
+	error_set(err, "row is too big: size %zu, maximum size %d",
+			  ALIGN_UP(tuple->len, MAX_ALIGN), PAGE_MAX_TUPLE_BYTES);
+	error_sqlstate(err, SQLSTATE_LIMIT_EXCEEDED);
+	return STORE_REFUSED;
+}
+
+void
+store_report_null(const Plan *plan, const char *relation, int column,
+				  LoadError *err)
+{
+	error_set(
+		err,
+		"null value in column \"%s\" of relation \"%s\" violates not-null constraint",
+		plan->table->input_columns[column].name, relation);
+	error_sqlstate(err, SQLSTATE_NOT_NULL);
+}
+
+StoreResult
+store_special_tuple(Store *store, int number, Tuple tuple, int *column,
+					LoadError *err)
+{
+	const Leaf *leaf = &store->plan->leaves[number];
+	StoreResult result = STORE_DONE;
+
+	if (leaf->rearranged)
+	{
+		buffer_recycle(&store->rearranged);
+		tuple = tuple_rearrange(&store->plan->layout, &leaf->layout,
+								leaf->root_column, tuple, &store->rearranged);
+	}
+	*column = tuple_find_forbidden_null(&leaf->layout, tuple);
+	if (*column >= 0)
+	{
+		*column = leaf->root_column[*column];
+		store_report_null(store->plan, leaf->name, *column, err);
+		return STORE_REFUSED;
+	}
+	if (tuple.len > TOAST_THRESHOLD_BYTES)
+		result = shorten(store, number, &tuple, err);
+	if (result != STORE_DONE)
+		return result;
+	store->nrows++;
+	return outbox_add(&store->outbox, number, tuple, err) ? STORE_DONE
+														  : STORE_FAILED;
+}

@@ -1,0 +1,259 @@
+/*
+ * progress.c
+ *	  Show how far the load has come, and time its phases.
+ */
+#include "postgres_fe.h"
+
+#include "loader/display/progress.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/logging.h"
+
+#include "loader/display/progressbar.h"
+#include "loader/server/blockers.h"
+
+#define TICK_NS 100000000
+#define PLAIN_LINE_SECONDS 1.0
+#define LOCK_PATIENCE_SECONDS 0.4
+#define NOTICE_BYTES (2 * ERROR_TEXT_BYTES)
+
+static const char *const phase_names[NUM_PHASES] = {
+	[PHASE_START] = "starting",
+	[PHASE_LOCK] = "locking the table",
+	[PHASE_LOAD] = "loading rows",
+	[PHASE_INDEXES] = "building indexes",
+	[PHASE_CONSTRAINTS] = "checking constraints",
+	[PHASE_VERIFY] = "verifying",
+	[PHASE_COMMIT] = "committing",
+	[PHASE_ANALYZE] = "analyzing"};
+
+static struct
+{
+	const Options *options;
+	bool terminal;
+	bool has_thread;
+	pthread_t thread;
+	_Atomic uint64_t bytes;
+	_Atomic uint64_t rows;
+
+	pthread_mutex_t lock; /* guards the rest, and standard error */
+	pthread_cond_t stopped;
+	bool stopping;
+	int64_t total_bytes;
+	Phase phase;
+	double phase_start;
+	double seconds[NUM_PHASES];
+	double last_line;
+	bool drawn;
+	const Connection *leader; /* until the waiter's blockers are sought */
+	int waiter_pid;
+} display = {.lock = PTHREAD_MUTEX_INITIALIZER,
+			 .stopped = PTHREAD_COND_INITIALIZER,
+			 .total_bytes = -1};
+
+double
+progress_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
+}
+
+static void
+erase(void)
+{
+	if (display.drawn)
+		fputs("\r\033[K", stderr);
+	display.drawn = false;
+}
+
+/* The last column stays empty, or some terminals would wrap. */
+static int
+usable_width(void)
+{
+	struct winsize size;
+
+	return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1
+			   ? size.ws_col - 1
+			   : 79;
+}
+
+static void
+draw(void)
+{
+	double now = progress_now();
+	Reading reading = {display.phase == PHASE_LOAD ? NULL
+												   : phase_names[display.phase],
+					   now - display.phase_start, display.rows, display.bytes,
+					   display.total_bytes};
+	Buffer text = {0};
+
+	/* The start may have a password prompt, or input that is being typed. */
+	if (!display.options->progress || display.phase == PHASE_START ||
+		(!display.terminal && now - display.last_line < PLAIN_LINE_SECONDS))
+		return;
+	meter_describe(&reading, display.terminal ? usable_width() : 0, &text);
+	if (display.terminal)
+		fprintf(stderr, "\r%s\033[K", text.data);
+	else
+		pg_log_info("%s", text.data + strspn(text.data, " "));
+	display.drawn = display.terminal;
+	display.last_line = now;
+	buffer_free(&text);
+}
+
+static void
+name_blockers(void)
+{
+	const Connection *leader = display.leader;
+	int pid = display.waiter_pid;
+	Buffer text = {0};
+
+	if (leader == NULL || display.phase != PHASE_LOCK ||
+		progress_now() - display.phase_start < LOCK_PATIENCE_SECONDS)
+		return;
+	display.leader = NULL;
+	pthread_mutex_unlock(&display.lock);
+	if (blockers_describe(leader, pid, &text))
+		progress_notice(false, text.data);
+	buffer_free(&text);
+	pthread_mutex_lock(&display.lock);
+}
+
+static void *
+run_display(void *arg)
+{
+	(void) arg;
+	pthread_mutex_lock(&display.lock);
+	while (!display.stopping)
+	{
+		struct timespec until = progress_deadline(TICK_NS);
+
+		pthread_cond_timedwait(&display.stopped, &display.lock, &until);
+		if (display.stopping)
+			break;
+		draw();
+		name_blockers();
+	}
+	pthread_mutex_unlock(&display.lock);
+	return NULL;
+}
+
+struct timespec
+progress_deadline(long nanoseconds)
+{
+	struct timespec until;
+
+	clock_gettime(CLOCK_REALTIME, &until);
+	until.tv_nsec += nanoseconds;
+	until.tv_sec += until.tv_nsec / 1000000000;
+	until.tv_nsec %= 1000000000;
+	return until;
+}
+
+void
+progress_start(const Options *options)
+{
+	const char *terminal = getenv("TERM");
+
+	display.options = options;
+	display.terminal =
+		isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+	display.phase_start = display.last_line = progress_now();
+	display.has_thread =
+		(options->progress || !options->quiet) &&
+		pthread_create(&display.thread, NULL, run_display, NULL) == 0;
+}
+
+void
+progress_stop(void)
+{
+	progress_set_phase(PHASE_START);
+	pthread_mutex_lock(&display.lock);
+	display.stopping = true;
+	erase();
+	pthread_cond_signal(&display.stopped);
+	pthread_mutex_unlock(&display.lock);
+	if (display.has_thread)
+		pthread_join(display.thread, NULL);
+}
+
+void
+progress_set_total(int64_t bytes)
+{
+	pthread_mutex_lock(&display.lock);
+	display.total_bytes = bytes;
+	pthread_mutex_unlock(&display.lock);
+}
+
+void
+progress_add(uint64_t bytes, uint64_t rows)
+{
+	display.bytes += bytes;
+	display.rows += rows;
+}
+
+void
+progress_set_phase(Phase phase)
+{
+	double now;
+
+	pthread_mutex_lock(&display.lock);
+
+	/* With -P, even a short load gets its one line. */
+	if (display.phase == PHASE_LOAD && !display.terminal)
+	{
+		display.last_line = -PLAIN_LINE_SECONDS;
+		draw();
+	}
+	now = progress_now();
+	display.seconds[display.phase] += now - display.phase_start;
+	display.phase = phase;
+	display.phase_start = now;
+	pthread_mutex_unlock(&display.lock);
+}
+
+void
+progress_await_lock(const Connection *leader, const Connection *waiter)
+{
+	progress_set_phase(PHASE_LOCK);
+	pthread_mutex_lock(&display.lock);
+	display.leader = connection_is_pooled(waiter) ? NULL : leader;
+	display.waiter_pid = PQbackendPID(connection_handle(waiter));
+	pthread_mutex_unlock(&display.lock);
+}
+
+void
+progress_notice(bool warning, const char *message)
+{
+	char shown[NOTICE_BYTES];
+
+	if (!warning && display.options->quiet)
+		return;
+	error_escape(shown, sizeof(shown), message, strlen(message));
+	pthread_mutex_lock(&display.lock);
+	erase();
+	if (warning)
+		pg_log_warning("%s", shown);
+	else
+		pg_log_info("%s", shown);
+	pthread_mutex_unlock(&display.lock);
+}
+
+double
+progress_phase_seconds(Phase phase)
+{
+	return display.seconds[phase];
+}
+
+const char *
+progress_phase_name(Phase phase)
+{
+	return phase_names[phase];
+}

@@ -1,0 +1,61 @@
+/*
+ * progress.h
+ *	  Show how far the load has come, and time its phases.
+ *
+ * There is one display, on standard error, drawn by a thread of its own.  All
+ * but progress_start and progress_stop may be called from any thread.
+ */
+#ifndef BULKFILL_PROGRESS_H
+#define BULKFILL_PROGRESS_H
+
+#include <time.h>
+
+#include "loader/server/connection.h"
+
+typedef enum Phase
+{
+	PHASE_START,
+	PHASE_LOCK,
+	PHASE_LOAD,
+	PHASE_INDEXES,
+	PHASE_CONSTRAINTS,
+	PHASE_VERIFY,
+	PHASE_COMMIT,
+	PHASE_ANALYZE,
+	NUM_PHASES
+} Phase;
+
+/* Starts the clock, in PHASE_START. */
+extern void progress_start(const Options *options);
+
+/* Stops the clock and clears the display. */
+extern void progress_stop(void);
+
+/* The input's size, or -1 if it has none. */
+extern void progress_set_total(int64_t bytes);
+extern void progress_add(uint64_t bytes, uint64_t rows);
+extern void progress_set_phase(Phase phase);
+
+/*
+ * Enter PHASE_LOCK.  If it lasts, say who keeps the waiter waiting; that is
+ * asked on a clone of the leader.
+ */
+extern void progress_await_lock(const Connection *leader,
+								const Connection *waiter);
+
+/*
+ * Print a line, with its control characters escaped, and without garbling the
+ * display.  --quiet keeps only warnings.
+ */
+extern void progress_notice(bool warning, const char *message);
+
+/* Seconds on a monotonic clock. */
+extern double progress_now(void);
+
+/* For a timed wait of less than a second. */
+extern struct timespec progress_deadline(long nanoseconds);
+
+extern double progress_phase_seconds(Phase phase);
+extern const char *progress_phase_name(Phase phase);
+
+#endif

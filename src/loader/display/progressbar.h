@@ -1,0 +1,24 @@
+/*
+ * progressbar.h
+ *	  Word a load's progress, as a bar or as a plain line.
+ */
+#ifndef BULKFILL_PROGRESSBAR_H
+#define BULKFILL_PROGRESSBAR_H
+
+#include <stdint.h>
+
+#include "base/memory.h"
+
+typedef struct Reading
+{
+	const char *phase; /* NULL while rows are being loaded */
+	double seconds;	   /* in this phase */
+	uint64_t rows;
+	uint64_t bytes;
+	int64_t total_bytes; /* or -1 */
+} Reading;
+
+/* Append at most width characters; with a width of 0, a line without a bar. */
+extern void meter_describe(const Reading *reading, int width, Buffer *out);
+
+#endif

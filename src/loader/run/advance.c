@@ -1,0 +1,166 @@
+/*
+ * advance.c
+ *	  --advance-sequences, and the warning that it was needed.
+ */
+#include "loader/run/advance.h"
+
+#include <stdlib.h>
+
+#include "loader/display/progress.h"
+
+/*
+ * Numeric columns whose default is a bare nextval, and identity columns, whose
+ * sequence may belong to an ancestor of a partition.
+ */
+static const char find_sql[] =
+	"SELECT pg_catalog.quote_ident(a.attname), "
+	"  s.seqrelid::pg_catalog.regclass, s.seqincrement OPERATOR(pg_catalog.>) 0, "
+	"  s.seqmin, s.seqmax, a.attnum, EXISTS (SELECT FROM pg_catalog.pg_index i "
+	"    WHERE i.indrelid" EQ "$1 AND i.indisunique AND i.indpred IS NULL "
+	"    AND i.indkey[0]" EQ "a.attnum) "
+	"FROM pg_catalog.pg_attribute a "
+	"JOIN pg_catalog.pg_type t ON t.oid" EQ "a.atttypid, "
+	"LATERAL ("
+	"  SELECT d.refobjid FROM pg_catalog.pg_attrdef e "
+	"  JOIN pg_catalog.pg_depend d ON d.objid" EQ "e.oid "
+	"  WHERE d.classid" EQ "'pg_catalog.pg_attrdef'::pg_catalog.regclass "
+	"  AND d.refclassid" EQ "'pg_catalog.pg_class'::pg_catalog.regclass "
+	"  AND e.adrelid" EQ "a.attrelid AND e.adnum" EQ "a.attnum "
+	"  AND pg_catalog.pg_get_expr(e.adbin, e.adrelid) "
+	"    OPERATOR(pg_catalog.~) '^(pg_catalog[.])?nextval[(].*regclass[)]$' "
+	"  UNION "
+	"  SELECT pg_catalog.pg_get_serial_sequence("
+	"    owner::pg_catalog.text, a.attname)::pg_catalog.regclass "
+	"  FROM (SELECT a.attrelid::pg_catalog.regclass UNION "
+	"    SELECT pg_catalog.pg_partition_ancestors(a.attrelid)) o (owner) "
+	"  WHERE a.attidentity OPERATOR(pg_catalog.<>) ''"
+	") used (seqrelid) "
+	"JOIN pg_catalog.pg_sequence s ON s.seqrelid" EQ "used.seqrelid "
+	"WHERE a.attrelid" EQ "$1 AND NOT a.attisdropped "
+	"AND t.typcategory" EQ "'N'";
+
+enum
+{
+	FOUND_COLUMN,
+	FOUND_SEQUENCE,
+	FOUND_ASCENDS,
+	FOUND_MIN,
+	FOUND_MAX,
+	FOUND_ATTNUM,
+	FOUND_LEADS_KEY /* so its furthest value is quick to find */
+};
+
+/*
+ * Select "what", if the column's furthest value is one that the sequence has
+ * yet to give.  Values that it could never reach are not in its way.
+ */
+static PGresult *
+select_if_behind(Connection *connection, const Table *table,
+				 const PGresult *found, int i, const char *what, LoadError *err)
+{
+	const char *column = PQgetvalue(found, i, FOUND_COLUMN);
+	const char *sequence = PQgetvalue(found, i, FOUND_SEQUENCE);
+	bool ascending = PQgetvalue(found, i, FOUND_ASCENDS)[0] == 't';
+	Param params[] = {TEXT_PARAM(sequence),
+					  TEXT_PARAM(PQgetvalue(found, i, FOUND_MIN)),
+					  TEXT_PARAM(PQgetvalue(found, i, FOUND_MAX))};
+	Buffer sql = {0};
+	PGresult *result;
+
+	buffer_printf(&sql,
+				  "SELECT %s FROM %s s, "
+				  "(SELECT pg_catalog.%s(%s)::pg_catalog.int8 FROM %s "
+				  " WHERE %s OPERATOR(pg_catalog.>=) $2::pg_catalog.int8 "
+				  " AND %s OPERATOR(pg_catalog.<=) $3::pg_catalog.int8"
+				  ") t (furthest) "
+				  "WHERE t.furthest OPERATOR(pg_catalog.%s) s.last_value "
+				  "OR t.furthest" EQ "s.last_value AND NOT s.is_called",
+				  what, sequence, ascending ? "max" : "min", column,
+				  table->name, column, column, ascending ? ">" : "<");
+	result = connection_query(connection, sql.data, 3, params, err);
+	buffer_free(&sql);
+	return result;
+}
+
+bool
+sequences_advance(Connection *connection, const Table *table, LoadError *err)
+{
+	Param param = TEXT_PARAM(table->oid_text);
+	PGresult *found;
+	bool ok = true;
+
+	found = connection_query(connection, find_sql, 1, &param, err);
+	if (found == NULL)
+		return false;
+	for (int i = 0; ok && i < PQntuples(found); i++)
+	{
+		PGresult *moved =
+			select_if_behind(connection, table, found, i,
+							 "pg_catalog.setval($1, t.furthest)", err);
+
+		ok = moved != NULL;
+		PQclear(moved);
+	}
+	PQclear(found);
+	return ok;
+}
+
+static bool
+may_give_numbered_column(const Load *load, int column)
+{
+	const InputColumn *input = &load->table->input_columns[column];
+
+	return input->has_default &&
+		   (input->kind == COLUMN_INTEGER || input->kind == COLUMN_DECIMAL) &&
+		   (reader_columns_may_vary(load->reader) ||
+			reader_first_source(load->reader)->field_of_column[column] >= 0);
+}
+
+static void
+warn_if_behind(const Load *load, const PGresult *found, int i)
+{
+	long attnum = strtol(PQgetvalue(found, i, FOUND_ATTNUM), NULL, 10);
+	LoadError ignored;
+	PGresult *behind;
+	Buffer text = {0};
+
+	if (attnum > load->table->ncolumns ||
+		!may_give_numbered_column(load, (int) attnum - 1) ||
+		PQgetvalue(found, i, FOUND_LEADS_KEY)[0] != 't')
+		return;
+	behind = select_if_behind(load->leader, load->table, found, i,
+							  "$1::pg_catalog.text", &ignored);
+	buffer_printf(
+		&text,
+		"sequence %s is behind the values in column %s, so an INSERT may fail; "
+		"to move it on, load /dev/null with --advance-sequences and no other option",
+		PQgetvalue(found, i, FOUND_SEQUENCE),
+		PQgetvalue(found, i, FOUND_COLUMN));
+	if (PQntuples(behind) > 0)
+		progress_notice(true, text.data);
+	buffer_free(&text);
+	PQclear(behind);
+}
+
+void
+sequences_warn_if_behind(const Load *load)
+{
+	LoadError ignored;
+	PGresult *found = NULL;
+	bool any = false;
+
+	for (int i = 0; i < load->table->ncolumns; i++)
+		any |= may_give_numbered_column(load, i);
+	if (!any)
+		return;
+
+	/* The next load may already hold the table. */
+	if (connection_execute(load->leader, "BEGIN; SET LOCAL lock_timeout = 100",
+						   &ignored))
+		found = connection_query(load->leader, find_sql, 1,
+								 &TEXT_PARAM(load->table->oid_text), &ignored);
+	for (int i = 0; i < PQntuples(found); i++)
+		warn_if_behind(load, found, i);
+	PQclear(found);
+	(void) connection_execute(load->leader, "ROLLBACK", &ignored);
+}

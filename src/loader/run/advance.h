@@ -1,0 +1,23 @@
+/*
+ * advance.h
+ *	  --advance-sequences, and the warning that it was needed.
+ */
+#ifndef BULKFILL_ADVANCE_H
+#define BULKFILL_ADVANCE_H
+
+#include "loader/run/run.h"
+
+/*
+ * Move each sequence that numbers a column past that column's values, but
+ * never back.  Like any change to a sequence, this survives a rollback.
+ */
+extern bool sequences_advance(Connection *connection, const Table *table,
+							  LoadError *err);
+
+/*
+ * After the commit: warn of each sequence that would repeat a value which the
+ * input has given to a key.  What cannot be seen at once goes unmentioned.
+ */
+extern void sequences_warn_if_behind(const Load *load);
+
+#endif

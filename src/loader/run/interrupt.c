@@ -1,0 +1,119 @@
+/*
+ * interrupt.c
+ *	  Turn Ctrl-C, SIGTERM and SIGHUP into an orderly failure.
+ *
+ * The handler only wakes a thread, which may then take locks and talk to the
+ * server.
+ */
+#include "loader/run/interrupt.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "loader/display/progress.h"
+
+/* A cancel that finds a backend between statements is lost, so we repeat it. */
+#define CANCEL_INTERVAL_NS 100000000
+
+static atomic_bool interrupted;
+static atomic_bool watching;
+static atomic_int exit_outcome = OUTCOME_FAILED;
+static sem_t wakeup;
+static pthread_t watcher;
+
+static void
+handle_signal(int signo)
+{
+	static const char *const last_words[] = {
+		[OUTCOME_COMMITTED] = "\npg_bulkfill: warning: interrupted after the "
+							  "load was committed\n",
+		[OUTCOME_FAILED] = "\npg_bulkfill: error: interrupted\n",
+		[OUTCOME_UNKNOWN] =
+			"\npg_bulkfill: error: interrupted during the commit\n"
+			"pg_bulkfill: hint: Look for the rows in the table before you load "
+			"them again.\n",
+	};
+	int outcome = exit_outcome;
+
+	(void) signo;
+	if (watching && !atomic_exchange(&interrupted, true))
+	{
+		sem_post(&wakeup);
+		return;
+	}
+	(void) !write(STDERR_FILENO, last_words[outcome],
+				  strlen(last_words[outcome]));
+	_exit(outcome);
+}
+
+void
+interrupt_catch(void)
+{
+	struct sigaction action = {.sa_handler = handle_signal,
+							   .sa_flags = SA_RESTART};
+	struct sigaction hangup;
+
+	sem_init(&wakeup, 0, 0);
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+
+	/* Respect nohup. */
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+
+	/* A closed standard output must not make a committed load look failed. */
+	signal(SIGPIPE, SIG_IGN);
+}
+
+static void *
+watch(void *reader)
+{
+	while (watching && !interrupted)
+		sem_wait(&wakeup);
+	if (interrupted)
+		reader_stop_at(reader, 0);
+
+	while (watching)
+	{
+		struct timespec until;
+
+		connection_cancel_all();
+		until = progress_deadline(CANCEL_INTERVAL_NS);
+		sem_timedwait(&wakeup, &until);
+	}
+	return NULL;
+}
+
+void
+interrupt_watch(Reader *reader)
+{
+	/* Without the thread, the first signal ends the process. */
+	watching = true;
+	if (pthread_create(&watcher, NULL, watch, reader) != 0)
+		watching = false;
+}
+
+void
+interrupt_unwatch(void)
+{
+	if (!atomic_exchange(&watching, false))
+		return;
+	sem_post(&wakeup);
+	pthread_join(watcher, NULL);
+}
+
+void
+interrupt_set_outcome(Outcome outcome)
+{
+	exit_outcome = outcome;
+}
+
+bool
+interrupt_check(LoadError *err)
+{
+	return !interrupted || error_set(err, "interrupted");
+}

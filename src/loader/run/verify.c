@@ -1,0 +1,363 @@
+/*
+ * verify.c
+ *	  --verify: load the input a second time, with standard COPY, and compare.
+ *
+ * Where COPY can read the input's dialect, it gets each row's own text, so that
+ * the check does not depend on our reading of the fields.
+ */
+#include "loader/run/verify.h"
+
+#include <stdlib.h>
+
+#include "input/lex/kernel.h"
+#include "loader/copy/copyplan.h"
+#include "loader/copyin/copystream.h"
+#include "loader/copyin/trialtable.h"
+#include "loader/display/progress.h"
+
+/* The full id of a row's transaction, if that is no older than this one. */
+#define ROW_XID \
+	"(pg_catalog.pg_current_xact_id()::pg_catalog.text::pg_catalog.int8 " \
+	"OPERATOR(pg_catalog.-) pg_catalog.age(xmin))"
+
+/*
+ * TimescaleDB's compressed rows have no xmin, and none of them is new.  The
+ * setting that hides them has been renamed.
+ */
+static const char hide_compressed_sql[] =
+	"SELECT pg_catalog.set_config(name, 'off', true) FROM pg_catalog.pg_settings "
+	"WHERE name" EQ
+	"ANY ('{timescaledb.enable_transparent_decompression,timescaledb.enable_columnarscan}')";
+
+struct Verifier
+{
+	const Load *load;
+	Connection *connection;
+	CopyPlan plan;
+	Buffer name;
+	CopyStream *stream;
+	bool *compared; /* by column: no row has left it to its default */
+	Buffer statement;
+	Buffer data;
+};
+
+/* The sum of the rows' hashes does not depend on their order. */
+typedef struct Digest
+{
+	uint64_t nrows;
+	uint64_t sum;
+} Digest;
+
+Verifier *
+verifier_create(const Load *load, LoadError *err)
+{
+	const Table *table = load->table;
+	Verifier *verifier;
+
+	if (table->kind != 'r' && table->kind != 'p')
+	{
+		error_set(err,
+				  "cannot verify a load into %s, which stores no rows itself",
+				  table->name);
+		return NULL;
+	}
+	verifier = memory_alloc(1, sizeof(Verifier));
+	verifier->load = load;
+	verifier->compared = memory_alloc(table->ncolumns, sizeof(bool));
+	for (int i = 0; i < table->ncolumns; i++)
+		verifier->compared[i] = table->input_columns[i].loadable;
+	copyplan_init(&verifier->plan, load);
+
+	if ((verifier->connection = connection_clone(load->leader, err)) == NULL ||
+		!connection_begin(verifier->connection, err) ||
+		!scratch_create(load, verifier->connection, false, &verifier->name,
+						err))
+	{
+		verifier_free(verifier);
+		return NULL;
+	}
+	verifier->plan.format.target = verifier->name.data;
+	verifier->plan.format.defaults = DEFAULTS_NULL;
+	verifier->stream = copystream_create(verifier->connection, table);
+	return verifier;
+}
+
+void
+verifier_free(Verifier *verifier)
+{
+	if (verifier == NULL)
+		return;
+	if (verifier->stream != NULL)
+		copystream_abandon(verifier->stream);
+	copystream_free(verifier->stream);
+	connection_close(verifier->connection);
+	copyplan_free(&verifier->plan);
+	buffer_free(&verifier->name);
+	buffer_free(&verifier->statement);
+	buffer_free(&verifier->data);
+	free(verifier->compared);
+	free(verifier);
+}
+
+static bool
+copy_can_read(const Source *source)
+{
+	const Dialect *dialect = &source->dialect;
+	bool can = source->nfields > 0 && dialect->nnulls <= 1 &&
+			   !dialect->no_quote && !dialect->trailing_delimiter &&
+			   !dialect->decimal_comma && dialect->default_marker == NULL;
+
+	for (int i = 0; i < source->nfields; i++)
+		can &= source->column_of_field[i] >= 0;
+	return can && (dialect->nnulls == 0 ||
+				   kernel_get()->is_ascii(dialect->nulls[0],
+										  strlen(dialect->nulls[0])));
+}
+
+/* In escapes alone, which no setting or encoding can misread. */
+static void
+append_option(Buffer *sql, const char *name, const char *bytes, size_t len)
+{
+	buffer_printf(sql, ", %s E'", name);
+	for (size_t i = 0; i < len; i++)
+		buffer_printf(sql, "\\x%02x", (uint8_t) bytes[i]);
+	buffer_printf(sql, "'");
+}
+
+static void
+append_forced(Buffer *sql, const Table *table, bool to_null)
+{
+	int count = 0;
+
+	for (int i = 0; i < table->ncolumns; i++)
+		if (to_null ? table->input_columns[i].force_null
+					: table->input_columns[i].force_not_null)
+			buffer_printf(sql, "%s%s",
+						  count++ > 0 ? ", "
+						  : to_null	  ? ", FORCE_NULL ("
+									  : ", FORCE_NOT_NULL (",
+						  table->columns[i].quoted_name);
+	if (count > 0)
+		buffer_printf(sql, ")");
+}
+
+static void
+write_own_statement(Verifier *verifier, const Source *source)
+{
+	const Table *table = verifier->load->table;
+	const Dialect *dialect = &source->dialect;
+	Buffer *sql = &verifier->statement;
+
+	sql->len = 0;
+	buffer_printf(sql, "COPY %s (", verifier->name.data);
+	for (int i = 0; i < source->nfields; i++)
+		buffer_printf(sql, "%s%s", i > 0 ? ", " : "",
+					  table->columns[source->column_of_field[i]].quoted_name);
+	buffer_printf(sql, ") FROM STDIN (FORMAT %s",
+				  dialect->format == FORMAT_CSV	   ? "csv"
+				  : dialect->format == FORMAT_TEXT ? "text"
+												   : "binary");
+	if (dialect->format != FORMAT_BINARY)
+	{
+		buffer_printf(sql, ", ENCODING '%s'", verifier->plan.format.encoding);
+		append_option(sql, "DELIMITER", &dialect->delimiter, 1);
+		append_option(sql, "NULL", dialect->nulls[0],
+					  strlen(dialect->nulls[0]));
+	}
+	if (dialect->format == FORMAT_CSV)
+	{
+		append_option(sql, "QUOTE", &dialect->quote, 1);
+		append_option(sql, "ESCAPE", &dialect->escape, 1);
+		append_forced(sql, table, true);
+		append_forced(sql, table, false);
+	}
+	buffer_printf(sql, ")");
+}
+
+static void
+append_own_text(Verifier *verifier, const RowBatch *batch, const Row *row)
+{
+	const Dialect *dialect = &batch->source->dialect;
+	const char *text = batch->data + row->offset;
+	Buffer *out = &verifier->data;
+
+	/* Before version 18, this would end the data. */
+	if (dialect->format == FORMAT_CSV && row->len == 2 &&
+		memcmp(text, "\\.", 2) == 0)
+		buffer_printf(out, "%c%c%s%c", dialect->quote, '\\',
+					  dialect->escape == '\\' ? "\\." : ".", dialect->quote);
+	else
+		buffer_append(out, text, row->len);
+	if (dialect->format != FORMAT_BINARY)
+		buffer_append_byte(out, '\n');
+}
+
+static void
+note_defaults(Verifier *verifier, const RowBatch *batch, const Row *row)
+{
+	for (int i = 0; i < verifier->load->table->ncolumns; i++)
+	{
+		int field = batch->source->field_of_column[i];
+
+		verifier->compared[i] &=
+			field >= 0 &&
+			batch->fields[row->fields + field].len != FIELD_DEFAULT;
+	}
+}
+
+static bool
+blame_second_load(LoadError *err)
+{
+	char message[ERROR_TEXT_BYTES];
+
+	memcpy(message, err->message, sizeof(message));
+	snprintf(err->message, sizeof(err->message), "verification failed: %.900s",
+			 message);
+	return false;
+}
+
+bool
+verifier_add(Verifier *verifier, const RowBatch *batch,
+			 const uint32_t *rejected, uint32_t nrejected, LoadError *err)
+{
+	const CopyFormat *format = &verifier->plan.format;
+	const uint32_t *rejected_end = rejected + nrejected;
+	bool binary = batch->source->dialect.format == FORMAT_BINARY;
+	bool own_text = copy_can_read(batch->source) && !batch->respelt;
+
+	if (own_text)
+		write_own_statement(verifier, batch->source);
+	else if (!copyrows_statement(format, batch->source, NULL, binary,
+								 &verifier->statement, err))
+		return false;
+	if (!copystream_open(verifier->stream, verifier->statement.data, binary,
+						 err))
+		return blame_second_load(err);
+
+	buffer_recycle(&verifier->data);
+	for (uint32_t row = 0; row < batch->nrows; row++)
+	{
+		if (rejected < rejected_end && *rejected == row)
+		{
+			rejected++;
+			continue;
+		}
+		note_defaults(verifier, batch, &batch->rows[row]);
+		if (own_text)
+			append_own_text(verifier, batch, &batch->rows[row]);
+		else
+			(void) copyrows_write(format, batch, row, binary, &verifier->data);
+	}
+	return copystream_write(verifier->stream, verifier->data.data,
+							verifier->data.len, err) ||
+		   blame_second_load(err);
+}
+
+/* Text serves for every type, even one without equality or a hash function. */
+static bool
+add_digest(const Verifier *verifier, Connection *connection, const char *rows,
+		   Digest *digest, LoadError *err)
+{
+	const Table *table = verifier->load->table;
+	Buffer sql = {0};
+	PGresult *result = NULL;
+
+	buffer_printf(&sql,
+				  "SELECT pg_catalog.count(*), pg_catalog.mod(pg_catalog.sum("
+				  "pg_catalog.hashtextextended(ROW(0");
+	for (int i = 0; i < table->ncolumns; i++)
+		if (verifier->compared[i])
+			buffer_printf(&sql, ", %s", table->columns[i].quoted_name);
+	buffer_printf(&sql,
+				  ")::pg_catalog.text COLLATE pg_catalog.\"C\", 0)), "
+				  "18446744073709551616) FROM %s",
+				  rows);
+
+	if (connection_execute(connection, "SET LOCAL extra_float_digits = 3",
+						   err) &&
+		(!table->is_hypertable ||
+		 connection_execute(connection, hide_compressed_sql, err)))
+		result = connection_query(connection, sql.data, 0, NULL, err);
+	buffer_free(&sql);
+	if (result == NULL)
+		return false;
+	digest->nrows += strtoull(PQgetvalue(result, 0, 0), NULL, 10);
+	digest->sum += strtoull(PQgetvalue(result, 0, 1), NULL, 10);
+	PQclear(result);
+	return true;
+}
+
+/*
+ * Append the condition for the rows that a connection's transaction has added.
+ *
+ * With subtransactions, those are the rows that it can see although their own
+ * transaction is in progress.  A frozen row keeps an xmin that may look like
+ * any other, even a future one, so only ids are asked about that have been
+ * given out since ours.  A new transaction's id marks the end of these.
+ */
+static bool
+select_own_rows(const Verifier *verifier, bool subtransactions, Buffer *sql,
+				LoadError *err)
+{
+	PGresult *next = NULL;
+
+	if (!subtransactions)
+	{
+		buffer_printf(sql, "pg_catalog.age(xmin)" EQ "0");
+		return true;
+	}
+	if (connection_execute(verifier->connection, "ROLLBACK", err))
+		next = connection_query(verifier->connection,
+								"SELECT pg_catalog.pg_current_xact_id()", 0,
+								NULL, err);
+	if (next == NULL)
+		return false;
+	buffer_printf(
+		sql,
+		"CASE WHEN pg_catalog.age(xmin) OPERATOR(pg_catalog.<=) 0 AND " ROW_XID
+		" OPERATOR(pg_catalog.<) %llu "
+		"THEN pg_catalog.pg_xact_status(" ROW_XID
+		"::pg_catalog.text::pg_catalog.xid8)" EQ "'in progress' END",
+		strtoull(PQgetvalue(next, 0, 0), NULL, 10));
+	PQclear(next);
+	return true;
+}
+
+bool
+verifier_compare(Verifier *verifier, Connection *const *connections,
+				 int nconnections, LoadError *err)
+{
+	const Load *load = verifier->load;
+	bool savepoints =
+		load->summary.method != METHOD_DIRECT && load->options->max_errors > 0;
+	Digest expected = {0};
+	Digest found = {0};
+	Buffer rows = {0};
+	bool ok;
+
+	progress_set_phase(PHASE_VERIFY);
+	ok = (copystream_end(verifier->stream, err) || blame_second_load(err)) &&
+		 add_digest(verifier, verifier->connection, verifier->name.data,
+					&expected, err);
+
+	buffer_printf(&rows, "%s%s WHERE ", load->table->only, load->table->name);
+	ok = ok && select_own_rows(verifier, savepoints, &rows, err);
+	for (int i = 0; ok && i < nconnections; i++)
+		ok = add_digest(verifier, connections[i], rows.data, &found, err);
+	buffer_free(&rows);
+	if (!ok || (found.nrows == expected.nrows && found.sum == expected.sum))
+		return ok;
+
+	error_set(
+		err,
+		"verification failed: the rows differ from those of standard COPY");
+	error_detail(
+		err,
+		"The load has %llu rows with digest %016llx; COPY has %llu with %016llx.",
+		(unsigned long long) found.nrows, (unsigned long long) found.sum,
+		(unsigned long long) expected.nrows, (unsigned long long) expected.sum);
+	error_hint(
+		err,
+		"Triggers that change rows, and values such as \"now\", also cause this.");
+	return false;
+}

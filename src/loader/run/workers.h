@@ -1,0 +1,76 @@
+/*
+ * workers.h
+ *	  Run worker threads over the input, and keep the first error.
+ *
+ * The crew knows neither method.  It reads batches, hands each to a worker,
+ * counts progress, and settles bad rows in input order.
+ */
+#ifndef BULKFILL_WORKERS_H
+#define BULKFILL_WORKERS_H
+
+#include "loader/run/run.h"
+
+/* One batch in the hands of one worker. */
+typedef struct Job Job;
+
+/* Steps that batches take one at a time, in input order, and in this order. */
+typedef enum Turn
+{
+	TURN_DEFAULTS, /* drawing from sequences */
+	TURN_OUTPUT,   /* sending rows on one connection; settling bad rows */
+	NUM_TURNS
+} Turn;
+
+typedef struct CrewTask
+{
+	/*
+	 * Workers call job_await_turn for so many turns, counting from the first.
+	 */
+	int nturns;
+
+	/*
+	 * In each worker's thread, before its first batch; index counts from 0.
+	 * Returning NULL for any worker but the first only makes the crew smaller.
+	 */
+	void *(*start)(void *arg, int index, LoadError *err);
+
+	/* Load the batch's rows, passing those that are bad to job_reject. */
+	bool (*process)(void *worker, Job *job, const RowBatch *batch,
+					LoadError *err);
+
+	/* After a worker's last batch, unless the load has failed.  May be NULL. */
+	bool (*finish)(void *worker, LoadError *err);
+
+	void *arg;
+} CrewTask;
+
+/* How many workers the input and -j warrant. */
+extern int crew_size(const Load *load);
+
+/*
+ * Run the task over the whole input with up to nworkers, and fill the
+ * summary's bytes, jobs, rejected, read_seconds and work_seconds.  Of several
+ * errors, the first in the input is returned.  The caller frees what start
+ * made.
+ */
+extern bool crew_run(Load *load, const CrewTask *task, int nworkers,
+					 LoadError *err);
+
+/*
+ * Report a bad row, in any order within the batch.  *err is its error, with its
+ * place (batch_row_error, batch_locate_error).  If this returns false the load
+ * will fail: process should look only for bad rows before this one, if it has
+ * not yet, and then return true; the crew reports the right error.
+ */
+extern bool job_reject(Job *job, uint32_t row, bool excusable,
+					   const LoadError *err);
+
+/*
+ * Wait until all earlier batches have had this turn.  Fails if one of them
+ * failed.  The turn lasts until job_end_turn, or else until process returns;
+ * TURN_OUTPUT always lasts that long.
+ */
+extern bool job_await_turn(Job *job, Turn turn, LoadError *err);
+extern void job_end_turn(Job *job, Turn turn);
+
+#endif

@@ -1,0 +1,51 @@
+/*
+ * blockers.c
+ *	  Say who holds the lock that a connection waits for.
+ */
+#include "loader/server/blockers.h"
+
+#include <stdio.h>
+
+static const char blockers_sql[] =
+	"SELECT b.pid, a.usename, COALESCE(a.state, a.backend_type), a.query "
+	"FROM pg_catalog.unnest(pg_catalog.pg_blocking_pids($1)) b (pid) "
+	"LEFT JOIN pg_catalog.pg_stat_activity a ON a.pid" EQ "b.pid "
+	"ORDER BY a.xact_start";
+
+static Excerpt
+get_excerpt(const PGresult *result, int column)
+{
+	return error_excerpt(PQgetvalue(result, 0, column),
+						 (size_t) PQgetlength(result, 0, column));
+}
+
+bool
+blockers_describe(const Connection *leader, int pid, Buffer *out)
+{
+	LoadError ignored;
+	Connection *connection = connection_clone(leader, &ignored);
+	char pid_text[12];
+	PGresult *result;
+	int count;
+
+	if (connection == NULL)
+		return false;
+	snprintf(pid_text, sizeof(pid_text), "%d", pid);
+	result = connection_query(connection, blockers_sql, 1,
+							  &TEXT_PARAM(pid_text), &ignored);
+	count = PQntuples(result);
+
+	if (count > 0)
+		buffer_printf(out, "waiting for the table's lock, held by ");
+	if (count > 0 && PQgetisnull(result, 0, 3))
+		buffer_printf(out, "a prepared transaction");
+	else if (count > 0)
+		buffer_printf(out, "process %s (user %s, %s: %s)",
+					  PQgetvalue(result, 0, 0), get_excerpt(result, 1).text,
+					  get_excerpt(result, 2).text, get_excerpt(result, 3).text);
+	if (count > 1)
+		buffer_printf(out, " and %d more", count - 1);
+	PQclear(result);
+	connection_close(connection);
+	return count > 0;
+}

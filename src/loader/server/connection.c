@@ -1,0 +1,533 @@
+/*
+ * connection.c
+ *	  Connections to the server, safe to share between threads.
+ *
+ * A connection is in libpq's pipeline mode only while statements from
+ * connection_send are under way.  Each has a sync of its own, so outside a
+ * transaction block each is a transaction, and none is skipped when another
+ * fails.
+ */
+#include "loader/server/connection.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/protocol.h"
+#include "loader/display/progress.h"
+#include "loader/server/login.h"
+
+#define MAX_PARAMS 16
+#define PREPARED_NAME "pg_bulkfill"
+#define DATETIME_FIELD_OVERFLOW "22008"
+#define IN_FAILED_TRANSACTION "25P02"
+
+struct Connection
+{
+	const Options *options;
+	Login *login;
+	bool pooled;
+	InputSettings input_settings;
+	bool had_notice;
+
+	pthread_mutex_t lock; /* guards the next four */
+	PGconn *conn;
+	int npending;		  /* statements sent, and not yet answered */
+	LoadError last_error; /* its message is empty if there was none */
+	double seconds;
+
+	PGcancel *cancel; /* these two are under all_lock */
+	Connection *next;
+};
+
+/* Parameters as libpq takes them. */
+typedef struct ParamArrays
+{
+	const char *values[MAX_PARAMS];
+	int lengths[MAX_PARAMS];
+	int formats[MAX_PARAMS];
+} ParamArrays;
+
+static pthread_mutex_t all_lock = PTHREAD_MUTEX_INITIALIZER;
+static Connection *all_connections;
+
+static const char *
+result_field(const PGresult *result, int code)
+{
+	const char *value = PQresultErrorField(result, code);
+
+	return value != NULL ? value : "";
+}
+
+static void
+receive_notice(void *arg, const PGresult *result)
+{
+	const char *message = result_field(result, PG_DIAG_MESSAGE_PRIMARY);
+	const char *severity = result_field(result, PG_DIAG_SEVERITY_NONLOCALIZED);
+
+	((Connection *) arg)->had_notice = true;
+	if (strcmp(result_field(result, PG_DIAG_SQLSTATE), PHASE_SQLSTATE) == 0)
+	{
+		progress_set_phase(strcmp(message, "indexes") == 0 ? PHASE_INDEXES
+														   : PHASE_CONSTRAINTS);
+		return;
+	}
+	progress_notice(strcmp(severity, "WARNING") == 0, message);
+}
+
+static bool
+set_if_given(Connection *connection, const char *name, const char *value,
+			 bool local, LoadError *err)
+{
+	Param params[] = {TEXT_PARAM(name), TEXT_PARAM(value), BOOL_PARAM(local)};
+	PGresult *result;
+
+	if (value == NULL)
+		return true;
+	result = connection_query(
+		connection, "SELECT pg_catalog.set_config($1, $2, $3)", 3, params, err);
+	PQclear(result);
+	if (result == NULL && strncmp(err->sqlstate, "22", 2) == 0)
+		err->outcome = OUTCOME_USAGE;
+	return result != NULL;
+}
+
+static bool
+set_value_styles(Connection *connection, bool local, LoadError *err)
+{
+	const Options *options = connection->options;
+
+	return set_if_given(connection, "DateStyle", options->datestyle, local,
+						err) &&
+		   set_if_given(connection, "TimeZone", options->timezone, local, err);
+}
+
+static bool
+disable_timeouts(Connection *connection, bool local, LoadError *err)
+{
+	const char *scope = local ? "LOCAL" : "SESSION";
+	Buffer sql = {0};
+	bool ok;
+
+	buffer_printf(&sql,
+				  "SET %s statement_timeout = 0; "
+				  "SET %s idle_in_transaction_session_timeout = 0; "
+				  "SET %s idle_session_timeout = 0",
+				  scope, scope, scope);
+	if (PQserverVersion(connection->conn) >= 170000)
+		buffer_printf(&sql, "; SET %s transaction_timeout = 0", scope);
+	ok = connection_execute(connection, sql.data, err);
+	buffer_free(&sql);
+	return ok;
+}
+
+/*
+ * Poolers carry DateStyle and TimeZone from backend to backend, but would leave
+ * our other settings to their next client.
+ */
+static bool
+configure(Connection *connection, LoadError *err)
+{
+	return (connection->pooled || disable_timeouts(connection, false, err)) &&
+		   set_value_styles(connection, false, err);
+}
+
+bool
+connection_begin(Connection *connection, LoadError *err)
+{
+	if (!connection_execute(connection, "BEGIN", err))
+		return false;
+	return !connection->pooled || (disable_timeouts(connection, true, err) &&
+								   set_value_styles(connection, true, err));
+}
+
+/* A pooler makes up the process id that it gives its clients at login. */
+static bool
+examine_session(Connection *connection, LoadError *err)
+{
+	PGresult *result = connection_query(
+		connection,
+		"SELECT pg_catalog.pg_backend_pid(), pg_catalog.current_setting('array_nulls'), "
+		"pg_catalog.current_setting('timezone_abbreviations')",
+		0, NULL, err);
+
+	if (result == NULL)
+		return false;
+	connection->pooled = strtol(PQgetvalue(result, 0, 0), NULL, 10) !=
+						 PQbackendPID(connection->conn);
+	connection->input_settings = (InputSettings){
+		.array_nulls_off = strcmp(PQgetvalue(result, 0, 1), "on") != 0,
+		.has_own_abbreviations =
+			strcmp(PQgetvalue(result, 0, 2), "Default") != 0};
+	PQclear(result);
+	return true;
+}
+
+static bool
+check_server_version(const Connection *connection, LoadError *err)
+{
+	if (PQserverVersion(connection->conn) >= 150000)
+		return true;
+	error_set(err, "cannot load into a server of version %s",
+			  PQparameterStatus(connection->conn, "server_version"));
+	error_detail(err, "PostgreSQL 15 or later is required.");
+	return false;
+}
+
+static Connection *
+wrap(PGconn *conn, const Options *options)
+{
+	Connection *connection = memory_alloc(1, sizeof(Connection));
+
+	connection->options = options;
+	connection->login = login_create(conn);
+	connection->conn = conn;
+	connection->cancel = PQgetCancel(conn);
+	pthread_mutex_init(&connection->lock, NULL);
+	PQsetNoticeReceiver(conn, receive_notice, connection);
+
+	pthread_mutex_lock(&all_lock);
+	connection->next = all_connections;
+	all_connections = connection;
+	pthread_mutex_unlock(&all_lock);
+	return connection;
+}
+
+Connection *
+connection_open(const Options *options, LoadError *err)
+{
+	PGconn *conn = login_connect(options, err);
+	Connection *connection;
+
+	if (conn == NULL)
+		return NULL;
+	connection = wrap(conn, options);
+	if (check_server_version(connection, err) &&
+		examine_session(connection, err) && configure(connection, err))
+		return connection;
+	connection_close(connection);
+	return NULL;
+}
+
+Connection *
+connection_clone(const Connection *first, LoadError *err)
+{
+	PGconn *conn = login_reconnect(first->login, err);
+	Connection *connection;
+
+	if (conn == NULL)
+		return NULL;
+	connection = wrap(conn, first->options);
+	connection->pooled = first->pooled;
+	connection->input_settings = first->input_settings;
+	if (configure(connection, err))
+		return connection;
+	connection_close(connection);
+	return NULL;
+}
+
+void
+connection_close(Connection *connection)
+{
+	if (connection == NULL)
+		return;
+	connection_shield(connection);
+	PQfreeCancel(connection->cancel);
+	PQfinish(connection->conn);
+	login_free(connection->login);
+	pthread_mutex_destroy(&connection->lock);
+	free(connection);
+}
+
+void
+connection_shield(Connection *connection)
+{
+	Connection **link = &all_connections;
+
+	pthread_mutex_lock(&all_lock);
+	while (*link != NULL && *link != connection)
+		link = &(*link)->next;
+	if (*link != NULL)
+		*link = connection->next;
+	pthread_mutex_unlock(&all_lock);
+}
+
+void
+connection_cancel_all(void)
+{
+	char ignored[256];
+
+	pthread_mutex_lock(&all_lock);
+	for (Connection *each = all_connections; each != NULL; each = each->next)
+		(void) PQcancel(each->cancel, ignored, sizeof(ignored));
+	pthread_mutex_unlock(&all_lock);
+}
+
+/*
+ * The server suggests another DateStyle for any impossible date.  The input's
+ * own hint names --datestyle where that would help.
+ */
+void
+connection_adopt_hint(const char *hint, LoadError *err)
+{
+	if (strcmp(err->sqlstate, DATETIME_FIELD_OVERFLOW) != 0)
+		error_hint(err, "%s", hint);
+}
+
+bool
+connection_error(const Connection *connection, const PGresult *result,
+				 LoadError *err)
+{
+	const char *sqlstate = result_field(result, PG_DIAG_SQLSTATE);
+
+	if (sqlstate[0] == '\0')
+	{
+		const char *text = result != NULL ? PQresultErrorMessage(result) : "";
+
+		if (text[0] == '\0')
+			text = PQerrorMessage(connection->conn);
+		return login_libpq_error(
+			text[0] != '\0' ? text : "unexpected answer from the server", err);
+	}
+	error_set(err, "%s", result_field(result, PG_DIAG_MESSAGE_PRIMARY));
+	error_detail(err, "%s", result_field(result, PG_DIAG_MESSAGE_DETAIL));
+	error_sqlstate(err, sqlstate);
+
+	/* TRUNCATE ... CASCADE, which it suggests, would empty other tables. */
+	if (strcmp(result_field(result, PG_DIAG_SOURCE_FUNCTION),
+			   "heap_truncate_check_FKs") != 0)
+		connection_adopt_hint(result_field(result, PG_DIAG_MESSAGE_HINT), err);
+	return false;
+}
+
+/*
+ * When threads share a connection, one's failure makes the others' statements
+ * fail too.  Give them all the cause.
+ */
+static bool
+fail(Connection *connection, const PGresult *result, LoadError *err)
+{
+	connection_error(connection, result, err);
+	if (connection->last_error.message[0] != '\0' &&
+		strcmp(err->sqlstate, IN_FAILED_TRANSACTION) == 0)
+		*err = connection->last_error;
+	connection->last_error = *err;
+	return false;
+}
+
+static bool
+succeeded(const PGresult *result)
+{
+	return PQresultStatus(result) == PGRES_COMMAND_OK ||
+		   PQresultStatus(result) == PGRES_TUPLES_OK;
+}
+
+/* Wait for the oldest pending statement: its result, a NULL, and its sync. */
+static bool
+collect_one(Connection *connection, LoadError *err)
+{
+	PGresult *result = PQgetResult(connection->conn);
+	bool ok = succeeded(result) || fail(connection, result, err);
+
+	while (result != NULL)
+	{
+		PQclear(result);
+		result = PQgetResult(connection->conn);
+	}
+	result = PQgetResult(connection->conn);
+	if (ok && PQresultStatus(result) != PGRES_PIPELINE_SYNC)
+		ok = fail(connection, result, err);
+	PQclear(result);
+	connection->npending--;
+	return ok;
+}
+
+/* Wait for all pending statements, and keep the first failure. */
+static bool
+collect_all(Connection *connection, LoadError *err)
+{
+	LoadError later;
+	bool ok = true;
+
+	while (connection->npending > 0)
+		ok = collect_one(connection, ok ? err : &later) && ok;
+	if (PQpipelineStatus(connection->conn) != PQ_PIPELINE_OFF)
+		(void) PQexitPipelineMode(connection->conn);
+	return ok;
+}
+
+static double
+enter(Connection *connection)
+{
+	double start = progress_now();
+
+	pthread_mutex_lock(&connection->lock);
+	return start;
+}
+
+static void
+leave(Connection *connection, double start)
+{
+	connection->seconds += progress_now() - start;
+	pthread_mutex_unlock(&connection->lock);
+}
+
+static ParamArrays
+split_params(int nparams, const Param *params)
+{
+	ParamArrays arrays = {0};
+
+	if (nparams > MAX_PARAMS)
+		abort();
+	for (int i = 0; i < nparams; i++)
+	{
+		arrays.values[i] = params[i].data;
+		arrays.lengths[i] = params[i].len;
+		arrays.formats[i] = params[i].len >= 0;
+	}
+	return arrays;
+}
+
+/* With a result_format of -1, sql may hold several statements. */
+static PGresult *
+run(Connection *connection, const char *sql, int nparams, const Param *params,
+	int result_format, LoadError *err)
+{
+	ParamArrays arrays = split_params(nparams, params);
+	double start = enter(connection);
+	PGresult *result = NULL;
+
+	if (collect_all(connection, err))
+	{
+		result = result_format < 0
+					 ? PQexec(connection->conn, sql)
+					 : PQexecParams(connection->conn, sql, nparams, NULL,
+									arrays.values, arrays.lengths,
+									arrays.formats, result_format);
+		if (!succeeded(result))
+		{
+			fail(connection, result, err);
+			PQclear(result);
+			result = NULL;
+		}
+	}
+	leave(connection, start);
+	return result;
+}
+
+PGresult *
+connection_query(Connection *connection, const char *sql, int nparams,
+				 const Param *params, LoadError *err)
+{
+	return run(connection, sql, nparams, params, 0, err);
+}
+
+PGresult *
+connection_query_binary(Connection *connection, const char *sql, int nparams,
+						const Param *params, LoadError *err)
+{
+	return run(connection, sql, nparams, params, 1, err);
+}
+
+bool
+connection_execute(Connection *connection, const char *sql, LoadError *err)
+{
+	PGresult *result = run(connection, sql, 0, NULL, -1, err);
+
+	PQclear(result);
+	return result != NULL;
+}
+
+bool
+connection_prepare(Connection *connection, const char *sql, LoadError *err)
+{
+	PGresult *result = PQprepare(connection->conn, PREPARED_NAME, sql, 0, NULL);
+	bool ok = succeeded(result) || fail(connection, result, err);
+
+	PQclear(result);
+	return ok;
+}
+
+static bool
+send_pipelined(Connection *connection, const char *sql, int nparams,
+			   const ParamArrays *arrays, LoadError *err)
+{
+	PGconn *conn = connection->conn;
+
+	if (!PQenterPipelineMode(conn) ||
+		!(sql != NULL
+			  ? PQsendQueryParams(conn, sql, nparams, NULL, arrays->values,
+								  arrays->lengths, arrays->formats, 0)
+			  : PQsendQueryPrepared(conn, PREPARED_NAME, nparams,
+									arrays->values, arrays->lengths,
+									arrays->formats, 0)) ||
+		!PQpipelineSync(conn))
+		return fail(connection, NULL, err);
+	connection->npending++;
+
+	/* Take the answers that have come; the newest statement has none yet. */
+	if (connection->npending > 1)
+		(void) PQconsumeInput(conn);
+	while (connection->npending > 1 && !PQisBusy(conn))
+		if (!collect_one(connection, err))
+			return false;
+	return true;
+}
+
+bool
+connection_send(Connection *connection, const char *sql, int nparams,
+				const Param *params, LoadError *err)
+{
+	ParamArrays arrays = split_params(nparams, params);
+	double start = enter(connection);
+	bool ok = send_pipelined(connection, sql, nparams, &arrays, err);
+
+	leave(connection, start);
+	return ok;
+}
+
+bool
+connection_drain(Connection *connection, LoadError *err)
+{
+	double start = enter(connection);
+	bool ok = collect_all(connection, err);
+
+	leave(connection, start);
+	return ok;
+}
+
+double
+connection_seconds(Connection *connection)
+{
+	double seconds;
+
+	pthread_mutex_lock(&connection->lock);
+	seconds = connection->seconds;
+	pthread_mutex_unlock(&connection->lock);
+	return seconds;
+}
+
+PGconn *
+connection_handle(const Connection *connection)
+{
+	return connection->conn;
+}
+
+bool
+connection_had_notice(const Connection *connection)
+{
+	return connection->had_notice;
+}
+
+bool
+connection_is_pooled(const Connection *connection)
+{
+	return connection->pooled;
+}
+
+InputSettings
+connection_input_settings(const Connection *connection)
+{
+	return connection->input_settings;
+}

@@ -1,0 +1,111 @@
+/*
+ * connection.h
+ *	  Connections to the server, safe to share between threads.
+ *
+ * Every connection of a load has the same session settings: the user's, with
+ * --datestyle and --timezone, and without statement, idle or transaction
+ * time-outs.  client_encoding and search_path stay the user's, so our own SQL
+ * qualifies every name and operator, and data travels as bytea.
+ */
+#ifndef BULKFILL_CONNECTION_H
+#define BULKFILL_CONNECTION_H
+
+#include <libpq-fe.h>
+
+#include "base/error.h"
+#include "loader/cli/options.h"
+
+typedef struct Connection Connection;
+
+/*
+ * A statement's parameter: text, or with len >= 0 binary.  NULL data is NULL.
+ */
+typedef struct Param
+{
+	const char *data;
+	int len;
+} Param;
+
+/* For SQL that no search_path can redirect. */
+#define EQ " OPERATOR(pg_catalog.=) "
+
+#define TEXT_PARAM(string) ((Param){(string), -1})
+#define BOOL_PARAM(flag) TEXT_PARAM((flag) ? "t" : "f")
+#define BINARY_PARAM(bytes, len) ((Param){(const char *) (bytes), (int) (len)})
+
+/* The first connection; main thread only.  May ask for a password. */
+extern Connection *connection_open(const Options *options, LoadError *err);
+
+/* Another one to the same server as first, from any thread. */
+extern Connection *connection_clone(const Connection *first, LoadError *err);
+
+extern void connection_close(Connection *connection);
+
+/* Run one statement; the caller must PQclear the result.  NULL on failure. */
+extern PGresult *connection_query(Connection *connection, const char *sql,
+								  int nparams, const Param *params,
+								  LoadError *err);
+
+/* The same, with the result's values in binary. */
+extern PGresult *connection_query_binary(Connection *connection,
+										 const char *sql, int nparams,
+										 const Param *params, LoadError *err);
+
+/* Run statements that have no parameters, and drop their results. */
+extern bool connection_execute(Connection *connection, const char *sql,
+							   LoadError *err);
+
+/*
+ * Send a statement without waiting for it.  Its failure is reported by a later
+ * call on this connection; connection_drain waits for all that were sent.
+ * With an sql of NULL, it is the one that was prepared.
+ */
+extern bool connection_send(Connection *connection, const char *sql,
+							int nparams, const Param *params, LoadError *err);
+extern bool connection_drain(Connection *connection, LoadError *err);
+
+/* Before any other thread has the connection, and never behind a pooler. */
+extern bool connection_prepare(Connection *connection, const char *sql,
+							   LoadError *err);
+
+/* For COPY and for libpq's accessors.  The caller keeps other threads off. */
+extern PGconn *connection_handle(const Connection *connection);
+
+/* Fill err from a failed result, which may be NULL.  Returns false. */
+extern bool connection_error(const Connection *connection,
+							 const PGresult *result, LoadError *err);
+
+/* Give err, which has its SQLSTATE, the server's hint, unless that misleads. */
+extern void connection_adopt_hint(const char *hint, LoadError *err);
+
+/* BEGIN, with the load's settings in force even behind a pooler. */
+extern bool connection_begin(Connection *connection, LoadError *err);
+
+/*
+ * Is a pooler in between?  Then only a transaction keeps its backend, and a
+ * further connection may have to wait for this one's.
+ */
+extern bool connection_is_pooled(const Connection *connection);
+
+/* What input functions read, beyond the settings that libpq is told of. */
+typedef struct InputSettings
+{
+	bool array_nulls_off;
+	bool has_own_abbreviations; /* of time zones */
+} InputSettings;
+
+extern InputSettings connection_input_settings(const Connection *connection);
+
+/* Has the server sent a notice on it?  For the one thread that uses it. */
+extern bool connection_had_notice(const Connection *connection);
+
+/* The time that callers have spent in statements so far. */
+extern double connection_seconds(Connection *connection);
+
+/* Ask the server to cancel whatever each open connection is running. */
+extern void connection_cancel_all(void);
+
+/* Exempt a connection from that, so that it can clean up. */
+extern void connection_shield(Connection *connection);
+
+#endif

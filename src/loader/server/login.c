@@ -1,0 +1,160 @@
+/*
+ * login.c
+ *	  Reach the server as psql does, and then the very same server again.
+ *
+ * fe_utils' connectDatabase keeps the password in a static variable and would
+ * choose among several hosts anew each time, so workers cannot use it.
+ */
+#include "postgres_fe.h"
+
+#include "loader/server/login.h"
+
+#include "base/memory.h"
+#include "common/string.h"
+
+struct Login
+{
+	int nparams;
+	char **keywords; /* both end in NULL */
+	char **values;
+};
+
+bool
+login_libpq_error(const char *text, LoadError *err)
+{
+	int first_len = (int) strcspn(text, "\n");
+	const char *rest = text + first_len + strspn(text + first_len, "\n\t ");
+	size_t used = 0;
+
+	error_set(err, "%.*s", first_len, text);
+
+	/* libpq wraps its explanations; make them one line. */
+	while (*rest != '\0' && used < sizeof(err->detail) - 1)
+	{
+		size_t gap = strspn(rest, "\n\t");
+
+		if (gap == 0)
+			err->detail[used++] = *rest++;
+		else if (*(rest += gap) != '\0')
+			err->detail[used++] = ' ';
+	}
+	return false;
+}
+
+static PGconn *
+check_connected(PGconn *conn, LoadError *err)
+{
+	if (PQstatus(conn) == CONNECTION_OK)
+		return conn;
+	login_libpq_error(PQerrorMessage(conn), err);
+	PQfinish(conn);
+	return NULL;
+}
+
+static PGconn *
+try_password(const Options *options, const char *password)
+{
+	static const char *const keywords[] = {
+		"host",	  "port", "user", "password", "fallback_application_name",
+		"dbname", NULL};
+	const char *values[] = {options->host, options->port, options->username,
+							password,	   "pg_bulkfill", options->dbname,
+							NULL};
+
+	return PQconnectdbParams(keywords, values, true);
+}
+
+PGconn *
+login_connect(const Options *options, LoadError *err)
+{
+	char *password = NULL;
+	PGconn *conn;
+
+	if (options->password_prompt == CHOICE_ON)
+		password = simple_prompt("Password: ", false);
+	conn = try_password(options, password);
+
+	if (options->password_prompt == CHOICE_AUTO &&
+		PQstatus(conn) == CONNECTION_BAD && PQconnectionNeedsPassword(conn))
+	{
+		PQfinish(conn);
+		password = simple_prompt("Password: ", false);
+		conn = try_password(options, password);
+	}
+	free(password);
+	return check_connected(conn, err);
+}
+
+/* Of a list of hosts, or of a name's addresses, keep the one that answered. */
+static const char *
+settled_value(PGconn *conn, const PQconninfoOption *option)
+{
+	if (strcmp(option->keyword, "host") == 0)
+		return PQhost(conn);
+	if (strcmp(option->keyword, "hostaddr") == 0)
+		return PQhostaddr(conn);
+	if (strcmp(option->keyword, "port") == 0)
+		return PQport(conn);
+	if (strcmp(option->keyword, "password") == 0)
+		return PQpass(conn);
+	return option->val;
+}
+
+Login *
+login_create(PGconn *conn)
+{
+	Login *login = memory_alloc(1, sizeof(Login));
+	PQconninfoOption *options = PQconninfo(conn);
+	size_t noptions = 0;
+
+	if (options == NULL)
+		memory_exhausted();
+	while (options[noptions].keyword != NULL)
+		noptions++;
+	login->keywords = memory_alloc(noptions + 1, sizeof(char *));
+	login->values = memory_alloc(noptions + 1, sizeof(char *));
+
+	for (size_t i = 0; i < noptions; i++)
+	{
+		const char *value = settled_value(conn, &options[i]);
+
+		if (value == NULL)
+			continue;
+		login->keywords[login->nparams] = memory_strdup(options[i].keyword);
+		login->values[login->nparams++] = memory_strdup(value);
+	}
+	PQconninfoFree(options);
+	return login;
+}
+
+void
+login_free(Login *login)
+{
+	for (int i = 0; i < login->nparams; i++)
+	{
+		free(login->keywords[i]);
+		free(login->values[i]);
+	}
+	free(login->keywords);
+	free(login->values);
+	free(login);
+}
+
+PGconn *
+login_reconnect(const Login *login, LoadError *err)
+{
+	return check_connected(
+		PQconnectdbParams((const char *const *) login->keywords,
+						  (const char *const *) login->values, false),
+		err);
+}
+
+bool
+login_is_local(PGconn *conn)
+{
+	const char *address = PQhostaddr(conn);
+
+	/* A Unix socket has no address. */
+	return address[0] == '\0' || strncmp(address, "127.", 4) == 0 ||
+		   strcmp(address, "::1") == 0;
+}

@@ -1,0 +1,31 @@
+/*
+ * login.h
+ *	  Reach the server as psql does, and then the very same server again.
+ */
+#ifndef BULKFILL_LOGIN_H
+#define BULKFILL_LOGIN_H
+
+#include <libpq-fe.h>
+
+#include "base/error.h"
+#include "loader/cli/options.h"
+
+/* The parameters with which a connection succeeded, its password included. */
+typedef struct Login Login;
+
+/* Main thread only.  Asks for a password once at most. */
+extern PGconn *login_connect(const Options *options, LoadError *err);
+
+extern Login *login_create(PGconn *conn);
+extern void login_free(Login *login);
+
+/* From any thread. */
+extern PGconn *login_reconnect(const Login *login, LoadError *err);
+
+/* Is the server reached without leaving this machine? */
+extern bool login_is_local(PGconn *conn);
+
+/* Start an error from one of libpq's own messages.  Returns false. */
+extern bool login_libpq_error(const char *text, LoadError *err);
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * blame.c
+ *	  Decide which of the server's errors --max-errors may excuse.
+ *
+ * This is the one rule for both methods, and it goes by SQLSTATEs alone, which
+ * no language changes.  What it does not know to be a row's fault ends the
+ * load: a function that is broken fails for every row, and skipping them all
+ * would pass for success.
+ */
+#include "loader/target/blame.h"
+
+static bool
+is_one_of(const char *sqlstate, const char *const *prefixes)
+{
+	for (; *prefixes != NULL; prefixes++)
+		if (strncmp(sqlstate, *prefixes, strlen(*prefixes)) == 0)
+			return true;
+	return false;
+}
+
+/* A code from the classes that the server leaves to its users' RAISE. */
+static bool
+is_users_own(const char *sqlstate)
+{
+	static const char *const servers[] = {"0",	"10", "2",	"3",  "40",
+										  "42", "44", "5",	"72", "F0",
+										  "HV", "P0", "XX", NULL};
+
+	return sqlstate[0] != '\0' && !is_one_of(sqlstate, servers);
+}
+
+bool
+blame_falls_on_row(RowError error)
+{
+	/* Data exceptions, NOT NULL, CHECK and partitions, RAISE and ASSERT. */
+	static const char *const anywhere[] = {"22",	"23502", "23514",
+										   "P0001", "P0004", NULL};
+
+	/*
+	 * Input functions also report a bad value as a syntax error, as too large
+	 * or too deep, as a short message, as unsupported, or with no code at all.
+	 */
+	static const char *const in_value[] = {"42601", "54",	 "08P01",
+										   "0A000", "XX000", NULL};
+
+	/* The value of a regclass, and its like, may name nothing. */
+	static const char *const in_name[] = {"42", "3F000", NULL};
+
+	/* A sequence's limit, and a lack of privileges. */
+	static const char *const never[] = {"2200H", "42501", NULL};
+
+	if (is_one_of(error.sqlstate, never))
+		return false;
+	if (is_one_of(error.sqlstate, anywhere) || is_users_own(error.sqlstate))
+		return true;
+	return error.column != NULL && !error.nested &&
+		   (is_one_of(error.sqlstate, in_value) ||
+			(error.column->names_objects &&
+			 is_one_of(error.sqlstate, in_name)));
+}

@@ -1,0 +1,152 @@
+/*
+ * namelist.c
+ *	  Resolve the options that list columns: --columns and the two --force ones.
+ *
+ * Names are written as in SQL: folded to lower case unless they are quoted.
+ */
+#include "loader/target/namelist.h"
+
+#include <stdlib.h>
+
+#include "base/similar.h"
+
+#define SPACES " \t\r\n"
+#define IGNORED_FIELD (-1)
+
+/* Read one name into "name", with a NUL.  Returns what follows it, or NULL. */
+static const char *
+read_name(const char *next, Buffer *name, bool *quoted)
+{
+	next += strspn(next, SPACES);
+	*quoted = *next == '"';
+	name->len = 0;
+
+	if (!*quoted)
+		for (; *next != '\0' && strchr(SPACES ",\"", *next) == NULL; next++)
+			buffer_append_byte(
+				name,
+				(char) (*next >= 'A' && *next <= 'Z' ? *next | 0x20 : *next));
+	else
+	{
+		for (next++; *next != '"' || *++next == '"'; next++)
+		{
+			if (*next == '\0')
+				return NULL;
+			buffer_append_byte(name, *next);
+		}
+	}
+	buffer_append_byte(name, '\0');
+	next += strspn(next, SPACES);
+	return name->len > 1 && (*next == ',' || *next == '\0') ? next : NULL;
+}
+
+static bool
+report_unknown(const Table *table, const char *name, LoadError *err)
+{
+	const char **names = memory_alloc(table->ncolumns, sizeof(char *));
+	const char *near;
+
+	for (int i = 0; i < table->ncolumns; i++)
+		names[i] = table->columns[i].dropped ? NULL : table->columns[i].name;
+	near = similar_name(name, names, table->ncolumns);
+	error_set(err, "column \"%s\" of table %s does not exist", name,
+			  table->name);
+	for (int i = 0; near != NULL && i < table->ncolumns; i++)
+		if (names[i] == near)
+			error_hint(err, "Perhaps you meant %s.",
+					   table->columns[i].quoted_name);
+	free(names);
+	return false;
+}
+
+static bool
+find_column(const Table *table, const char *name, const Buffer *earlier,
+			int *column, LoadError *err)
+{
+	for (*column = 0; *column < table->ncolumns; (*column)++)
+		if (!table->columns[*column].dropped &&
+			strcmp(table->columns[*column].name, name) == 0)
+			break;
+	if (*column == table->ncolumns)
+		return report_unknown(table, name, err);
+	if (table->columns[*column].generated)
+		return error_set(err, "cannot load column \"%s\", which is generated",
+						 name);
+
+	for (size_t i = 0; i < earlier->len / sizeof(int); i++)
+		if (((const int *) earlier->data)[i] == *column)
+			return error_set_usage(err, "column \"%s\" is listed twice", name);
+	return true;
+}
+
+/* Append an int for each name.  Only --columns may have "-". */
+static bool
+resolve_list(const Table *table, const char *option, const char *list,
+			 Buffer *columns, LoadError *err)
+{
+	Buffer name = {0};
+	const char *next = list;
+	bool ok = true;
+
+	do
+	{
+		int column = IGNORED_FIELD;
+		bool quoted;
+
+		next = read_name(next, &name, &quoted);
+		if (next == NULL)
+			ok = error_set_usage(err, "invalid list of columns for %s: \"%s\"",
+								 option, list);
+		else if (quoted || strcmp(name.data, "-") != 0 ||
+				 strcmp(option, "--columns") != 0)
+			ok = find_column(table, name.data, columns, &column, err);
+		buffer_append(columns, &column, sizeof(column));
+	} while (ok && next != NULL && *next++ == ',');
+	buffer_free(&name);
+	return ok;
+}
+
+static bool
+resolve_forced(Table *table, const char *list, bool to_null, LoadError *err)
+{
+	Buffer columns = {0};
+	bool ok = true;
+
+	if (list != NULL && strcmp(list, "*") == 0)
+	{
+		if (table->listed != NULL)
+			buffer_append(&columns, table->listed,
+						  table->nlisted * sizeof(int));
+		for (int i = 0; table->listed == NULL && i < table->ncolumns; i++)
+			if (table->input_columns[i].loadable)
+				buffer_append(&columns, &i, sizeof(i));
+	}
+	else if (list != NULL)
+		ok = resolve_list(table, to_null ? "--force-null" : "--force-not-null",
+						  list, &columns, err);
+
+	for (size_t i = 0; ok && i < columns.len / sizeof(int); i++)
+	{
+		int number = ((const int *) columns.data)[i];
+
+		if (number != IGNORED_FIELD && to_null)
+			table->input_columns[number].force_null = true;
+		else if (number != IGNORED_FIELD)
+			table->input_columns[number].force_not_null = true;
+	}
+	buffer_free(&columns);
+	return ok;
+}
+
+bool
+namelist_resolve(Table *table, const Options *options, LoadError *err)
+{
+	Buffer listed = {0};
+	bool ok = options->columns == NULL ||
+			  resolve_list(table, "--columns", options->columns, &listed, err);
+
+	table->listed = (int *) listed.data;
+	table->nlisted = (int) (listed.len / sizeof(int));
+	return ok && resolve_forced(table, options->force_null, true, err) &&
+		   resolve_forced(table, options->force_not_null, false, err);
+}

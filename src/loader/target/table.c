@@ -1,0 +1,330 @@
+/*
+ * table.c
+ *	  The target table and its columns, from the catalog.
+ */
+#include "loader/target/table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "utils/fmgroids.h"
+
+#include "base/similar.h"
+#include "loader/target/namelist.h"
+
+static const char table_sql[] =
+	"SELECT c.oid, c.relkind, "
+	"  pg_catalog.format('%s.%I', c.relnamespace::pg_catalog.regnamespace, c.relname), "
+	"  (SELECT pg_catalog.has_schema_privilege(e.extnamespace, 'USAGE') "
+	"     AND pg_catalog.has_function_privilege(p.oid, 'EXECUTE') "
+	"   FROM pg_catalog.pg_extension e, pg_catalog.pg_proc p "
+	"   WHERE e.extname" EQ "'pg_bulkfill' AND p.proname" EQ "'begin' "
+	"   AND p.pronamespace" EQ "e.extnamespace LIMIT 1), "
+	"  c.relname, pg_catalog.quote_ident(c.relname), c.relpersistence, "
+	"  pg_catalog.to_regnamespace('_timescaledb_catalog') "
+	"FROM pg_catalog.pg_class c "
+	"WHERE c.oid" EQ "pg_catalog.to_regclass($1)::pg_catalog.oid";
+
+/* A domain has its base type's output function, and inherits its default. */
+static const char columns_sql[] =
+	"SELECT a.attname, pg_catalog.quote_ident(a.attname), "
+	"  pg_catalog.format_type(a.atttypid, a.atttypmod), a.atttypid, a.atttypmod, "
+	"  a.attisdropped, a.attgenerated, a.attnotnull, a.atthasdef, a.attidentity, "
+	"  t.typdefault IS NOT NULL, t.typoutput::pg_catalog.oid, "
+	"  pg_catalog.convert_to(a.attname, pg_catalog.getdatabaseencoding()), "
+	"  t.typoutput::pg_catalog.text OPERATOR(pg_catalog.~) '^(reg[a-z]+|aclitem)out$' "
+	"FROM pg_catalog.pg_attribute a "
+	"LEFT JOIN LATERAL (SELECT typdefault, typoutput FROM pg_catalog.pg_type "
+	"  WHERE oid" EQ "a.atttypid LIMIT 1) t ON true "
+	"WHERE a.attrelid" EQ "$1 AND a.attnum OPERATOR(pg_catalog.>) 0 "
+	"ORDER BY a.attnum";
+
+enum
+{
+	COL_NAME,
+	COL_QUOTED_NAME,
+	COL_TYPE_NAME,
+	COL_TYPE,
+	COL_TYPMOD,
+	COL_DROPPED,
+	COL_GENERATED,
+	COL_NOT_NULL,
+	COL_HAS_DEFAULT,
+	COL_IDENTITY,
+	COL_TYPE_HAS_DEFAULT,
+	COL_OUTPUT_FUNCTION,
+	COL_DATABASE_NAME,
+	COL_NAMES_OBJECTS
+};
+
+/* Visible tables come first, so that they win among equals. */
+static const char candidates_sql[] =
+	"SELECT relname, oid::pg_catalog.regclass FROM pg_catalog.pg_class "
+	"WHERE relkind" EQ
+	"ANY ('{r,p,v,f}') AND oid OPERATOR(pg_catalog.>=) 16384 "
+	"ORDER BY pg_catalog.pg_table_is_visible(oid) DESC, relname";
+
+static void
+suggest_table(Connection *connection, const char *wanted, LoadError *err)
+{
+	LoadError ignored;
+	PGresult *result =
+		connection_query(connection, candidates_sql, 0, NULL, &ignored);
+	int count = PQntuples(result);
+	const char **names = memory_alloc(count, sizeof(char *));
+	const char *near;
+
+	if (strrchr(wanted, '.') != NULL)
+		wanted = strrchr(wanted, '.') + 1;
+	for (int i = 0; i < count; i++)
+		names[i] = PQgetvalue(result, i, 0);
+	near = similar_name(wanted, names, count);
+	for (int i = 0; near != NULL && i < count; i++)
+		if (names[i] == near)
+			error_hint(err, "Perhaps you meant %s.", PQgetvalue(result, i, 1));
+	free(names);
+	PQclear(result);
+}
+
+/*
+ * TimescaleDB's chunks are inheritance children, but they hold their parent's
+ * rows, as partitions do.  A catalog that cannot be read lists no table.
+ */
+static void
+recognize_hypertable(Table *table, Connection *connection)
+{
+	static const char sql[] =
+		"SELECT FROM _timescaledb_catalog.hypertable "
+		"WHERE pg_catalog.format('%I.%I', schema_name, table_name)" EQ "$1";
+	LoadError ignored;
+	PGresult *result = connection_query(connection, sql, 1,
+										&TEXT_PARAM(table->name), &ignored);
+
+	table->is_hypertable = PQntuples(result) > 0;
+	if (table->is_hypertable)
+		table->only = "";
+	PQclear(result);
+}
+
+static bool
+read_table(Table *table, Connection *connection, const char *name,
+		   LoadError *err)
+{
+	PGresult *result =
+		connection_query(connection, table_sql, 1, &TEXT_PARAM(name), err);
+	bool found = PQntuples(result) > 0;
+
+	if (found)
+	{
+		snprintf(table->oid_text, sizeof(table->oid_text), "%s",
+				 PQgetvalue(result, 0, 0));
+		table->oid = (Oid) strtoul(table->oid_text, NULL, 10);
+		table->kind = PQgetvalue(result, 0, 1)[0];
+		table->name = memory_strdup(PQgetvalue(result, 0, 2));
+		table->relname = memory_strdup(PQgetvalue(result, 0, 4));
+		table->quoted_relname = memory_strdup(PQgetvalue(result, 0, 5));
+		table->unlogged = PQgetvalue(result, 0, 6)[0] == 'u';
+		table->only = table->kind == 'p' ? "" : "ONLY ";
+		if (PQgetisnull(result, 0, 3))
+			table->extension = EXTENSION_NOT_CREATED;
+		else if (PQgetvalue(result, 0, 3)[0] != 't')
+			table->extension = EXTENSION_FORBIDDEN;
+		if (!PQgetisnull(result, 0, 7))
+			recognize_hypertable(table, connection);
+	}
+	else if (result != NULL)
+	{
+		error_set(err, "table \"%s\" does not exist", name);
+		suggest_table(connection, name, err);
+	}
+	PQclear(result);
+	return found;
+}
+
+static ColumnKind
+classify(Oid output_function)
+{
+	switch (output_function)
+	{
+		case F_TEXTOUT:
+		case F_VARCHAROUT:
+		case F_BPCHAROUT:
+			return COLUMN_TEXT;
+		case F_INT2OUT:
+		case F_INT4OUT:
+		case F_INT8OUT:
+			return COLUMN_INTEGER;
+		case F_NUMERIC_OUT:
+		case F_FLOAT4OUT:
+		case F_FLOAT8OUT:
+			return COLUMN_DECIMAL;
+		case F_DATE_OUT:
+		case F_TIMESTAMP_OUT:
+		case F_TIMESTAMPTZ_OUT:
+			return COLUMN_DATE;
+		default:
+			return COLUMN_OTHER;
+	}
+}
+
+static bool
+is_never_empty(Oid output_function)
+{
+	static const Oid others[] = {
+		F_BOOLOUT,	 F_BYTEAOUT,  F_UUID_OUT,	 F_JSON_OUT,
+		F_JSONB_OUT, F_TIME_OUT,  F_TIMETZ_OUT,	 F_INTERVAL_OUT,
+		F_INET_OUT,	 F_CIDR_OUT,  F_MACADDR_OUT, F_CASH_OUT,
+		F_OIDOUT,	 F_ARRAY_OUT, F_RANGE_OUT,	 F_RECORD_OUT};
+
+	for (size_t i = 0; i < lengthof_array(others); i++)
+		if (output_function == others[i])
+			return true;
+	return classify(output_function) >= COLUMN_INTEGER;
+}
+
+static char *
+string_from_bytea(const char *text)
+{
+	size_t len;
+	unsigned char *bytes = PQunescapeBytea((const unsigned char *) text, &len);
+	char *string;
+
+	if (bytes == NULL)
+		memory_exhausted();
+	string = memcpy(memory_alloc(len + 1, 1), bytes, len);
+	PQfreemem(bytes);
+	return string;
+}
+
+static void
+read_column(Table *table, const PGresult *result, int i)
+{
+	Column *column = &table->columns[i];
+	Oid output =
+		(Oid) strtoul(PQgetvalue(result, i, COL_OUTPUT_FUNCTION), NULL, 10);
+
+#define VALUE(number) PQgetvalue(result, i, number)
+	*column = (Column){.name = memory_strdup(VALUE(COL_NAME)),
+					   .quoted_name = memory_strdup(VALUE(COL_QUOTED_NAME)),
+					   .type_name = memory_strdup(VALUE(COL_TYPE_NAME)),
+					   .type = (Oid) strtoul(VALUE(COL_TYPE), NULL, 10),
+					   .typmod = (int32_t) strtol(VALUE(COL_TYPMOD), NULL, 10),
+					   .dropped = *VALUE(COL_DROPPED) == 't',
+					   .generated = *VALUE(COL_GENERATED) != '\0',
+					   .not_null = *VALUE(COL_NOT_NULL) == 't',
+					   .names_objects = *VALUE(COL_NAMES_OBJECTS) == 't'};
+	table->input_columns[i] =
+		(InputColumn){.name = string_from_bytea(VALUE(COL_DATABASE_NAME)),
+					  .sql_name = column->quoted_name,
+					  .kind = classify(output),
+					  .never_empty = is_never_empty(output),
+					  .not_null = column->not_null,
+					  .loadable = !column->dropped && !column->generated,
+					  .has_default = *VALUE(COL_HAS_DEFAULT) == 't' ||
+									 *VALUE(COL_IDENTITY) != '\0' ||
+									 *VALUE(COL_TYPE_HAS_DEFAULT) == 't'};
+#undef VALUE
+}
+
+static bool
+read_columns(Table *table, Connection *connection, LoadError *err)
+{
+	PGresult *result = connection_query(connection, columns_sql, 1,
+										&TEXT_PARAM(table->oid_text), err);
+
+	if (result == NULL)
+		return false;
+	table->ncolumns = PQntuples(result);
+	table->columns = memory_alloc(table->ncolumns, sizeof(Column));
+	table->input_columns = memory_alloc(table->ncolumns, sizeof(InputColumn));
+	for (int i = 0; i < table->ncolumns; i++)
+		read_column(table, result, i);
+	PQclear(result);
+	return true;
+}
+
+Table *
+table_create(Connection *connection, const Options *options, LoadError *err)
+{
+	Table *table = memory_alloc(1, sizeof(Table));
+
+	if (read_table(table, connection, options->table, err) &&
+		read_columns(table, connection, err) &&
+		namelist_resolve(table, options, err))
+		return table;
+	table_free(table);
+	return NULL;
+}
+
+void
+table_free(Table *table)
+{
+	if (table == NULL)
+		return;
+	for (int i = 0; i < table->ncolumns; i++)
+	{
+		free(table->columns[i].name);
+		free(table->columns[i].quoted_name);
+		free(table->columns[i].type_name);
+		free((char *) table->input_columns[i].name);
+	}
+	free(table->columns);
+	free(table->input_columns);
+	free(table->listed);
+	free(table->name);
+	free(table->relname);
+	free(table->quoted_relname);
+	free(table);
+}
+
+bool
+table_has_index_expressions(const Table *table, Connection *connection,
+							bool *has, LoadError *err)
+{
+	static const char sql[] =
+		"SELECT FROM pg_catalog.pg_index WHERE indrelid" EQ "ANY " TABLE_TREE
+		" AND (indexprs IS NOT NULL OR indpred IS NOT NULL) LIMIT 1";
+	PGresult *result =
+		connection_query(connection, sql, 1, &TEXT_PARAM(table->oid_text), err);
+
+	*has = PQntuples(result) > 0;
+	PQclear(result);
+	return result != NULL;
+}
+
+bool
+table_report_change(const Table *table, LoadError *err)
+{
+	error_set(err, "table %s was altered while the load waited for it",
+			  table->name);
+	error_hint(err, "Run the load again.");
+	return false;
+}
+
+void
+table_explain_extension(const Table *table, Connection *connection,
+						LoadError *why)
+{
+	PGresult *available;
+
+	if (table->extension == EXTENSION_FORBIDDEN)
+	{
+		error_set(why, "this role may not use the pg_bulkfill extension");
+		error_hint(
+			why,
+			"A superuser can grant USAGE on schema bulkfill and EXECUTE on its "
+			"functions, which is like granting superuser.");
+		return;
+	}
+	available = connection_query(
+		connection,
+		"SELECT FROM pg_catalog.pg_available_extensions() WHERE name" EQ
+		"'pg_bulkfill'",
+		0, NULL, why);
+	error_set(why, "this database does not have the pg_bulkfill extension");
+	error_hint(why, "%sCREATE EXTENSION pg_bulkfill as a superuser.",
+			   PQntuples(available) > 0
+				   ? "Run "
+				   : "Install it on the server (make install), and run ");
+	PQclear(available);
+}

@@ -1,0 +1,45 @@
+/*
+ * toast.h
+ *	  Shorten a wide tuple by compressing values and moving them out of line.
+ */
+#ifndef BULKFILL_TOAST_H
+#define BULKFILL_TOAST_H
+
+#include "pagebuild/heap/tuple.h"
+
+typedef struct ToastTable
+{
+	const Layout *layout;
+	uint32_t toast_relid; /* 0 if the table has no TOAST table */
+	size_t target_bytes;  /* toast_tuple_target */
+} ToastTable;
+
+/* Where out-of-line values go.  Either function may fail, and stop the work. */
+typedef struct ToastSink
+{
+	bool (*next_value_id)(void *arg, uint32_t *value_id);
+	bool (*add_chunk)(void *arg, Tuple chunk);
+	void *arg;
+} ToastSink;
+
+typedef enum ToastResult
+{
+	TOAST_OK,
+	TOAST_TOO_BIG, /* the sink was not called; tuple->len is the least size */
+	TOAST_SINK_FAILED
+} ToastResult;
+
+/* Working memory, for one thread. */
+typedef struct Toaster Toaster;
+
+extern Toaster *toaster_create(void);
+extern void toaster_free(Toaster *toaster);
+
+/*
+ * Replace *tuple, which is longer than TOAST_THRESHOLD_BYTES, with the tuple to
+ * store.  That one is valid until the next call.
+ */
+extern ToastResult toaster_shorten(Toaster *toaster, const ToastTable *table,
+								   const ToastSink *sink, Tuple *tuple);
+
+#endif

@@ -1,0 +1,220 @@
+/*
+ * route.c
+ *	  Find a tuple's partition, for keys whose order and hash are certain.
+ *
+ * Pure, so any thread may call it.  The tuple has not been toasted yet, so no
+ * key is compressed or out of line.
+ */
+#include "pagebuild/route/route.h"
+
+#include <stdlib.h>
+
+#include "pagebuild/heap/varlena.h"
+#include "pagebuild/route/hash.h"
+
+/* The server's limit on the columns of a partition key. */
+#define MAX_KEYS 32
+
+static inline bool
+key_is_integer(KeyType type)
+{
+	return type != KEY_UUID && type != KEY_TEXT;
+}
+
+static inline int64_t
+key_integer(KeyType type, Value value)
+{
+	int16_t int2;
+	int32_t int4;
+	int64_t int8;
+
+	switch (type)
+	{
+		case KEY_BOOL:
+			return value.data[0] != 0;
+		case KEY_INT2:
+			memcpy(&int2, value.data, sizeof(int2));
+			return int2;
+		case KEY_INT4:
+			memcpy(&int4, value.data, sizeof(int4));
+			return int4;
+		default:
+			memcpy(&int8, value.data, sizeof(int8));
+			return int8;
+	}
+}
+
+/* The value without its header, if it has one. */
+static inline Value
+key_bytes(KeyType type, Value value)
+{
+	size_t skip = type == KEY_TEXT ? varlena_header_size(value.data) : 0;
+
+	return (Value){value.data + skip, value.len - (int32_t) skip};
+}
+
+static inline int
+compare_values(KeyType type, Value left, Value right)
+{
+	int order;
+
+	if (key_is_integer(type))
+	{
+		int64_t a = key_integer(type, left);
+		int64_t b = key_integer(type, right);
+
+		return (a > b) - (a < b);
+	}
+
+	left = key_bytes(type, left);
+	right = key_bytes(type, right);
+	order = memcmp(left.data, right.data,
+				   (size_t) (left.len < right.len ? left.len : right.len));
+	return order != 0 ? order : left.len - right.len;
+}
+
+typedef struct ListEntry
+{
+	KeyType type;
+	PartitionBound bound;
+	int index;
+} ListEntry;
+
+static int
+compare_entries(const void *left, const void *right)
+{
+	const ListEntry *a = left;
+	const ListEntry *b = right;
+
+	return compare_values(a->type, a->bound.value, b->bound.value);
+}
+
+void
+route_sort_list(KeyType type, PartitionBound *bounds, int *indexes, int nbounds)
+{
+	ListEntry *entries = memory_alloc(nbounds, sizeof(ListEntry));
+
+	for (int i = 0; i < nbounds; i++)
+		entries[i] = (ListEntry){type, bounds[i], indexes[i]};
+	qsort(entries, nbounds, sizeof(ListEntry), compare_entries);
+	for (int i = 0; i < nbounds; i++)
+	{
+		bounds[i] = entries[i].bound;
+		indexes[i] = entries[i].index;
+	}
+	free(entries);
+}
+
+/* Negative if bound number index sorts before the keys, and so on. */
+static inline int
+compare_bound(const PartitionNode *node, int index, const Value *keys)
+{
+	const PartitionBound *bound = &node->bounds[(size_t) index * node->nkeys];
+	int order = 0;
+
+	for (int i = 0; i < node->nkeys && order == 0; i++)
+	{
+		order = bound[i].infinite;
+		if (order == 0)
+			order = compare_values(node->keys[i].type, bound[i].value, keys[i]);
+	}
+	return order;
+}
+
+/* How many bounds are at most the keys?  *exact says whether one is equal. */
+static int
+count_bounds_up_to(const PartitionNode *node, const Value *keys, bool *exact)
+{
+	int low = 0;
+	int high = node->nbounds;
+
+	*exact = false;
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+		int order = compare_bound(node, middle, keys);
+
+		if (order == 0)
+		{
+			*exact = true;
+			return middle + 1;
+		}
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The child whose list or range has the keys, or -1. */
+static int
+find_by_bounds(const PartitionNode *node, const Layout *layout, Tuple tuple)
+{
+	Value keys[MAX_KEYS];
+	bool exact;
+	int count;
+
+	for (int i = 0; i < node->nkeys; i++)
+	{
+		keys[i] = tuple_get_value(layout, tuple, node->keys[i].column);
+		if (keys[i].len == VALUE_NULL)
+			return node->strategy == 'l' ? node->null_index : -1;
+	}
+
+	count = count_bounds_up_to(node, keys, &exact);
+	if (node->strategy == 'r')
+		return node->indexes[count];
+	return exact ? node->indexes[count - 1] : -1;
+}
+
+static inline uint64_t
+hash_value(KeyType type, Value value)
+{
+	if (key_is_integer(type))
+		return hash_key_integer(key_integer(type, value));
+	value = key_bytes(type, value);
+	return hash_key_bytes(value.data, (size_t) value.len);
+}
+
+/* The child that has the remainder of the keys' hash, or -1. */
+static inline int
+find_by_hash(const PartitionNode *node, const Layout *layout, Tuple tuple)
+{
+	uint64_t modulus = (uint64_t) node->nindexes;
+	uint64_t hash = 0;
+
+	for (int i = 0; i < node->nkeys; i++)
+	{
+		Value value = tuple_get_value(layout, tuple, node->keys[i].column);
+
+		if (value.len != VALUE_NULL)
+			hash = hash_add_key(hash, hash_value(node->keys[i].type, value));
+	}
+
+	/* The usual modulus is a power of two, and a division is slow. */
+	if ((modulus & (modulus - 1)) == 0)
+		return node->indexes[hash & (modulus - 1)];
+	return node->indexes[hash % modulus];
+}
+
+int
+route_tuple(const PartitionNode *root, const Layout *layout, Tuple tuple)
+{
+	const PartitionNode *node = root;
+
+	while (node->nchildren > 0)
+	{
+		int child = node->strategy == 'h' ? find_by_hash(node, layout, tuple)
+										  : find_by_bounds(node, layout, tuple);
+
+		if (child < 0)
+			child = node->default_index;
+		if (child < 0)
+			break;
+		if (node->children[child].node == NULL)
+			return node->children[child].leaf;
+		node = node->children[child].node;
+	}
+	return -1;
+}

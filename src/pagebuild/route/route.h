@@ -1,0 +1,76 @@
+/*
+ * route.h
+ *	  Find a tuple's partition, for keys whose order and hash are certain.
+ *
+ * A tree of PartitionNodes mirrors the server's PartitionBoundInfo, and is
+ * never changed once built, so all threads share it.
+ */
+#ifndef BULKFILL_ROUTE_H
+#define BULKFILL_ROUTE_H
+
+#include "pagebuild/heap/tuple.h"
+
+/* Each stands for its type's default operator class. */
+typedef enum KeyType
+{
+	KEY_BOOL,
+	KEY_INT2,
+	KEY_INT4, /* and date */
+	KEY_INT8, /* and time, timestamp and timestamptz */
+	KEY_UUID,
+	KEY_TEXT /* text, varchar and bytea, compared and hashed bytewise */
+} KeyType;
+
+typedef struct PartitionKey
+{
+	int column; /* in the root's layout */
+	KeyType type;
+} PartitionKey;
+
+typedef struct PartitionBound
+{
+	int infinite; /* -1 for MINVALUE, 1 for MAXVALUE, else 0 */
+	Value value;
+} PartitionBound;
+
+typedef struct PartitionNode PartitionNode;
+
+typedef struct PartitionChild
+{
+	const PartitionNode *node; /* NULL for a leaf */
+	int leaf;
+} PartitionChild;
+
+/* The members after nchildren hold indexes into children, or -1 for none. */
+struct PartitionNode
+{
+	char strategy; /* l, r or h */
+	int nkeys;
+	const PartitionKey *keys;
+
+	/* List and range: nbounds sorted bounds of nkeys each.  Hash has none. */
+	int nbounds;
+	const PartitionBound *bounds;
+
+	const PartitionChild *children;
+	int nchildren;
+
+	/*
+	 * List: one for each bound.  Range: one for the keys below each bound, and
+	 * one more.  Hash: one for each remainder of the greatest modulus.
+	 */
+	int nindexes;
+	const int *indexes;
+	int null_index;
+	int default_index;
+};
+
+/* Put a list's bounds, and their indexes, in the order that we compare in. */
+extern void route_sort_list(KeyType type, PartitionBound *bounds, int *indexes,
+							int nbounds);
+
+/* The leaf for a tuple in the root's layout, or -1 if none takes it. */
+extern int route_tuple(const PartitionNode *root, const Layout *layout,
+					   Tuple tuple);
+
+#endif

@@ -1,0 +1,227 @@
+/*
+ * datetime.c
+ *	  Encoders for date, time and the timestamps.
+ *
+ * Only ISO 8601 with a four-digit year is taken, which every DateStyle reads
+ * alike, and only up to six decimals, which need no rounding.
+ */
+#include "pagebuild/types/oids.h"
+#include "pagebuild/types/quick.h"
+
+#define DATE_TEXT_BYTES 10
+#define MAX_DECIMALS 6
+#define MAX_OFFSET_HOURS 15
+
+#define SECONDS_PER_DAY INT64_C(86400)
+#define USECS_PER_SECOND INT64_C(1000000)
+#define USECS_PER_DAY (SECONDS_PER_DAY * USECS_PER_SECOND)
+
+/* The years 1 to 9999, in days since 2000. */
+#define FIRST_DAY (-730119)
+#define LAST_DAY 2921939
+
+/* The server's search for a local time assumes that changes are days apart. */
+#define MIN_SPAN_SECONDS (3 * SECONDS_PER_DAY)
+
+static const int64_t usecs_per_decimal[] = {1000000, 100000, 10000, 1000,
+											100,	 10,	 1};
+
+/* Two digits that make less than limit, or -1. */
+static inline int
+read_pair(const char *bytes, int limit)
+{
+	int value = (bytes[0] - '0') * 10 + (bytes[1] - '0');
+
+	return is_digit(bytes[0]) && is_digit(bytes[1]) && value < limit ? value
+																	 : -1;
+}
+
+/* HH:MM[:SS[.FFFFFF]].  Returns what follows it, or NULL. */
+static const char *
+parse_time(const char *next, const char *end, int64_t *usecs)
+{
+	int hour = read_pair(next, 24);
+	int minute = read_pair(next + 3, 60);
+	int second;
+	int64_t fraction = 0;
+	int ndecimals = 0;
+
+	if (end - next < 5 || next[2] != ':' || hour < 0 || minute < 0)
+		return NULL;
+	*usecs = (hour * 3600 + minute * 60) * USECS_PER_SECOND;
+	next += 5;
+	if (end - next < 3 || *next != ':')
+		return next;
+
+	if ((second = read_pair(next + 1, 60)) < 0)
+		return NULL;
+	next += 3;
+	if (end - next >= 2 && *next == '.' && is_digit(next[1]))
+		for (next++; next < end && is_digit(*next) && ndecimals < MAX_DECIMALS;
+			 ndecimals++)
+			fraction = fraction * 10 + (*next++ - '0');
+	*usecs +=
+		second * USECS_PER_SECOND + fraction * usecs_per_decimal[ndecimals];
+	return next;
+}
+
+/* All of Z, +HH, +HHMM or +HH:MM, in seconds ahead of UTC. */
+static bool
+parse_offset(const char *bytes, size_t len, int32_t *offset)
+{
+	int hours = read_pair(bytes + 1, MAX_OFFSET_HOURS + 1);
+	int minutes = -1;
+
+	*offset = 0;
+	if (len == 1)
+		return bytes[0] == 'Z';
+	if (len == 3)
+		minutes = 0;
+	else if (len == 5 || (len == 6 && bytes[3] == ':'))
+		minutes = read_pair(bytes + len - 2, 60);
+	*offset = (hours * 3600 + minutes * 60) * (bytes[0] == '-' ? -1 : 1);
+	return (bytes[0] == '+' || bytes[0] == '-') && hours >= 0 && minutes >= 0;
+}
+
+static inline int64_t
+span_end(const Zone *zone, int i)
+{
+	return i + 1 < zone->nspans ? zone->spans[i + 1].start : zone->end;
+}
+
+/* Is the local time within span i, whichever of the offsets around it holds? */
+static bool
+is_certainly_within(const Zone *zone, int i, int64_t local)
+{
+	int64_t start = zone->spans[i].start;
+	int64_t end = span_end(zone, i);
+
+	if (local < zone->spans[0].start + MIN_SPAN_SECONDS ||
+		local > zone->end - MIN_SPAN_SECONDS)
+		return false;
+	for (int near = i > 0 ? i - 1 : 0; near <= i + 1 && near < zone->nspans;
+		 near++)
+	{
+		int64_t utc = local - zone->spans[near].offset;
+
+		if (span_end(zone, near) - zone->spans[near].start < MIN_SPAN_SECONDS ||
+			(near <= i && utc < start) || (near >= i && utc >= end))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * False for a time that happens twice or never, or that the zone does not
+ * cover.
+ */
+static bool
+find_zone_offset(const Zone *zone, int64_t local, int32_t *offset)
+{
+	const ZoneSpan *span = zone->spans;
+
+	if (zone->nspans == 0)
+		return false;
+	for (int n = zone->nspans; n > 1; n -= n / 2)
+		span += span[n / 2].start + span[n / 2].offset <= local ? n / 2 : 0;
+	*offset = span->offset;
+	return is_certainly_within(zone, (int) (span - zone->spans), local);
+}
+
+/* A precision rounds halves away from zero, which is the year 2000. */
+static bool
+append_rounded(Buffer *out, int64_t usecs, int32_t typmod)
+{
+	if (typmod >= 0 && typmod < MAX_DECIMALS)
+	{
+		int64_t unit = usecs_per_decimal[typmod];
+
+		usecs = (usecs + (usecs < 0 ? -unit : unit) / 2) / unit * unit;
+	}
+	buffer_append(out, &usecs, sizeof(usecs));
+	return true;
+}
+
+bool
+encode_date(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	int32_t days;
+
+	(void) encoder;
+	if (len != DATE_TEXT_BYTES || !quick_date(bytes, &days))
+		return false;
+	buffer_append(out, &days, sizeof(days));
+	return true;
+}
+
+bool
+encode_time(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	int64_t usecs = 0;
+
+	return parse_time(bytes, bytes + len, &usecs) == bytes + len &&
+		   append_rounded(out, usecs, encoder->type->typmod);
+}
+
+bool
+encode_timestamp(const Encoder *encoder, const char *bytes, size_t len,
+				 Buffer *out)
+{
+	const char *end = bytes + len;
+	const char *next = bytes + DATE_TEXT_BYTES;
+	bool zoned = encoder->type->oid == OID_TIMESTAMPTZ;
+	int32_t days;
+	int64_t usecs = 0;
+	int32_t offset = 0;
+
+	if (len < DATE_TEXT_BYTES || !quick_date(bytes, &days))
+		return false;
+
+	/* DecodeDateTime() looks a letter up among the abbreviations first. */
+	if (encoder->context->has_own_abbreviations && next < end &&
+		(*next == 'T' || end[-1] == 'Z'))
+		return false;
+	if (next < end && ((*next != ' ' && *next != 'T') ||
+					   (next = parse_time(next + 1, end, &usecs)) == NULL))
+		return false;
+
+	if (next < end ? !parse_offset(next, (size_t) (end - next), &offset)
+				   : zoned && !find_zone_offset(&encoder->context->zone,
+												days * SECONDS_PER_DAY +
+													usecs / USECS_PER_SECOND,
+												&offset))
+		return false;
+
+	/* A timestamp without time zone ignores an offset. */
+	usecs += days * USECS_PER_DAY - (zoned ? offset * USECS_PER_SECOND : 0);
+	return append_rounded(out, usecs, encoder->type->typmod);
+}
+
+bool
+receive_date(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	int32_t days = (int32_t) load_be32(bytes);
+
+	return days >= FIRST_DAY && days <= LAST_DAY &&
+		   receive_word(encoder, bytes, len, out);
+}
+
+bool
+receive_time(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	int64_t usecs = (int64_t) load_be64(bytes);
+
+	return len == sizeof(usecs) && usecs >= 0 && usecs <= USECS_PER_DAY &&
+		   append_rounded(out, usecs, encoder->type->typmod);
+}
+
+bool
+receive_timestamp(const Encoder *encoder, const char *bytes, size_t len,
+				  Buffer *out)
+{
+	int64_t usecs = (int64_t) load_be64(bytes);
+
+	return len == sizeof(usecs) && usecs >= FIRST_DAY * USECS_PER_DAY &&
+		   usecs <= LAST_DAY * USECS_PER_DAY &&
+		   append_rounded(out, usecs, encoder->type->typmod);
+}

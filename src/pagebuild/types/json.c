@@ -1,0 +1,309 @@
+/*
+ * json.c
+ *	  Parse JSON into a flat list of nodes, in document order.
+ */
+#include "pagebuild/types/json.h"
+
+#include <stdlib.h>
+
+#include "base/field.h"
+#include "base/utf8.h"
+#include "pagebuild/types/quick.h"
+
+/* Well within the server's limits on stack depth and on a jsonb's size. */
+#define MAX_DEPTH 64
+#define MAX_JSON_BYTES ((size_t) 8 * 1024 * 1024)
+
+/*
+ * Each function that parses takes the place to start at, and returns the place
+ * after what it has read, or NULL.
+ */
+typedef struct Parser
+{
+	JsonTree *tree;
+	const char *end;
+	char *unescaped; /* where the next string with escapes goes */
+	Charset charset;
+} Parser;
+
+static const char *parse_container(Parser *parser, const char *next, int depth);
+
+static __attribute__((noinline)) void
+grow_nodes(JsonTree *tree)
+{
+	bool is_inline = tree->nodes == tree->inline_nodes;
+
+	tree->capacity *= 2;
+	tree->nodes = memory_resize(is_inline ? NULL : tree->nodes, tree->capacity,
+								sizeof(JsonNode));
+	if (is_inline)
+		memcpy(tree->nodes, tree->inline_nodes, sizeof(tree->inline_nodes));
+}
+
+INLINE void
+add_node(JsonTree *tree, JsonKind kind, const char *bytes, ptrdiff_t len)
+{
+	uint32_t number = tree->nnodes++;
+
+	if (number == tree->capacity)
+		grow_nodes(tree);
+	tree->nodes[number] = (JsonNode){.bytes = bytes,
+									 .len = (uint32_t) len,
+									 .next = number + 1,
+									 .kind = kind};
+}
+
+/* The byte at next, or NUL at the end. */
+INLINE char
+peek(const char *next, const char *end)
+{
+	return next < end ? *next : '\0';
+}
+
+INLINE const char *
+skip_space(const char *next, const char *end)
+{
+	while (next < end && *next <= ' ' &&
+		   (*next == ' ' || *next == '\n' || *next == '\t' || *next == '\r'))
+		next++;
+	return next;
+}
+
+/* One byte of punctuation, after any space. */
+INLINE const char *
+take(const char *next, const char *end, char c)
+{
+	if (*next != c)
+		next = skip_space(next, end);
+	return peek(next, end) == c ? next + 1 : NULL;
+}
+
+/* The first quote, backslash or control character; at or past end if none. */
+static inline const char *
+skip_ordinary(const char *next, const char *end)
+{
+	for (; next < end; next += 8)
+	{
+		uint64_t word = load_le64(next);
+		uint64_t found = (((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+						  ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1)) |
+						  (word - EACH_BYTE(' '))) &
+						 ~word & EACH_BYTE(0x80);
+
+		if (found != 0)
+			return next + __builtin_ctzll(found) / 8;
+	}
+	return next;
+}
+
+#define CODE_UNIT_BYTES 6
+
+/* The value of a \uXXXX, or -1. */
+static int32_t
+read_code_unit(const char *next, const char *end)
+{
+	int32_t unit = 0;
+
+	if (end - next < CODE_UNIT_BYTES || memcmp(next, "\\u", 2) != 0)
+		return -1;
+	for (int i = 2; i < CODE_UNIT_BYTES; i++)
+	{
+		if (hex_value(next[i]) < 0)
+			return -1;
+		unit = unit * 16 + hex_value(next[i]);
+	}
+	return unit;
+}
+
+static const char *
+parse_escape(Parser *parser, const char *next)
+{
+	static const char letters[] = "\"\\/bfnrt";
+	const char *letter =
+		memchr(letters, peek(next + 1, parser->end), sizeof(letters) - 1);
+	int32_t code;
+
+	if (letter != NULL)
+	{
+		*parser->unescaped++ = "\"\\/\b\f\n\r\t"[letter - letters];
+		return next + 2;
+	}
+	code = read_code_unit(next, parser->end);
+	if (code <= 0 || IS_LOW_SURROGATE(code) ||
+		(code >= 0x80 && parser->charset != CHARSET_UTF8))
+		return NULL;
+	if (IS_HIGH_SURROGATE(code))
+	{
+		int32_t low = read_code_unit(next += CODE_UNIT_BYTES, parser->end);
+
+		if (!IS_LOW_SURROGATE(low))
+			return NULL;
+		code = JOIN_SURROGATES(code, low);
+	}
+	parser->unescaped += utf8_encode((uint32_t) code, parser->unescaped);
+	return next + CODE_UNIT_BYTES;
+}
+
+static const char *
+parse_escaped_string(Parser *parser, const char *next)
+{
+	const char *start;
+
+	/* No string grows, so this is room for all that are to come. */
+	if (parser->unescaped == NULL)
+		parser->unescaped = parser->tree->unescaped =
+			memory_resize(NULL, (size_t) (parser->end - next) + FIELD_SLACK, 1);
+	start = parser->unescaped;
+
+	while (next != NULL)
+	{
+		const char *stop = skip_ordinary(next, parser->end);
+
+		if (stop >= parser->end)
+			break;
+		memcpy(parser->unescaped, next, (size_t) (stop - next));
+		parser->unescaped += stop - next;
+		if (*stop == '"')
+		{
+			add_node(parser->tree, JSON_STRING, start,
+					 parser->unescaped - start);
+			return stop + 1;
+		}
+		next = *stop == '\\' ? parse_escape(parser, stop) : NULL;
+	}
+	return NULL;
+}
+
+/* After the opening quote. */
+INLINE const char *
+parse_string(Parser *parser, const char *next)
+{
+	const char *stop = skip_ordinary(next, parser->end);
+
+	if (stop >= parser->end || *stop != '"')
+		return parse_escaped_string(parser, next);
+	add_node(parser->tree, JSON_STRING, next, stop - next);
+	return stop + 1;
+}
+
+/* One or more. */
+INLINE const char *
+take_digits(const char *start, const char *end)
+{
+	const char *next = start;
+	uint64_t others = 0;
+
+	while (next < end && (others = find_non_digits(load_digits(next))) == 0)
+		next += sizeof(others);
+	if (others != 0)
+		next += __builtin_ctzll(others) / 8;
+	next = next < end ? next : end;
+	return next > start ? next : NULL;
+}
+
+INLINE const char *
+parse_number(Parser *parser, const char *start)
+{
+	const char *end = parser->end;
+	const char *next = start + (peek(start, end) == '-');
+
+	next = peek(next, end) == '0' ? next + 1 : take_digits(next, end);
+	if (next != NULL && peek(next, end) == '.')
+		next = take_digits(next + 1, end);
+	if (next != NULL && (peek(next, end) | 0x20) == 'e')
+	{
+		char sign = peek(++next, end);
+
+		next = take_digits(next + (sign == '+' || sign == '-'), end);
+	}
+	if (next != NULL)
+		add_node(parser->tree, JSON_NUMBER, start, next - start);
+	return next;
+}
+
+INLINE const char *
+parse_word(Parser *parser, const char *next, const char *word, JsonKind kind)
+{
+	size_t len = strlen(word);
+
+	if ((size_t) (parser->end - next) < len || memcmp(next, word, len) != 0)
+		return NULL;
+	add_node(parser->tree, kind, NULL, 0);
+	return next + len;
+}
+
+INLINE const char *
+parse_value(Parser *parser, const char *next, int depth)
+{
+	next = skip_space(next, parser->end);
+	switch (peek(next, parser->end))
+	{
+		case '"':
+			return parse_string(parser, next + 1);
+		case '{':
+		case '[':
+			return depth < MAX_DEPTH ? parse_container(parser, next, depth + 1)
+									 : NULL;
+		case 't':
+			return parse_word(parser, next, "true", JSON_TRUE);
+		case 'f':
+			return parse_word(parser, next, "false", JSON_FALSE);
+		case 'n':
+			return parse_word(parser, next, "null", JSON_NULL);
+		default:
+			return parse_number(parser, next);
+	}
+}
+
+/* A key and its colon. */
+INLINE const char *
+parse_key(Parser *parser, const char *next)
+{
+	if ((next = take(next, parser->end, '"')) == NULL ||
+		(next = parse_string(parser, next)) == NULL)
+		return NULL;
+	return take(next, parser->end, ':');
+}
+
+static const char *
+parse_container(Parser *parser, const char *next, int depth)
+{
+	JsonTree *tree = parser->tree;
+	const char *end = parser->end;
+	bool is_object = *next++ == '{';
+	uint32_t number = tree->nnodes;
+	uint32_t count = 0;
+
+	add_node(tree, is_object ? JSON_OBJECT : JSON_ARRAY, NULL, 0);
+	while (next = skip_space(next, end),
+		   peek(next, end) != (is_object ? '}' : ']'))
+		if ((count++ > 0 && (next = take(next, end, ',')) == NULL) ||
+			(is_object && (next = parse_key(parser, next)) == NULL) ||
+			(next = parse_value(parser, next, depth)) == NULL)
+			return NULL;
+	tree->nodes[number].len = count;
+	tree->nodes[number].next = tree->nnodes;
+	return next + 1;
+}
+
+bool
+json_parse(JsonTree *tree, const char *bytes, size_t len, Charset charset)
+{
+	Parser parser = {.tree = tree, .end = bytes + len, .charset = charset};
+
+	tree->nodes = tree->inline_nodes;
+	tree->nnodes = 0;
+	tree->capacity = JSON_INLINE_NODES;
+	tree->unescaped = NULL;
+	return len <= MAX_JSON_BYTES &&
+		   (bytes = parse_value(&parser, bytes, 0)) != NULL &&
+		   skip_space(bytes, parser.end) == parser.end;
+}
+
+void
+json_release(JsonTree *tree)
+{
+	if (tree->nodes != tree->inline_nodes)
+		free(tree->nodes);
+	free(tree->unescaped);
+}

@@ -1,0 +1,86 @@
+/*
+ * native.h
+ *	  The inside of an Encoder, and each type's functions, for this folder.
+ *
+ * An encode_ function reads the text form and a receive_ function the binary
+ * one.  Either may leave rubbish in out when it declines.
+ */
+#ifndef BULKFILL_NATIVE_H
+#define BULKFILL_NATIVE_H
+
+#include "pagebuild/heap/varlena.h"
+#include "pagebuild/types/encoder.h"
+
+typedef bool EncodeFunction(const Encoder *encoder, const char *bytes,
+							size_t len, Buffer *out);
+
+/* Types whose commonest spellings row.c encodes in line; see quick.h. */
+typedef enum Quick
+{
+	QUICK_NONE,
+	QUICK_INT2,
+	QUICK_INT4,
+	QUICK_INT8,
+	QUICK_DATE,
+	QUICK_NUMERIC,
+	QUICK_TEXT,
+	QUICK_BPCHAR,
+	QUICK_BINARY_WORD4,
+	QUICK_BINARY_WORD8,
+	QUICK_BINARY_TEXT
+} Quick;
+
+struct Encoder
+{
+	EncodeFunction *function;
+	Quick quick;
+	const ColumnType *type;
+	const EncodeContext *context;
+	int width; /* of a type of fixed length */
+
+	Encoder *element;		  /* of an array */
+	const EnumLabel **labels; /* of an enum: a hash table of nslots */
+	uint32_t nslots;
+};
+
+/* The typmod of a character type or of numeric is offset by this. */
+#define TYPMOD_OFFSET 4
+
+extern EncodeFunction encode_bool, encode_integer, encode_float, encode_uuid,
+	encode_bytea;
+extern EncodeFunction receive_bool, receive_word, receive_uuid, receive_bytea;
+
+extern EncodeFunction encode_string, receive_string;
+extern EncodeFunction encode_enum, receive_enum;
+extern EncodeFunction encode_numeric, receive_numeric;
+extern EncodeFunction encode_date, encode_time, encode_timestamp;
+extern EncodeFunction receive_date, receive_time, receive_timestamp;
+extern EncodeFunction encode_json, encode_jsonb, receive_json, receive_jsonb;
+extern EncodeFunction encode_array;
+
+/* Is text from binary input certain to be valid, and to need no conversion? */
+extern bool string_is_receivable(const EncodeContext *context,
+								 const char *bytes, size_t len);
+
+extern void enum_index_labels(Encoder *encoder);
+
+/* Append a numeric's datum, for a typmod that may be -1. */
+extern bool numeric_from_text(const char *bytes, size_t len, int32_t typmod,
+							  Buffer *out);
+
+/* The same, a digit at a time, for what quick_numeric does not take. */
+extern bool numeric_from_digits(const char *bytes, size_t len, int32_t typmod,
+								Buffer *out);
+
+/* Append a varlena's header, and return where its len bytes go. */
+static inline char *
+varlena_append(Buffer *out, size_t len)
+{
+	char *datum = buffer_reserve(out, VARLENA_HEADER_BYTES + len);
+
+	varlena_set_size(datum, VARLENA_HEADER_BYTES + len);
+	out->len += VARLENA_HEADER_BYTES + len;
+	return datum + VARLENA_HEADER_BYTES;
+}
+
+#endif

@@ -1,0 +1,287 @@
+/*
+ * scalars.c
+ *	  Encoders for bool, the integers, the floats, uuid and bytea.
+ */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "pagebuild/types/quick.h"
+
+#define UUID_BYTES 16
+
+/* Enough for any float that a program prints. */
+#define FLOAT_TEXT_BYTES 64
+
+bool
+encode_bool(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	static const char *const words[] = {"f",  "t",	 "false", "true", "0", "1",
+										"no", "yes", "off",	  "on",	  "n", "y"};
+
+	(void) encoder;
+	for (size_t i = 0; i < lengthof_array(words); i++)
+	{
+		if ((bytes[0] | 0x20) != words[i][0] || strlen(words[i]) != len ||
+			strncasecmp(bytes, words[i], len) != 0)
+			continue;
+		buffer_append_byte(out, (char) (i % 2));
+		return true;
+	}
+	return false;
+}
+
+bool
+receive_bool(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	(void) encoder;
+	buffer_append_byte(out, (char) (len == 1 && bytes[0] != 0));
+	return len == 1;
+}
+
+static void
+append_integer(Buffer *out, int64_t value, int width)
+{
+	int16_t int2 = (int16_t) value;
+	int32_t int4 = (int32_t) value;
+
+	if (width == 2)
+		buffer_append(out, &int2, sizeof(int2));
+	else if (width == 4)
+		buffer_append(out, &int4, sizeof(int4));
+	else
+		buffer_append(out, &value, sizeof(value));
+}
+
+bool
+encode_integer(const Encoder *encoder, const char *bytes, size_t len,
+			   Buffer *out)
+{
+	bool negative = len > 0 && bytes[0] == '-';
+	size_t first = negative || (len > 0 && bytes[0] == '+');
+	uint64_t limit = (UINT64_C(1) << (8 * encoder->width - 1)) - !negative;
+	uint64_t magnitude = 0;
+	int64_t value;
+
+	if (quick_integer(bytes, len, &value))
+	{
+		append_integer(out, value, encoder->width);
+		return (uint64_t) llabs(value) <= limit;
+	}
+
+	/* Nineteen digits cannot overflow. */
+	if (len == first || len - first > 19)
+		return false;
+	for (size_t i = first; i < len; i++)
+	{
+		if (!is_digit(bytes[i]))
+			return false;
+		magnitude = magnitude * 10 + (uint64_t) (bytes[i] - '0');
+	}
+	append_integer(out, (int64_t) (negative ? -magnitude : magnitude),
+				   encoder->width);
+	return magnitude <= limit;
+}
+
+/* Integers and floats alike are sent as their bits, most significant first. */
+bool
+receive_word(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	if (len != (size_t) encoder->width)
+		return false;
+	append_integer(out, (int64_t) (load_be64(bytes) >> (64 - 8 * len)),
+				   encoder->width);
+	return true;
+}
+
+/* A plain decimal number: digits times ten to the exponent, if "exact". */
+typedef struct FloatText
+{
+	bool negative;
+	bool exact;
+	uint64_t digits;
+	int exponent;
+} FloatText;
+
+static const char *
+read_digits(const char *next, const char *end, FloatText *text)
+{
+	for (; next < end && is_digit(*next); next++)
+	{
+		text->exact &= text->digits < UINT64_C(1) << 59;
+		text->digits = text->digits * 10 + (uint64_t) (*next - '0');
+	}
+	return next;
+}
+
+static bool
+parse_float(const char *bytes, size_t len, FloatText *text)
+{
+	const char *end = bytes + len;
+	const char *start = bytes + (len > 0 && bytes[0] == '-');
+	const char *next;
+
+	*text = (FloatText){.negative = start > bytes, .exact = true};
+	if (len >= FLOAT_TEXT_BYTES ||
+		(next = read_digits(start, end, text)) == start)
+		return false;
+	if (next < end && *next == '.')
+	{
+		start = next + 1;
+		next = read_digits(start, end, text);
+		text->exponent = (int) (start - next);
+	}
+	if (end - next >= 2 && end - next <= 5 && (*next | 0x20) == 'e')
+	{
+		FloatText power = {.negative = next[1] == '-'};
+
+		start = next + 1 + (next[1] == '-' || next[1] == '+');
+		if ((next = read_digits(start, end, &power)) == start)
+			return false;
+		text->exponent +=
+			power.negative ? -(int) power.digits : (int) power.digits;
+	}
+	return next == end;
+}
+
+static const double powers_of_ten[] = {
+	1e0,  1e1,	1e2,  1e3,	1e4,  1e5,	1e6,  1e7,	1e8,  1e9,	1e10, 1e11,
+	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+/*
+ * If the digits and the power of ten are both exact in the type, one correctly
+ * rounded operation gives the correctly rounded value, as strtod does.  A
+ * double is over twice as precise as a float, so rounding to one first does no
+ * harm.
+ */
+static bool
+compute_float(const FloatText *text, bool single, double *value)
+{
+	double power;
+
+	if (FLT_EVAL_METHOD != 0 || !text->exact ||
+		text->digits >> (single ? FLT_MANT_DIG : DBL_MANT_DIG) != 0 ||
+		abs(text->exponent) > (single ? 10 : 22))
+		return false;
+	power = powers_of_ten[abs(text->exponent)];
+	*value = text->exponent < 0 ? (double) text->digits / power
+								: (double) text->digits * power;
+	*value = text->negative ? -*value : *value;
+	return true;
+}
+
+/* The server has rules of its own for what overflows or underflows. */
+static bool
+convert_float(const char *bytes, size_t len, bool single, double *value)
+{
+	char copy[FLOAT_TEXT_BYTES];
+
+	memcpy(copy, bytes, len);
+	copy[len] = '\0';
+	*value = single ? strtof(copy, NULL) : strtod(copy, NULL);
+	return single ? isnormal((float) *value) : isnormal(*value);
+}
+
+bool
+encode_float(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	bool single = encoder->width == sizeof(float);
+	FloatText text;
+	double value;
+
+	if (!parse_float(bytes, len, &text) ||
+		!(compute_float(&text, single, &value) ||
+		  convert_float(bytes, len, single, &value)))
+		return false;
+	if (single)
+		buffer_append(out, &(float){(float) value}, sizeof(float));
+	else
+		buffer_append(out, &value, sizeof(value));
+	return true;
+}
+
+/*
+ * Eight hexadecimal digits at a time, of which ndigits, an even number,
+ * count.
+ */
+static inline bool
+decode_hex(const char *bytes, size_t ndigits, char *out)
+{
+	uint64_t wanted = EACH_BYTE(0x80) >> (64 - 8 * ndigits);
+	uint64_t word = load_le64(bytes) & (wanted >> 7) * 0xFF;
+	uint64_t lower = word | EACH_BYTE(0x20);
+	uint64_t digits =
+		(word + EACH_BYTE(0x80 - '0')) & ~(word + EACH_BYTE(0x7F - '9'));
+	uint64_t letters =
+		(lower + EACH_BYTE(0x80 - 'a')) & ~(lower + EACH_BYTE(0x7F - 'f'));
+	uint64_t nibbles =
+		(word & EACH_BYTE(0x0F)) + (letters >> 7 & EACH_BYTE(1)) * 9;
+	uint64_t pairs =
+		(nibbles << 4 | nibbles >> 8) & UINT64_C(0x00FF00FF00FF00FF);
+	uint32_t result;
+
+	pairs |= pairs >> 8;
+	result =
+		htole32((uint32_t) ((pairs & 0xFFFF) | (pairs >> 16 & 0xFFFF0000)));
+	memcpy(out, &result, sizeof(result));
+	return (word & wanted) == 0 && ((digits | letters) & wanted) == wanted;
+}
+
+bool
+encode_uuid(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	char *uuid = buffer_reserve(out, UUID_BYTES);
+
+	(void) encoder;
+	out->len += UUID_BYTES;
+	if (len == 32)
+		return decode_hex(bytes, 8, uuid) &&
+			   decode_hex(bytes + 8, 8, uuid + 4) &&
+			   decode_hex(bytes + 16, 8, uuid + 8) &&
+			   decode_hex(bytes + 24, 8, uuid + 12);
+	return len == 36 && bytes[8] == '-' && bytes[13] == '-' &&
+		   bytes[18] == '-' && bytes[23] == '-' && decode_hex(bytes, 8, uuid) &&
+		   decode_hex(bytes + 9, 4, uuid + 4) &&
+		   decode_hex(bytes + 14, 4, uuid + 6) &&
+		   decode_hex(bytes + 19, 4, uuid + 8) &&
+		   decode_hex(bytes + 24, 4, uuid + 10) &&
+		   decode_hex(bytes + 28, 8, uuid + 12);
+}
+
+bool
+receive_uuid(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	(void) encoder;
+	if (len == UUID_BYTES)
+		buffer_append(out, bytes, len);
+	return len == UUID_BYTES;
+}
+
+bool
+encode_bytea(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
+{
+	char *decoded;
+
+	if (len < 2 || bytes[0] != '\\' || bytes[1] != 'x')
+		return memchr(bytes, '\\', len) == NULL &&
+			   receive_bytea(encoder, bytes, len, out);
+	if (len % 2 != 0)
+		return false;
+
+	decoded = varlena_append(out, len / 2 - 1);
+	for (size_t i = 2; i < len; i += 8)
+		if (!decode_hex(bytes + i, len - i < 8 ? len - i : 8,
+						decoded + i / 2 - 1))
+			return false;
+	return true;
+}
+
+bool
+receive_bytea(const Encoder *encoder, const char *bytes, size_t len,
+			  Buffer *out)
+{
+	(void) encoder;
+	memcpy(varlena_append(out, len), bytes, len);
+	return true;
+}

@@ -9,17 +9,6 @@
 
 #include <stdlib.h>
 
-typedef struct BadRow
-{
-	uint32_t row;
-	bool excusable;
-	bool line_is_row;
-	bool has_value;
-	const char *file;
-	uint64_t line;
-	size_t texts_offset;
-} BadRow;
-
 static const size_t text_members[] = {
 	offsetof(LoadError, sqlstate), offsetof(LoadError, message),
 	offsetof(LoadError, detail),   offsetof(LoadError, hint),
@@ -45,8 +34,7 @@ badrows_add(BadRows *bad, uint32_t row, bool excusable, const LoadError *err)
 
 		buffer_append(&bad->texts, text, strlen(text) + 1);
 	}
-	buffer_append(&bad->entries, &entry, sizeof(entry));
-	bad->count++;
+	vector_push(&bad->entries, entry);
 }
 
 static int
@@ -63,30 +51,29 @@ compare_entries(const void *left, const void *right)
 const uint32_t *
 badrows_sort(BadRows *bad)
 {
-	BadRow *entries = (BadRow *) bad->entries.data;
-	uint32_t *numbers = (uint32_t *) buffer_reserve(
-		&bad->numbers, bad->count * sizeof(uint32_t));
+	BadRow *entries = bad->entries.items;
+	uint32_t *numbers = vector_reserve(&bad->numbers, bad->entries.count);
 	uint32_t nkept = 0;
 
-	if (bad->count > 1)
-		qsort(entries, bad->count, sizeof(BadRow), compare_entries);
-	for (uint32_t i = 0; i < bad->count; i++)
+	if (bad->entries.count > 1)
+		qsort(entries, bad->entries.count, sizeof(BadRow), compare_entries);
+	for (uint32_t i = 0; i < bad->entries.count; i++)
 	{
 		if (nkept > 0 && numbers[nkept - 1] == entries[i].row)
 			continue;
 		numbers[nkept] = entries[i].row;
 		entries[nkept++] = entries[i];
 	}
-	bad->count = nkept;
+	bad->entries.count = nkept;
 	return numbers;
 }
 
 uint32_t
 badrows_find(const BadRows *bad, uint32_t row)
 {
-	const BadRow *entries = (const BadRow *) bad->entries.data;
+	const BadRow *entries = bad->entries.items;
 	uint32_t low = 0;
-	uint32_t high = bad->count;
+	uint32_t high = badrows_count(bad);
 
 	while (low < high)
 	{
@@ -103,7 +90,7 @@ badrows_find(const BadRows *bad, uint32_t row)
 bool
 badrows_get(const BadRows *bad, uint32_t index, LoadError *err)
 {
-	const BadRow *entry = (const BadRow *) bad->entries.data + index;
+	const BadRow *entry = bad->entries.items + index;
 	const char *text = bad->texts.data + entry->texts_offset;
 
 	err->outcome = OUTCOME_FAILED;
@@ -124,15 +111,14 @@ badrows_get(const BadRows *bad, uint32_t index, LoadError *err)
 void
 badrows_clear(BadRows *bad)
 {
-	bad->count = 0;
-	bad->entries.len = 0;
+	bad->entries.count = 0;
 	bad->texts.len = 0;
 }
 
 void
 badrows_free(BadRows *bad)
 {
-	buffer_free(&bad->entries);
+	vector_free(&bad->entries);
 	buffer_free(&bad->texts);
-	buffer_free(&bad->numbers);
+	vector_free(&bad->numbers);
 }

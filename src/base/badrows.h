@@ -6,16 +6,33 @@
 #define BULKFILL_BADROWS_H
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "base/vector.h"
+
+/* A LoadError without its strings, which start at texts_offset. */
+typedef struct BadRow
+{
+	uint32_t row;
+	bool excusable;
+	bool line_is_row;
+	bool has_value;
+	const char *file;
+	uint64_t line;
+	size_t texts_offset;
+} BadRow;
 
 /* A zeroed BadRows is empty. */
 typedef struct BadRows
 {
-	uint32_t count;
-	Buffer entries;
+	VECTOR(BadRow) entries;
 	Buffer texts;
-	Buffer numbers;
+	VECTOR(uint32_t) numbers; /* the entries' rows, once sorted */
 } BadRows;
+
+static inline uint32_t
+badrows_count(const BadRows *bad)
+{
+	return (uint32_t) bad->entries.count;
+}
 
 extern void badrows_add(BadRows *bad, uint32_t row, bool excusable,
 						const LoadError *err);

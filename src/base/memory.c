@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define BUFFER_KEEP_BYTES ((size_t) 16 * 1024 * 1024)
-
 void
 memory_exhausted(void)
 {
@@ -47,15 +45,22 @@ memory_strdup(const char *string)
 	return allocated(strdup(string));
 }
 
+void *
+memory_grow(void *items, size_t *capacity, size_t needed, size_t item_bytes)
+{
+	*capacity += *capacity / 2;
+	if (*capacity < needed)
+		*capacity = needed;
+	return memory_resize(
+		items, *capacity + (BUFFER_SLACK + item_bytes - 1) / item_bytes,
+		item_bytes);
+}
+
 void
 buffer_grow(Buffer *buffer, size_t more_bytes)
 {
-	size_t capacity = buffer->capacity + buffer->capacity / 2;
-
-	if (capacity < buffer->len + more_bytes)
-		capacity = buffer->len + more_bytes;
-	buffer->data = memory_resize(buffer->data, capacity + BUFFER_SLACK, 1);
-	buffer->capacity = capacity;
+	buffer->data = memory_grow(buffer->data, &buffer->capacity,
+							   buffer->len + more_bytes, 1);
 }
 
 void
@@ -90,19 +95,4 @@ buffer_printf(Buffer *buffer, const char *format, ...)
 					 format, args);
 	va_end(args);
 	buffer->len += (size_t) len;
-}
-
-void *
-pool_add(Pool *pool, void *memory)
-{
-	buffer_append(&pool->pointers, &memory, sizeof(memory));
-	return memory;
-}
-
-void
-pool_free(Pool *pool)
-{
-	for (size_t i = 0; i < pool->pointers.len / sizeof(void *); i++)
-		free(((void **) pool->pointers.data)[i]);
-	buffer_free(&pool->pointers);
 }

@@ -31,6 +31,13 @@ extern char *memory_strdup(const char *string) RETURNS_MEMORY;
  */
 #define BUFFER_SLACK 128
 
+/* An emptied buffer keeps its memory up to this size. */
+#define BUFFER_KEEP_BYTES ((size_t) 16 * 1024 * 1024)
+
+/* Resize an array by half or more, to hold "needed" items and BUFFER_SLACK. */
+extern void *memory_grow(void *items, size_t *capacity, size_t needed,
+						 size_t item_bytes) RETURNS_MEMORY;
+
 /* A run up to this long is copied whatever its length, which is quicker. */
 #define SHORT_RUN_BYTES 32
 
@@ -87,16 +94,6 @@ buffer_append_byte(Buffer *buffer, char byte)
 	*buffer_reserve(buffer, 1) = byte;
 	buffer->len++;
 }
-
-/* Allocations that are freed together.  A zeroed Pool is empty. */
-typedef struct Pool
-{
-	Buffer pointers;
-} Pool;
-
-/* Hand memory over to the pool.  Returns it. */
-extern void *pool_add(Pool *pool, void *memory);
-extern void pool_free(Pool *pool);
 
 #define lengthof_array(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -1,6 +1,6 @@
 /*
  * cutter.c
- *	  Cut one file's blocks at row ends.
+ *	  Cut one file's slices at row ends.
  */
 #include "input/cutter.h"
 
@@ -43,57 +43,57 @@ trim_blanks(const Syntax *syntax, const char *bytes, size_t len)
 
 /* Move the cut back before blank rows, until it is known what follows them. */
 static void
-hold_back_blank_rows(Cutter *cutter, const char *block, size_t len,
+hold_back_blank_rows(Cutter *cutter, const char *slice, size_t len,
 					 RowEnds *ends)
 {
 	const Syntax *syntax = &cutter->source->syntax;
-	size_t data_end = trim_blanks(syntax, block, ends->end);
+	size_t data_end = trim_blanks(syntax, slice, ends->end);
 	bool data_follows =
-		trim_blanks(syntax, block + ends->end, len - ends->end) > 0;
+		trim_blanks(syntax, slice + ends->end, len - ends->end) > 0;
 	size_t end = 0;
 
 	if (ends->end > 0 && (data_end > 0 || cutter->rest_has_data))
 	{
 		const char *line_end =
-			memchr(block + data_end, syntax->line_char, ends->end - data_end);
+			memchr(slice + data_end, syntax->line_char, ends->end - data_end);
 
-		end = (size_t) (line_end - block) + 1;
+		end = (size_t) (line_end - slice) + 1;
 		cutter->rest_has_data = cutter->rest_has_delimiter = false;
 	}
 	for (; ends->end > end; ends->end--)
 	{
-		bool line = block[ends->end - 1] == syntax->line_char;
+		bool line = slice[ends->end - 1] == syntax->line_char;
 
 		ends->nlines -= line;
 		ends->nlines_after += line;
 	}
 	cutter->rest_has_data |= data_follows;
 	cutter->rest_has_delimiter |=
-		memchr(block + end, syntax->delimiter, len - end) != NULL;
+		memchr(slice + end, syntax->delimiter, len - end) != NULL;
 }
 
 static RowEnds
-find_text_row_ends(Cutter *cutter, const char *block, size_t len, Survey survey)
+find_text_row_ends(Cutter *cutter, const char *slice, size_t len, Survey survey)
 {
 	RowEnds ends = survey_find_row_ends(survey, &cutter->source->syntax,
-										&cutter->lexer, block, len);
+										&cutter->lexer, slice, len);
 
 	if (drops_blank_tail(cutter))
-		hold_back_blank_rows(cutter, block, len, &ends);
+		hold_back_blank_rows(cutter, slice, len, &ends);
 	else
 		cutter->rest_has_data = true;
 	return ends;
 }
 
 Survey
-cutter_survey(const SourceInfo *source, const char *block, size_t len)
+cutter_survey(const SourceInfo *source, const char *slice, size_t len)
 {
 	return is_binary(source) ? (Survey){0}
-							 : survey_block(&source->syntax, block, len);
+							 : survey_slice(&source->syntax, slice, len);
 }
 
 Cut
-cutter_cut(Cutter *cutter, const char *block, size_t len, Survey survey,
+cutter_cut(Cutter *cutter, const char *slice, size_t len, Survey survey,
 		   bool is_last)
 {
 	Cut cut = {.first_line = cutter->rest_first_line};
@@ -102,8 +102,8 @@ cutter_cut(Cutter *cutter, const char *block, size_t len, Survey survey,
 	if (cutter->ended)
 		return cut;
 	ends = is_binary(cutter->source)
-			   ? binary_find_row_ends(&cutter->framer, block, len)
-			   : find_text_row_ends(cutter, block, len, survey);
+			   ? binary_find_row_ends(&cutter->framer, slice, len)
+			   : find_text_row_ends(cutter, slice, len, survey);
 	cutter->ended = ends.at_marker;
 
 	/* The last row of CSV or text needs no line end. */
@@ -114,7 +114,7 @@ cutter_cut(Cutter *cutter, const char *block, size_t len, Survey survey,
 	if (ends.end > 0)
 	{
 		cut.earlier_bytes = cutter->rest_bytes;
-		cut.block_bytes = ends.end;
+		cut.slice_bytes = ends.end;
 		cutter->rest_first_line += cutter->rest_nlines + ends.nlines;
 		cutter->rest_bytes = cutter->rest_nlines = 0;
 	}
@@ -124,7 +124,7 @@ cutter_cut(Cutter *cutter, const char *block, size_t len, Survey survey,
 	if (is_last && !cutter->ended && cutter->rest_has_delimiter)
 		doubt_note(cutter->source, DOUBT_BLANK_ROWS, cutter->rest_first_line);
 	if (cutter->ended && cutter->source->detected &&
-		trim_blanks(&cutter->source->syntax, block + ends.end, len - ends.end) >
+		trim_blanks(&cutter->source->syntax, slice + ends.end, len - ends.end) >
 			0)
 		doubt_note(cutter->source, DOUBT_END_MARKER, cutter->rest_first_line);
 	return cut;

@@ -1,8 +1,8 @@
 /*
  * cutter.h
- *	  Cut one file's blocks at row ends.
+ *	  Cut one file's slices at row ends.
  *
- * This is the one step that must see the blocks in order, so it does as little
+ * This is the one step that must see the slices in order, so it does as little
  * as it can.  It keeps no bytes, only the count of those after the last cut.
  */
 #ifndef BULKFILL_CUTTER_H
@@ -20,7 +20,7 @@ typedef struct Cutter
 	size_t max_row_bytes;
 	Lexer lexer;
 	Framer framer;
-	bool ended; /* no further block matters */
+	bool ended; /* no further slice matters */
 
 	/* What has come since the last cut. */
 	size_t rest_bytes;
@@ -30,22 +30,22 @@ typedef struct Cutter
 	bool rest_has_delimiter;
 } Cutter;
 
-/* A chunk: bytes from earlier blocks, and then the start of this one. */
+/* A chunk: bytes from earlier slices, and then the start of this one. */
 typedef struct Cut
 {
 	size_t earlier_bytes;
-	size_t block_bytes;
+	size_t slice_bytes;
 	uint64_t first_line;
 } Cut;
 
 extern Cutter cutter_make(const SourceInfo *source, size_t max_row_bytes);
 
-/* This step need not wait for the blocks before. */
-extern Survey cutter_survey(const SourceInfo *source, const char *block,
+/* This step need not wait for the slices before. */
+extern Survey cutter_survey(const SourceInfo *source, const char *slice,
 							size_t len);
 
-/* The chunk is empty if the block ends no row. */
-extern Cut cutter_cut(Cutter *cutter, const char *block, size_t len,
+/* The chunk is empty if the slice ends no row. */
+extern Cut cutter_cut(Cutter *cutter, const char *slice, size_t len,
 					  Survey survey, bool is_last);
 
 /* After each cut: is what follows it still on its way to being a row? */

@@ -1,12 +1,12 @@
 /*
  * feed.c
- *	  One open file, whose blocks become chunks in any number of threads.
+ *	  One open file, whose slices become chunks in any number of threads.
  */
 #include "input/feed.h"
 
 #include <stdlib.h>
 
-/* For the start of the row that the last block left unfinished. */
+/* For the start of the row that the last slice left unfinished. */
 #define HEADROOM_BYTES ((size_t) 16 * 1024)
 
 Feed *
@@ -16,7 +16,7 @@ feed_create(SourceInfo *source)
 	size_t wanted = source->options->chunk_bytes;
 
 	feed->source = source;
-	feed->block_bytes = wanted > 0 ? wanted : FEED_BLOCK_BYTES;
+	feed->slice_bytes = wanted > 0 ? wanted : FEED_SLICE_BYTES;
 	pthread_mutex_init(&feed->lock, NULL);
 	pthread_cond_init(&feed->turn_came, NULL);
 	return feed;
@@ -41,29 +41,29 @@ feed_open(Feed *feed, const InputTools *tools, LoadError *err)
 	if (open_file_is_plain(&feed->open))
 		file_seek(feed->open.file, feed->open.stream->ntaken);
 
-	/* The cutter notices only rows that reach past a block. */
-	if (feed->block_bytes > feed->open.max_row_bytes)
-		feed->block_bytes = feed->open.max_row_bytes;
+	/* The cutter notices only rows that reach past a slice. */
+	if (feed->slice_bytes > feed->open.max_row_bytes)
+		feed->slice_bytes = feed->open.max_row_bytes;
 	feed->cutter = cutter_make(feed->source, feed->open.max_row_bytes);
 	return true;
 }
 
 static uint64_t
-block_offset(const Feed *feed, uint64_t block)
+slice_offset(const Feed *feed, uint64_t slice)
 {
-	return feed->open.stream->ntaken + block * feed->block_bytes;
+	return feed->open.stream->ntaken + slice * feed->slice_bytes;
 }
 
 bool
-feed_is_last_block(const Feed *feed, uint64_t block)
+feed_is_last_slice(const Feed *feed, uint64_t slice)
 {
-	return block_offset(feed, block + 1) >=
+	return slice_offset(feed, slice + 1) >=
 		   (uint64_t) feed->open.file->status.st_size;
 }
 
-/* In the block's turn.  file_offset is how far the file has been read. */
+/* In the slice's turn.  file_offset is how far the file has been read. */
 static FeedResult
-cut_block(Feed *feed, Chunk *chunk, Survey survey, bool is_last,
+cut_slice(Feed *feed, Chunk *chunk, Survey survey, bool is_last,
 		  uint64_t file_offset, Cut *cut, LoadError *err)
 {
 	*cut = cutter_cut(&feed->cutter, chunk_data(chunk), chunk->len, survey,
@@ -78,10 +78,10 @@ cut_block(Feed *feed, Chunk *chunk, Survey survey, bool is_last,
 }
 
 static void
-await_turn(Feed *feed, uint64_t block)
+await_turn(Feed *feed, uint64_t slice)
 {
 	pthread_mutex_lock(&feed->lock);
-	while (feed->turn < block)
+	while (feed->turn < slice)
 		pthread_cond_wait(&feed->turn_came, &feed->lock);
 	pthread_mutex_unlock(&feed->lock);
 }
@@ -97,13 +97,13 @@ pass_turn(Feed *feed)
 
 /* The start of the first row is read again, which spares the turn a copy. */
 static FeedResult
-take_plain(Feed *feed, uint64_t block, Chunk *chunk, LoadError *err)
+take_plain(Feed *feed, uint64_t slice, Chunk *chunk, LoadError *err)
 {
 	const InputFile *file = feed->open.file;
-	uint64_t offset = block_offset(feed, block);
-	bool is_last = feed_is_last_block(feed, block);
+	uint64_t offset = slice_offset(feed, slice);
+	bool is_last = feed_is_last_slice(feed, slice);
 	size_t len = is_last ? (size_t) ((uint64_t) file->status.st_size - offset)
-						 : feed->block_bytes;
+						 : feed->slice_bytes;
 	bool was_read = file_read_at(
 		file, offset, chunk_reset(chunk, feed->source, HEADROOM_BYTES, len),
 		len, err);
@@ -112,15 +112,15 @@ take_plain(Feed *feed, uint64_t block, Chunk *chunk, LoadError *err)
 	Survey survey =
 		cutter_survey(feed->source, chunk_data(chunk), was_read ? len : 0);
 
-	await_turn(feed, block);
+	await_turn(feed, slice);
 	if (!feed->failed && !feed->cutter.ended)
-		result = was_read ? cut_block(feed, chunk, survey, is_last,
+		result = was_read ? cut_slice(feed, chunk, survey, is_last,
 									  offset + len, &cut, err)
 						  : FEED_FAILED;
 	feed->failed |= result >= FEED_FAILED;
 	pass_turn(feed);
 
-	chunk->len = cut.block_bytes;
+	chunk->len = cut.slice_bytes;
 	if (!file_read_at(file, offset - cut.earlier_bytes,
 					  chunk_prepend(chunk, cut.earlier_bytes),
 					  cut.earlier_bytes, err))
@@ -132,9 +132,9 @@ static FeedResult
 take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 {
 	Stream *stream = feed->open.stream;
-	char *block =
-		chunk_reset(chunk, feed->source, HEADROOM_BYTES, feed->block_bytes);
-	ssize_t len = stream_read(stream, block, feed->block_bytes, err);
+	char *slice =
+		chunk_reset(chunk, feed->source, HEADROOM_BYTES, feed->slice_bytes);
+	ssize_t len = stream_read(stream, slice, feed->slice_bytes, err);
 	Buffer *rest = &feed->rest;
 	FeedResult result;
 	Cut cut;
@@ -143,7 +143,7 @@ take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 		return FEED_FAILED;
 	chunk->len = (size_t) len;
 	result =
-		cut_block(feed, chunk, cutter_survey(feed->source, block, chunk->len),
+		cut_slice(feed, chunk, cutter_survey(feed->source, slice, chunk->len),
 				  stream->at_end && stream_view(stream).len == 0,
 				  feed->open.file->nread, &cut, err);
 
@@ -152,17 +152,17 @@ take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 		memcpy(chunk_prepend(chunk, rest->len), rest->data, rest->len);
 		buffer_recycle(rest);
 	}
-	chunk->len = cut.earlier_bytes + cut.block_bytes;
+	chunk->len = cut.earlier_bytes + cut.slice_bytes;
 	buffer_append(rest, chunk_data(chunk) + chunk->len,
-				  (size_t) len - cut.block_bytes);
+				  (size_t) len - cut.slice_bytes);
 	return result;
 }
 
 FeedResult
-feed_take(Feed *feed, uint64_t block, Chunk *chunk, LoadError *err)
+feed_take(Feed *feed, uint64_t slice, Chunk *chunk, LoadError *err)
 {
 	FeedResult result = open_file_is_plain(&feed->open)
-							? take_plain(feed, block, chunk, err)
+							? take_plain(feed, slice, chunk, err)
 							: take_streamed(feed, chunk, err);
 
 	if (result == FEED_FAILED)

@@ -1,8 +1,8 @@
 /*
  * feed.h
- *	  One open file, whose blocks become chunks in any number of threads.
+ *	  One open file, whose slices become chunks in any number of threads.
  *
- * A plain file's blocks are read side by side, and only cut in turn.  Any other
+ * A plain file's slices are read side by side, and only cut in turn.  Any other
  * stream is read and cut by one thread at a time.
  */
 #ifndef BULKFILL_FEED_H
@@ -11,26 +11,26 @@
 #include "input/cutter.h"
 #include "input/opening.h"
 
-/* With its index, a block this long stays in a core's own cache. */
-#define FEED_BLOCK_BYTES ((size_t) 128 * 1024)
+/* With its index, a slice this long stays in a core's own cache. */
+#define FEED_SLICE_BYTES ((size_t) 128 * 1024)
 
 typedef struct Feed
 {
 	SourceInfo *source;
 	OpenFile open;
-	size_t block_bytes;
+	size_t slice_bytes;
 	atomic_bool abandoned; /* stop waiting for a pipe */
 
 	/* The reader guards these. */
 	bool busy;		/* being opened, or its stream is being read */
-	bool exhausted; /* no block is left to claim */
+	bool exhausted; /* no slice is left to claim */
 	int nclaims;	/* that are being worked on */
-	uint64_t next_block;
+	uint64_t next_slice;
 	uint64_t busy_position;
 
 	pthread_mutex_t lock;
 	pthread_cond_t turn_came;
-	uint64_t turn; /* the block to cut next; the rest is for whoever has it */
+	uint64_t turn; /* the slice to cut next; the rest is for whoever has it */
 	Cutter cutter;
 	Buffer rest;	   /* a stream's bytes since the last cut */
 	uint64_t ncounted; /* the file's bytes that progress has been told of */
@@ -50,11 +50,11 @@ extern void feed_free(Feed *feed);
 
 extern bool feed_open(Feed *feed, const InputTools *tools, LoadError *err);
 
-/* For a plain file; its last block may be empty. */
-extern bool feed_is_last_block(const Feed *feed, uint64_t block);
+/* For a plain file; its last slice may be empty. */
+extern bool feed_is_last_slice(const Feed *feed, uint64_t slice);
 
-/* Read and cut a block.  Every block before it must have been claimed. */
-extern FeedResult feed_take(Feed *feed, uint64_t block, Chunk *chunk,
+/* Read and cut a slice.  Every slice before it must have been claimed. */
+extern FeedResult feed_take(Feed *feed, uint64_t slice, Chunk *chunk,
 							LoadError *err);
 
 #endif

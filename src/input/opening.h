@@ -30,7 +30,7 @@ typedef struct OpenFile
 	bool is_suspect;	/* the description is worth a warning */
 } OpenFile;
 
-/* Can its blocks be read at their offsets, side by side? */
+/* Can its slices be read at their offsets, side by side? */
 static inline bool
 open_file_is_plain(const OpenFile *open)
 {

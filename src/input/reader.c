@@ -2,7 +2,7 @@
  * reader.c
  *	  Turn a load's files into batches of scanned rows.
  *
- * This only decides which thread takes which block of which file.  No I/O and
+ * This only decides which thread takes which slice of which file.  No I/O and
  * no scanning happens under the lock.
  */
 #include "input/reader.h"
@@ -15,8 +15,8 @@
 #include "input/format/delimited/header.h"
 #include "input/format/delimited/scanner.h"
 
-/* An unordered position is a file's index above its block's number. */
-#define BLOCK_BITS 40
+/* An unordered position is a file's index above its slice's number. */
+#define SLICE_BITS 40
 
 /* About what zstd and gzip make of text, at the least. */
 #define COMPRESSION_RATIO 4
@@ -42,7 +42,7 @@ struct Reader
 typedef struct Claim
 {
 	Feed *feed;
-	uint64_t block;
+	uint64_t slice;
 	uint64_t position;
 	bool must_open;
 } Claim;
@@ -190,24 +190,24 @@ reader_set_ordered(Reader *reader, bool ordered)
 }
 
 static uint64_t
-position_of(const Reader *reader, int index, uint64_t block)
+position_of(const Reader *reader, int index, uint64_t slice)
 {
 	return reader->options.ordered ? reader->next_position
-								   : (uint64_t) index << BLOCK_BITS | block;
+								   : (uint64_t) index << SLICE_BITS | slice;
 }
 
 static void
 claim_from(Reader *reader, Feed *feed, Claim *claim)
 {
 	claim->feed = feed;
-	claim->block = feed->next_block++;
+	claim->slice = feed->next_slice++;
 	claim->position =
-		position_of(reader, feed->source->public.index, claim->block);
+		position_of(reader, feed->source->public.index, claim->slice);
 	reader->next_position++;
 	feed->nclaims++;
 
 	if (!claim->must_open && open_file_is_plain(&feed->open))
-		feed->exhausted = feed_is_last_block(feed, claim->block);
+		feed->exhausted = feed_is_last_slice(feed, claim->slice);
 	else
 	{
 		feed->busy = true;
@@ -215,7 +215,7 @@ claim_from(Reader *reader, Feed *feed, Claim *claim)
 	}
 }
 
-/* Under the lock.  Sets *wait if a block may yet come free. */
+/* Under the lock.  Sets *wait if a slice may yet come free. */
 static bool
 try_claim(Reader *reader, Claim *claim, bool *wait)
 {
@@ -230,7 +230,7 @@ try_claim(Reader *reader, Claim *claim, bool *wait)
 			reader->first_feed += i == reader->first_feed;
 			continue;
 		}
-		if (position_of(reader, i, claim->must_open ? 0 : feed->next_block) >=
+		if (position_of(reader, i, claim->must_open ? 0 : feed->next_slice) >=
 			reader->stop_position)
 			break;
 		if (claim->must_open || !feed->busy)
@@ -247,7 +247,7 @@ try_claim(Reader *reader, Claim *claim, bool *wait)
 }
 
 static bool
-claim_block(Reader *reader, Claim *claim)
+claim_slice(Reader *reader, Claim *claim)
 {
 	bool claimed;
 	bool wait;
@@ -259,7 +259,7 @@ claim_block(Reader *reader, Claim *claim)
 	return claimed;
 }
 
-/* Once a plain file is open, others may read its later blocks. */
+/* Once a plain file is open, others may read its later slices. */
 static bool
 open_claimed(Reader *reader, const Claim *claim, LoadError *err)
 {
@@ -274,7 +274,7 @@ open_claimed(Reader *reader, const Claim *claim, LoadError *err)
 	if (open_file_is_plain(&feed->open))
 	{
 		feed->busy = false;
-		feed->exhausted = feed_is_last_block(feed, 0);
+		feed->exhausted = feed_is_last_slice(feed, 0);
 		pthread_cond_broadcast(&reader->feed_free);
 	}
 	pthread_mutex_unlock(&reader->lock);
@@ -319,10 +319,10 @@ scan(Chunk *chunk, LoadError *err)
 static void
 add_failed_row(Chunk *chunk, LoadError *err)
 {
-	Row *row = (Row *) buffer_reserve(&chunk->rows, sizeof(Row));
+	Row *row = vector_reserve(&chunk->rows, 1);
 
 	*row = (Row){.line = (uint32_t) (err->line - chunk->public.first_line)};
-	chunk->rows.len += sizeof(Row);
+	chunk->rows.count++;
 	chunk_reject(chunk, row, false, err);
 }
 
@@ -334,11 +334,11 @@ reader_next(Reader *reader, RowBatch *batch, LoadError *err)
 	LoadError after;
 	Claim claim;
 
-	if (!claim_block(reader, &claim))
+	if (!claim_slice(reader, &claim))
 		return READ_END;
 	batch->position = claim.position;
 	if (!claim.must_open || open_claimed(reader, &claim, &after))
-		result = feed_take(claim.feed, claim.block, chunk, &after);
+		result = feed_take(claim.feed, claim.slice, chunk, &after);
 
 	if (release_claim(reader, &claim, result != FEED_MORE))
 	{

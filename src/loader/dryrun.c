@@ -48,7 +48,7 @@ static const char refusals_sql[] =
 /* clang-format on */
 
 bool
-dryrun_check_start(const Load *load, LoadError *err)
+dryrun_check_start(const TableLoad *load, LoadError *err)
 {
 	Buffer given = {0};
 	PGresult *result;

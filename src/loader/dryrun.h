@@ -7,6 +7,6 @@
 
 #include "loader/run/run.h"
 
-extern bool dryrun_check_start(const Load *load, LoadError *err);
+extern bool dryrun_check_start(const TableLoad *load, LoadError *err);
 
 #endif

@@ -21,7 +21,7 @@
 
 /* *err says why the load cannot be direct, and what would make it so. */
 static bool
-fall_back_to_copy(Load *load, LoadError *err)
+fall_back_to_copy(TableLoad *load, LoadError *err)
 {
 	const Options *options = load->options;
 	LoadError why = *err;
@@ -50,7 +50,7 @@ fall_back_to_copy(Load *load, LoadError *err)
 }
 
 static bool
-run_method(Load *load, LoadError *err)
+run_method(TableLoad *load, LoadError *err)
 {
 	DirectResult result = DIRECT_IMPOSSIBLE;
 
@@ -73,7 +73,7 @@ run_method(Load *load, LoadError *err)
 
 /* The rows are committed, so a failure is no more than a warning. */
 static void
-analyze(const Load *load)
+analyze(const TableLoad *load)
 {
 	Buffer text = {0};
 	LoadError err;
@@ -91,7 +91,7 @@ analyze(const Load *load)
 }
 
 static bool
-run_load(Load *load, LoadError *err)
+run_load(TableLoad *load, LoadError *err)
 {
 	const Options *options = load->options;
 	bool ok;
@@ -113,7 +113,7 @@ run_load(Load *load, LoadError *err)
 	if (!ok && err->outcome != OUTCOME_UNKNOWN)
 		(void) interrupt_check(err);
 	if (ok && !options->advance_sequences && !options->dry_run)
-		sequences_warn_if_behind(load);
+		advance_warn_if_needed(load);
 	if (ok && options->analyze && !options->dry_run)
 		analyze(load);
 	interrupt_unwatch();
@@ -138,7 +138,7 @@ int
 main(int argc, char **argv)
 {
 	static Options options;
-	Load load = {.options = &options};
+	TableLoad load = {.options = &options};
 	Input *input = NULL;
 	LoadError err;
 	bool ok = false;

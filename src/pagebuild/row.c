@@ -23,14 +23,14 @@
 
 #define SHORT_TEXT_BYTES (VARLENA_SHORT_MAX_BYTES - VARLENA_SHORT_HEADER_BYTES)
 
-typedef struct Step
+typedef struct ColumnStep
 {
 	int32_t field; /* 0 if there is none, and then quick is QUICK_NONE */
 	uint8_t quick;
 	NumericLimits numeric;
 	uint32_t max_len; /* the longest field that the quick way takes, plus one */
 	uint32_t padded_len;
-} Step;
+} ColumnStep;
 
 struct RowBuilder
 {
@@ -40,7 +40,7 @@ struct RowBuilder
 	const int *field_of_column;
 	const Supply *supplies;
 
-	Step *steps;
+	ColumnStep *steps;
 	bool ascii;
 	bool avx2;
 	bool all_fixed;		/* no column is a varlena */
@@ -52,7 +52,7 @@ struct RowBuilder
 };
 
 static void
-plan_string(Step *step, int32_t typmod, bool ascii)
+plan_string(ColumnStep *step, int32_t typmod, bool ascii)
 {
 	uint32_t limit = typmod >= TYPMOD_OFFSET ? (uint32_t) typmod - TYPMOD_OFFSET
 											 : UINT32_MAX;
@@ -71,13 +71,13 @@ plan_string(Step *step, int32_t typmod, bool ascii)
 		step->max_len = 2; /* a whole character of one byte */
 }
 
-static Step
+static ColumnStep
 plan_step(const RowBuilder *builder, int column)
 {
 	const Encoder *encoder = builder->encoders[column];
 	const Attribute *att = &builder->layout->atts[column];
 	int field = builder->field_of_column[column];
-	Step step = {.max_len = INT32_MAX};
+	ColumnStep step = {.max_len = INT32_MAX};
 
 	if (field < 0 || encoder == NULL || (att->len < 0 && att->storage == 'p'))
 		return step;
@@ -110,7 +110,7 @@ row_builder_create(const Layout *layout, const ColumnType *types,
 	builder->encoders = encoders;
 	builder->field_of_column = field_of_column;
 	builder->supplies = supplies;
-	builder->steps = memory_alloc(layout->natts, sizeof(Step));
+	builder->steps = memory_alloc(layout->natts, sizeof(ColumnStep));
 	builder->quick_bytes = (size_t) layout->natts * QUICK_MAX_BYTES;
 	builder->all_fixed = true;
 #if defined(__x86_64__)
@@ -185,7 +185,7 @@ put_padded(char *next, const char *bytes, size_t len, size_t padded_len)
 
 /* Returns where the next value goes, or NULL to leave it to the slow way. */
 INLINE char *
-take_quick_step(GroupReader reader, const Step *step, const char *bytes,
+take_quick_step(GroupReader reader, const ColumnStep *step, const char *bytes,
 				size_t len, char *next)
 {
 	int64_t int8;
@@ -358,12 +358,12 @@ INLINE RowResult
 build(GroupReader reader, RowBuilder *builder, const char *data,
 	  const Field *fields, uint32_t row, Tuple *tuple, int *column)
 {
-	const Step *steps = builder->steps;
-	const Step *end = steps + builder->layout->natts;
+	const ColumnStep *steps = builder->steps;
+	const ColumnStep *end = steps + builder->layout->natts;
 	char *next = builder->tuple.data + DATA_OFFSET;
 	TupleHeader *header;
 
-	for (const Step *step = steps; step < end; step++)
+	for (const ColumnStep *step = steps; step < end; step++)
 	{
 		Field field = fields[step->field];
 		char *after = NULL;

@@ -29,10 +29,11 @@ describe(const Kernel *kernel, const Syntax *syntax, const char *data,
 				  (int) ends.nlines_after, kernel->is_ascii(data, len));
 	buffer_append(out, &lexer, sizeof(lexer));
 	kernel->index_chunk(syntax, data, len, true, &index);
-	buffer_append(out, index.fields.data, index.fields.len);
-	buffer_append(out, index.tallies.data, index.tallies.len);
-	buffer_append(out, index.marks.data,
-				  (len + BLOCK_BYTES - 1) / BLOCK_BYTES * sizeof(uint64_t));
+	buffer_append(out, index.fields.items, index.fields.count * sizeof(Field));
+	buffer_append(out, index.tallies.items,
+				  index.tallies.count * sizeof(RowTally));
+	buffer_append(out, index.marks.items,
+				  (len + STRIPE_BYTES - 1) / STRIPE_BYTES * sizeof(uint64_t));
 }
 
 int
@@ -45,7 +46,7 @@ main(int argc, char **argv)
 		 .text_escapes = true,
 		 .line_char = '\n',
 		 .line_ends = ENDS_ANY}};
-	static char data[MAX_BYTES + BLOCK_BYTES];
+	static char data[MAX_BYTES + STRIPE_BYTES];
 	static Buffer found;
 	static Buffer expected;
 	const Kernel *const *scalar = kernel_list();

@@ -1,6 +1,6 @@
 /*
  * test_survey.c
- *	  A surveyed block has the row ends that lexing all of it finds.
+ *	  A surveyed slice has the row ends that lexing all of it finds.
  */
 #include "input/lex/survey.h"
 #include "unit.h"
@@ -14,15 +14,15 @@ static const Syntax syntaxes[] = {
 	{.text_escapes = true, .line_char = '\n'},
 };
 
-/* Odd bytes are frequent in some blocks, and missing from others. */
+/* Odd bytes are frequent in some slices, and missing from others. */
 static size_t
-fill(Random *rng, char *block)
+fill(Random *rng, char *slice)
 {
 	size_t len = random_below(rng, 1 + random_below(rng, MAX_BYTES));
 	uint32_t rarity = 1 + random_below(rng, 1 + random_below(rng, 200));
 
-	for (size_t i = 0; i < len + BLOCK_BYTES; i++)
-		block[i] = random_below(rng, rarity) == 0
+	for (size_t i = 0; i < len + STRIPE_BYTES; i++)
+		slice[i] = random_below(rng, rarity) == 0
 					   ? "\\\\\\\"."[random_below(rng, 5)]
 					   : "xxxx..\n\n"[random_below(rng, 8)];
 	return len;
@@ -32,25 +32,25 @@ START_TEST(agrees_with_the_lexer)
 {
 	const Syntax *syntax = &syntaxes[_i];
 	Random rng = {(uint64_t) _i};
-	char block[MAX_BYTES + BLOCK_BYTES];
+	char slice[MAX_BYTES + STRIPE_BYTES];
 	Lexer lexer = {0};
 	int nsurveyed = 0;
 
 	for (int trial = 0; trial < 30000; trial++)
 	{
-		size_t len = fill(&rng, block);
-		Survey survey = survey_block(syntax, block, len);
+		size_t len = fill(&rng, slice);
+		Survey survey = survey_slice(syntax, slice, len);
 		Lexer surveyed = lexer;
 		RowEnds found =
-			survey_find_row_ends(survey, syntax, &surveyed, block, len);
+			survey_find_row_ends(survey, syntax, &surveyed, slice, len);
 		RowEnds expected =
-			kernel_get()->find_row_ends(syntax, &lexer, block, len, false);
+			kernel_get()->find_row_ends(syntax, &lexer, slice, len, false);
 
 		if (found.end != expected.end || found.nlines != expected.nlines ||
 			found.at_marker != expected.at_marker ||
 			(!found.at_marker && found.nlines_after != expected.nlines_after) ||
 			memcmp(&surveyed, &lexer, sizeof(lexer)) != 0)
-			ck_abort_msg("trial %d: \"%.*s\"", trial, (int) len, block);
+			ck_abort_msg("trial %d: \"%.*s\"", trial, (int) len, slice);
 		nsurveyed += survey.len > 0;
 	}
 	ck_assert_int_gt(nsurveyed, 5000);

@@ -20,6 +20,7 @@
 #include "base/protocol.h"
 #include "base/version.h"
 #include "helper/core/load.h"
+#include "helper/core/locks.h"
 #include "helper/rules/eligible.h"
 #include "helper/rules/privileges.h"
 
@@ -167,7 +168,7 @@ try_to_exclude_readers(const Load *load, List *relids)
 
 	for (int i = load->nleaves; i < load->ntargets; i++)
 		wanted = lappend_oid(wanted, load->targets[i].relid);
-	return permit_try_exclusive_locks(wanted);
+	return locks_try_exclusive(wanted);
 }
 
 /* The indexes are empty too, so they stay right until they are rebuilt. */
@@ -297,9 +298,9 @@ begin_load(FunctionCallInfo fcinfo, Answer *answer)
 	else
 		PreventCommandIfReadOnly("pg_bulkfill");
 
-	root = permit_open_table(text_to_cstring(PG_GETARG_TEXT_PP(ARG_TABLE)),
-							 read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_GIVEN)),
-							 truncate, lockmode);
+	root = privileges_open_table(text_to_cstring(PG_GETARG_TEXT_PP(ARG_TABLE)),
+								 read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_GIVEN)),
+								 truncate, lockmode);
 	load->relid = RelationGetRelid(root);
 	relids = root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
 				 ? find_all_inheritors(load->relid, lockmode, NULL)

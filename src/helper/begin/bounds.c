@@ -153,7 +153,7 @@ describe_table(StringInfo out, const Load *load, Relation root, Relation rel)
 }
 
 bool
-routes_describe(StringInfo out, const Load *load, Relation root)
+bounds_describe(StringInfo out, const Load *load, Relation root)
 {
 	return describe_table(out, load, root, root);
 }

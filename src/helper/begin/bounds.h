@@ -10,6 +10,6 @@
 #include "helper/core/load.h"
 
 /* False, with out in any state, if some key needs the server. */
-extern bool routes_describe(StringInfo out, const Load *load, Relation root);
+extern bool bounds_describe(StringInfo out, const Load *load, Relation root);
 
 #endif

@@ -237,7 +237,7 @@ bulkfill_describe(PG_FUNCTION_ARGS)
 
 	initStringInfo(&routes);
 	if (root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE && !server_checks)
-		server_checks = !routes_describe(&routes, load, root);
+		server_checks = !bounds_describe(&routes, load, root);
 	message_put_word(&out, server_checks);
 	message_put_string(&out, routes.data, server_checks ? 0 : routes.len);
 

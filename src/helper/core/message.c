@@ -164,15 +164,15 @@ message_answer(const bytea *requests, bool keep_going, Answerer answerer,
 {
 	StringInfoData in = message_open(requests);
 	StringInfoData out;
-	MemoryContext scratch = AllocSetContextCreate(
+	MemoryContext per_attempt = AllocSetContextCreate(
 		CurrentMemoryContext, "pg_bulkfill answers", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext old;
 
 	pq_begintypsend(&out);
-	old = MemoryContextSwitchTo(scratch);
+	old = MemoryContextSwitchTo(per_attempt);
 	while (!answer_until_error(&in, &out, answerer, arg) && keep_going)
-		MemoryContextReset(scratch);
+		MemoryContextReset(per_attempt);
 	MemoryContextSwitchTo(old);
-	MemoryContextDelete(scratch);
+	MemoryContextDelete(per_attempt);
 	return pq_endtypsend(&out);
 }

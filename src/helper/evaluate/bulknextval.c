@@ -23,7 +23,7 @@
 #include "utils/syscache.h"
 
 Oid
-series_find_sequence(const Node *expr)
+bulknextval_find_sequence(const Node *expr)
 {
 	const FuncExpr *call = (const FuncExpr *) expr;
 	const Const *argument;
@@ -33,7 +33,7 @@ series_find_sequence(const Node *expr)
 	if (!IsA(expr, FuncExpr))
 		return InvalidOid;
 	if (call->funcid == F_INT4_INT8 || call->funcid == F_INT2_INT8)
-		return series_find_sequence(linitial(call->args));
+		return bulknextval_find_sequence(linitial(call->args));
 	if (call->funcid != F_NEXTVAL)
 		return InvalidOid;
 
@@ -55,7 +55,7 @@ look_up(int cache, Oid sequence)
 
 /* With a cache, nextval's result says nothing of where the sequence stands. */
 bool
-series_try_lock(Oid sequence)
+bulknextval_try_lock(Oid sequence)
 {
 	if (!ConditionalLockRelationOid(sequence, ShareRowExclusiveLock))
 		return false;
@@ -107,16 +107,16 @@ advance(Oid sequence, int64 from, int64 to)
 	return stands;
 }
 
-Series
-series_take(Oid sequence, int64 first, int width, int wanted)
+ValueRun
+bulknextval_take(Oid sequence, int64 first, int width, int wanted)
 {
 	Form_pg_sequence form =
 		(Form_pg_sequence) GETSTRUCT(look_up(SEQRELID, sequence));
 	uint64 safe = count_safe_steps(form, first, width);
-	Series series = {form->seqincrement, (int) Min((uint64) wanted, safe)};
+	ValueRun run = {form->seqincrement, (int) Min((uint64) wanted, safe)};
 
-	if (!advance(sequence, first, first + series.count * series.increment))
-		series.count = 0;
+	if (!advance(sequence, first, first + run.count * run.increment))
+		run.count = 0;
 	UnlockRelationOid(sequence, ShareRowExclusiveLock);
-	return series;
+	return run;
 }

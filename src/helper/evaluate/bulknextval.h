@@ -8,23 +8,24 @@
 #include "nodes/nodes.h"
 
 /* The values that follow one which nextval has given. */
-typedef struct Series
+typedef struct ValueRun
 {
 	int64 increment;
 	int count;
-} Series;
+} ValueRun;
 
 /* The sequence of a default that is only its next integer, or InvalidOid. */
-extern Oid series_find_sequence(const Node *expr);
+extern Oid bulknextval_find_sequence(const Node *expr);
 
 /* Keep other sessions from the sequence, if it has no cache and is not in use.
  */
-extern bool series_try_lock(Oid sequence);
+extern bool bulknextval_try_lock(Oid sequence);
 
 /*
  * Under that lock, nextval has just returned "first".  Take up to "wanted" more
  * values that fit an integer of "width" bytes, and unlock.
  */
-extern Series series_take(Oid sequence, int64 first, int width, int wanted);
+extern ValueRun bulknextval_take(Oid sequence, int64 first, int width,
+								 int wanted);
 
 #endif

@@ -21,12 +21,12 @@
 #include "helper/evaluate/bulknextval.h"
 
 /* For fewer values, nextval is quicker than locking its sequence. */
-#define MIN_SERIES 16
+#define MIN_RUN_VALUES 16
 
 typedef struct Default
 {
 	ExprState *state;
-	Oid sequence; /* if a series may yet be drawn from it */
+	Oid sequence; /* if a run may yet be drawn from it */
 } Default;
 
 static Node *
@@ -79,7 +79,7 @@ prepare_default(const Load *load, int attnum)
 	if (load->dry_run)
 		expr = pin_sequences(expr, NULL);
 	return (Default){ExecInitExpr((Expr *) expr, NULL),
-					 series_find_sequence(expr)};
+					 bulknextval_find_sequence(expr)};
 }
 
 /* How many of the next requests are for this column too. */
@@ -101,11 +101,11 @@ answer_repeats(StringInfo in, StringInfo out, Oid sequence, Datum first,
 	int64 value = width == sizeof(int16)   ? DatumGetInt16(first)
 				  : width == sizeof(int32) ? DatumGetInt32(first)
 										   : DatumGetInt64(first);
-	Series series = series_take(sequence, value, width, nrepeats);
+	ValueRun run = bulknextval_take(sequence, value, width, nrepeats);
 
-	for (int i = 0; i < series.count; i++)
+	for (int i = 0; i < run.count; i++)
 	{
-		value += series.increment;
+		value += run.increment;
 		(void) message_get_word(in);
 		if (width == sizeof(int64))
 			message_put_string(out, (const char *) &value, sizeof(value));
@@ -121,7 +121,7 @@ answer_request(StringInfo in, StringInfo out, Default *column,
 {
 	Oid sequence = column->sequence;
 	int nrepeats = OidIsValid(sequence) ? count_repeats(*in, att->attnum) : 0;
-	bool locked = nrepeats >= MIN_SERIES && series_try_lock(sequence);
+	bool locked = nrepeats >= MIN_RUN_VALUES && bulknextval_try_lock(sequence);
 	bool isnull;
 	Datum datum = ExecEvalExprSwitchContext(column->state, econtext, &isnull);
 

@@ -21,11 +21,12 @@
 #include "walgen/fault.h"
 #include "walgen/vismap.h"
 
-typedef void (*Step)(const Load *load, const LoadTarget *target, Relation rel);
+typedef void (*FinishStep)(const Load *load, const LoadTarget *target,
+						   Relation rel);
 
 /* Take a step for each target with new pages; TOAST tables go first. */
 static void
-take_step(const Load *load, Step step)
+take_step(const Load *load, FinishStep step)
 {
 	MemoryContext context = AllocSetContextCreate(
 		CurrentMemoryContext, "pg_bulkfill step", ALLOCSET_DEFAULT_SIZES);

@@ -20,9 +20,9 @@
 #include "utils/lsyscache.h"
 
 #include "helper/core/attempt.h"
+#include "helper/core/locks.h"
 #include "helper/core/triggers.h"
 #include "helper/finish/newrows.h"
-#include "helper/rules/privileges.h"
 
 /* Inserting a row into a B-tree costs about this many times building it in. */
 #define INSERT_COST_FACTOR 4
@@ -208,8 +208,7 @@ indexes_update(const Load *load, const LoadTarget *target, Relation rel)
 	ListCell *cell;
 
 	/* In an append, waiting for an index's readers could deadlock with them. */
-	bool rebuilds =
-		load->new_storage || (many && permit_try_exclusive_locks(indexes));
+	bool rebuilds = load->new_storage || (many && locks_try_exclusive(indexes));
 
 	foreach (cell, indexes)
 	{

@@ -11,7 +11,6 @@
 #include "catalog/namespace.h"
 #include "catalog/objectaddress.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
@@ -62,8 +61,8 @@ check_privileges(const RangeVar *name, Oid relid, Oid old_relid, void *arg)
 }
 
 Relation
-permit_open_table(const char *name, const Bitmapset *given, bool truncate,
-				  LOCKMODE lockmode)
+privileges_open_table(const char *name, const Bitmapset *given, bool truncate,
+					  LOCKMODE lockmode)
 {
 	Wish wish = {given, truncate};
 	Oid relid = RangeVarGetRelidExtended(
@@ -82,20 +81,4 @@ permit_open_table(const char *name, const Bitmapset *given, bool truncate,
 			errdetail("COPY FROM is not supported with row-level security."),
 			errhint("Use INSERT statements, or a role that bypasses it."));
 	return rel;
-}
-
-bool
-permit_try_exclusive_locks(List *relids)
-{
-	ListCell *cell;
-
-	foreach (cell, relids)
-	{
-		if (ConditionalLockRelationOid(lfirst_oid(cell), AccessExclusiveLock))
-			continue;
-		for (int i = 0; i < foreach_current_index(cell); i++)
-			UnlockRelationOid(list_nth_oid(relids, i), AccessExclusiveLock);
-		return false;
-	}
-	return true;
 }

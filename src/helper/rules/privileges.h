@@ -6,15 +6,11 @@
 #define BULKFILL_PRIVILEGES_H
 
 #include "nodes/bitmapset.h"
-#include "nodes/pg_list.h"
 #include "storage/lockdefs.h"
 #include "utils/relcache.h"
 
 /* "given" holds the attnums that the input has fields for. */
-extern Relation permit_open_table(const char *name, const Bitmapset *given,
-								  bool truncate, LOCKMODE lockmode);
-
-/* Take ACCESS EXCLUSIVE on all the relations or on none, without waiting. */
-extern bool permit_try_exclusive_locks(List *relids);
+extern Relation privileges_open_table(const char *name, const Bitmapset *given,
+									  bool truncate, LOCKMODE lockmode);
 
 #endif

@@ -20,13 +20,14 @@ void
 batch_free(RowBatch *batch)
 {
 	Chunk *chunk = (Chunk *) batch;
-	Buffer *buffers[] = {&chunk->text,			&chunk->raw,
-						 &chunk->invalid_spans, &chunk->rows,
-						 &chunk->index.fields,	&chunk->index.tallies,
-						 &chunk->index.marks};
 
-	for (size_t i = 0; i < lengthof_array(buffers); i++)
-		buffer_free(buffers[i]);
+	buffer_free(&chunk->text);
+	buffer_free(&chunk->raw);
+	vector_free(&chunk->invalid_spans);
+	vector_free(&chunk->rows);
+	vector_free(&chunk->index.fields);
+	vector_free(&chunk->index.tallies);
+	vector_free(&chunk->index.marks);
 	badrows_free(&chunk->invalid);
 	badrows_free(&chunk->bad);
 	free(chunk);
@@ -46,8 +47,8 @@ chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom, size_t len)
 
 	buffer_recycle(&chunk->text);
 	buffer_recycle(&chunk->raw);
-	buffer_recycle(&chunk->rows);
-	chunk->invalid_spans.len = 0;
+	vector_recycle(&chunk->rows);
+	chunk->invalid_spans.count = 0;
 	badrows_clear(&chunk->invalid);
 	badrows_clear(&chunk->bad);
 	return buffer_reserve(&chunk->text, chunk->start + len) + chunk->start;
@@ -78,8 +79,8 @@ note_invalid(Chunk *chunk, View all, const char *row, size_t len,
 
 	hint_on_encoding(chunk->source, all, chunk->public.first_line,
 					 (View){row, len}, err);
-	badrows_add(&chunk->invalid, chunk->invalid.count, true, err);
-	buffer_append(&chunk->invalid_spans, &span, sizeof(span));
+	badrows_add(&chunk->invalid, badrows_count(&chunk->invalid), true, err);
+	vector_push(&chunk->invalid_spans, span);
 	recoder_blank_out(chunk->source->recoder, row, len, &chunk->text);
 }
 
@@ -153,17 +154,17 @@ chunk_reject(Chunk *chunk, Row *row, bool excusable, LoadError *err)
 	row->fields = ROW_BAD;
 	source_place_error(chunk->source, chunk->public.first_line + row->line,
 					   err);
-	badrows_add(&chunk->bad, (uint32_t) (row - (Row *) chunk->rows.data),
-				excusable, err);
+	badrows_add(&chunk->bad, (uint32_t) (row - chunk->rows.items), excusable,
+				err);
 }
 
 void
 chunk_publish(Chunk *chunk)
 {
 	chunk->public.data = chunk_data(chunk);
-	chunk->public.fields = (const Field *) chunk->index.fields.data;
-	chunk->public.rows = (const Row *) chunk->rows.data;
-	chunk->public.nrows = (uint32_t) (chunk->rows.len / sizeof(Row));
+	chunk->public.fields = chunk->index.fields.items;
+	chunk->public.rows = chunk->rows.items;
+	chunk->public.nrows = (uint32_t) chunk->rows.count;
 	badrows_sort(&chunk->bad);
 }
 

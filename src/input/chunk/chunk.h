@@ -34,11 +34,11 @@ typedef struct Chunk
 	size_t len;
 
 	Buffer raw; /* what text held before it was converted */
-	Buffer invalid_spans;
+	VECTOR(InvalidSpan) invalid_spans;
 	BadRows invalid; /* by the span's number */
 
 	ChunkIndex index;
-	Buffer rows;
+	VECTOR(Row) rows;
 	BadRows bad;
 } Chunk;
 

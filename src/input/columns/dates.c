@@ -85,8 +85,8 @@ find_orders(DateOrder session, const char *value, size_t len)
 }
 
 bool
-dates_advise(const SourceInfo *source, const char *value, size_t len,
-			 LoadError *err)
+dates_explain_order(const SourceInfo *source, const char *value, size_t len,
+					LoadError *err)
 {
 	DateOrder order = source->options->date_order;
 	unsigned orders = find_orders(order, value, len);
@@ -219,7 +219,7 @@ get_unusual_value(const Chunk *chunk, const Row *row, int number, View *value)
 
 	if (row->fields == ROW_BAD)
 		return false;
-	field = ((const Field *) chunk->index.fields.data)[row->fields + number];
+	field = chunk->index.fields.items[row->fields + number];
 	*value = (View){chunk_data(chunk) + field.offset, (size_t) field.len};
 	return field.len > 0 &&
 		   !(value->data[4] == '-' && is_digit(value->data[1]) &&
@@ -229,9 +229,9 @@ get_unusual_value(const Chunk *chunk, const Row *row, int number, View *value)
 static void
 reject_other_orders(Chunk *chunk, int field)
 {
-	Row *end = (Row *) (chunk->rows.data + chunk->rows.len);
+	Row *end = chunk->rows.items + chunk->rows.count;
 
-	for (Row *row = (Row *) chunk->rows.data; row < end; row++)
+	for (Row *row = chunk->rows.items; row < end; row++)
 	{
 		LoadError err;
 		View value;
@@ -240,7 +240,7 @@ reject_other_orders(Chunk *chunk, int field)
 			continue;
 		error_set(&err,
 				  "date is not in the session's order of day, month and year");
-		if (dates_advise(chunk->source, value.data, value.len, &err))
+		if (dates_explain_order(chunk->source, value.data, value.len, &err))
 			reject_date(chunk, row, field, value, false, &err);
 	}
 }
@@ -249,7 +249,7 @@ void
 dates_examine(Chunk *chunk)
 {
 	SourceInfo *source = chunk->source;
-	Row *end = (Row *) (chunk->rows.data + chunk->rows.len);
+	Row *end = chunk->rows.items + chunk->rows.count;
 	bool has_other_order = false;
 
 	for (int i = 0; i < source->ndates; i++)
@@ -257,7 +257,7 @@ dates_examine(Chunk *chunk)
 		DateEvidence seen = {.field = source->dates[i].field};
 		View value;
 
-		for (Row *row = (Row *) chunk->rows.data; row < end; row++)
+		for (Row *row = chunk->rows.items; row < end; row++)
 			if (get_unusual_value(chunk, row, seen.field, &value))
 				has_other_order |= examine_value(chunk, row, value, &seen);
 		add_evidence(source, &source->dates[i], &seen);

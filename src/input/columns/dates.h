@@ -17,7 +17,7 @@ extern void dates_examine(Chunk *chunk);
 extern bool dates_check(const SourceInfo *source, LoadError *err);
 
 /* If the value is a date in another order, explain that and return true. */
-extern bool dates_advise(const SourceInfo *source, const char *value,
-						 size_t len, LoadError *err);
+extern bool dates_explain_order(const SourceInfo *source, const char *value,
+								size_t len, LoadError *err);
 
 #endif

@@ -95,7 +95,7 @@ source_locate_error(const Source *source, int column, const char *value,
 
 	/* Skipping such rows would keep just the dates that were misread. */
 	kind = options->columns[column].kind;
-	if (kind == COLUMN_DATE && dates_advise(info, value, len, err))
+	if (kind == COLUMN_DATE && dates_explain_order(info, value, len, err))
 		return options->date_order_given || !info->detected;
 
 	if (clues_is_null_word(value, len))

@@ -30,10 +30,10 @@ drop_zero_fractions(Chunk *chunk, int number)
 {
 	char point = chunk->source->public.dialect.decimal_comma ? ',' : '.';
 	const char *data = chunk_data(chunk);
-	Field *fields = (Field *) chunk->index.fields.data;
-	const Row *end = (const Row *) (chunk->rows.data + chunk->rows.len);
+	Field *fields = chunk->index.fields.items;
+	const Row *end = chunk->rows.items + chunk->rows.count;
 
-	for (const Row *row = (const Row *) chunk->rows.data; row < end; row++)
+	for (const Row *row = chunk->rows.items; row < end; row++)
 	{
 		Field *field;
 		const char *last;
@@ -57,10 +57,10 @@ drop_zero_fractions(Chunk *chunk, int number)
 static void
 doubt_empty_fields(const Chunk *chunk, int number)
 {
-	const Field *fields = (const Field *) chunk->index.fields.data;
-	const Row *end = (const Row *) (chunk->rows.data + chunk->rows.len);
+	const Field *fields = chunk->index.fields.items;
+	const Row *end = chunk->rows.items + chunk->rows.count;
 
-	for (const Row *row = (const Row *) chunk->rows.data; row < end; row++)
+	for (const Row *row = chunk->rows.items; row < end; row++)
 		if (row->fields != ROW_BAD &&
 			fields[row->fields + number].len == FIELD_NULL)
 		{

@@ -132,17 +132,16 @@ binary_scan(Chunk *chunk)
 	const char *data = chunk_data(chunk);
 	uint32_t expected = (uint32_t) chunk->source->public.nfields;
 	size_t len = chunk->len;
-	Buffer *all_fields = &chunk->index.fields;
+	FieldVector *all_fields = &chunk->index.fields;
 	uint32_t nfields = 0;
 	size_t offset = 0;
 
-	buffer_recycle(all_fields);
+	vector_recycle(all_fields);
 	for (uint32_t number = 0; offset + COUNT_BYTES <= len; number++)
 	{
 		uint32_t count = load_be16(data + offset);
-		Row *row = (Row *) buffer_reserve(&chunk->rows, sizeof(Row));
-		Field *fields =
-			(Field *) buffer_reserve(all_fields, count * sizeof(Field));
+		Row *row = vector_reserve(&chunk->rows, 1);
+		Field *fields = vector_reserve(all_fields, count);
 		size_t next = offset + COUNT_BYTES;
 		uint32_t done = 0;
 
@@ -160,8 +159,8 @@ binary_scan(Chunk *chunk)
 
 		*row = (Row){nfields, (uint32_t) offset, (uint32_t) (next - offset),
 					 number};
-		chunk->rows.len += sizeof(Row);
-		all_fields->len += count * sizeof(Field);
+		chunk->rows.count++;
+		all_fields->count += count;
 		nfields += count;
 		offset = next;
 		if (count != expected)

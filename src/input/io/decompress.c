@@ -21,14 +21,14 @@
 typedef struct Decompressor Decompressor;
 
 /* Take some input and give some output.  Returns what is wrong, or NULL. */
-typedef const char *(*Step)(Decompressor *self, ZSTD_inBuffer *in,
-							ZSTD_outBuffer *out);
+typedef const char *(*DecompressFunction)(Decompressor *self, ZSTD_inBuffer *in,
+										  ZSTD_outBuffer *out);
 
 struct Decompressor
 {
 	Stream stream;
 	const char *name;
-	Step step;
+	DecompressFunction step;
 	bool within_frame;
 	bool may_hold_output; /* the last step filled its buffer */
 	bool in_padding;

@@ -45,12 +45,12 @@
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint64_t
-match_scalar(const char *block, char c)
+match_scalar(const char *stripe, char c)
 {
 	uint64_t bits = 0;
 
-	for (int i = 0; i < BLOCK_BYTES; i++)
-		bits |= (uint64_t) (block[i] == c) << i;
+	for (int i = 0; i < STRIPE_BYTES; i++)
+		bits |= (uint64_t) (stripe[i] == c) << i;
 	return bits;
 }
 
@@ -59,14 +59,14 @@ DEFINE_KERNEL(scalar, );
 #if defined(__x86_64__)
 
 static inline uint64_t
-match_sse2(const char *block, char c)
+match_sse2(const char *stripe, char c)
 {
 	uint64_t bits = 0;
 
 #pragma GCC unroll 4
-	for (int i = 0; i < BLOCK_BYTES; i += 16)
+	for (int i = 0; i < STRIPE_BYTES; i += 16)
 		bits |= (uint64_t) _mm_movemask_epi8(_mm_cmpeq_epi8(
-					_mm_loadu_si128((const __m128i *) (block + i)),
+					_mm_loadu_si128((const __m128i *) (stripe + i)),
 					_mm_set1_epi8(c)))
 				<< i;
 	return bits;
@@ -75,9 +75,9 @@ match_sse2(const char *block, char c)
 DEFINE_KERNEL(sse2, );
 
 AVX2 static inline uint64_t
-match_avx2(const char *block, char c)
+match_avx2(const char *stripe, char c)
 {
-	const __m256i *halves = (const __m256i *) block;
+	const __m256i *halves = (const __m256i *) stripe;
 	__m256i wanted = _mm256_set1_epi8(c);
 	uint32_t low = (uint32_t) _mm256_movemask_epi8(
 		_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), wanted));
@@ -101,7 +101,7 @@ kernel_list(void)
 
 /* NEON has no movemask: give each lane its bit, and add up neighbours. */
 static inline uint64_t
-match_neon(const char *block, char c)
+match_neon(const char *stripe, char c)
 {
 	const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128,
 								1, 2, 4, 8, 16, 32, 64, 128};
@@ -110,9 +110,10 @@ match_neon(const char *block, char c)
 
 #pragma GCC unroll 4
 	for (int i = 0; i < 4; i++)
-		parts[i] = vandq_u8(vceqq_u8(vld1q_u8((const uint8_t *) block + 16 * i),
-									 vdupq_n_u8((uint8_t) c)),
-							weights);
+		parts[i] =
+			vandq_u8(vceqq_u8(vld1q_u8((const uint8_t *) stripe + 16 * i),
+							  vdupq_n_u8((uint8_t) c)),
+					 weights);
 	sum =
 		vpaddq_u8(vpaddq_u8(parts[0], parts[1]), vpaddq_u8(parts[2], parts[3]));
 	return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sum, sum)), 0);

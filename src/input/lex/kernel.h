@@ -2,17 +2,18 @@
  * kernel.h
  *	  The passes that look at every byte of CSV or text, for each kind of CPU.
  *
- * They read whole blocks, so up to BLOCK_BYTES past the end must be readable.
+ * They read whole stripes, so up to STRIPE_BYTES past the end must be readable.
  */
 #ifndef BULKFILL_KERNEL_H
 #define BULKFILL_KERNEL_H
 
 #include <stdint.h>
 
-#include "base/memory.h"
+#include "base/field.h"
+#include "base/vector.h"
 #include "input/lex/syntax.h"
 
-#define BLOCK_BYTES 64
+#define STRIPE_BYTES 64
 
 /* What one stretch of input leaves for the next.  Zeroed at a row's start. */
 typedef struct Lexer
@@ -40,6 +41,8 @@ typedef struct Census
 	bool irregular; /* it may have an escaped quote, or an end-of-data marker */
 } Census;
 
+typedef VECTOR(Field) FieldVector;
+
 /* Running totals at the end of a row. */
 typedef struct RowTally
 {
@@ -54,11 +57,11 @@ typedef struct RowTally
  */
 typedef struct ChunkIndex
 {
-	Buffer fields;		/* of Field */
-	Buffer tallies;		/* of RowTally */
-	Buffer marks;		/* of uint64_t */
-	bool last_row_open; /* it has no line end */
-	bool in_quotes;		/* at the chunk's end */
+	FieldVector fields;
+	VECTOR(RowTally) tallies;
+	VECTOR(uint64_t) marks; /* a word for each stripe; the count is not kept */
+	bool last_row_open;		/* it has no line end */
+	bool in_quotes;			/* at the chunk's end */
 } ChunkIndex;
 
 typedef struct Kernel

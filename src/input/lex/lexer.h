@@ -12,23 +12,23 @@
 #include "base/field.h"
 #include "input/lex/kernel.h"
 
-/* Which of a block's bytes equal c?  Bit 0 is the first. */
-typedef uint64_t (*Matcher)(const char *block, char c);
+/* Which of a stripe's bytes equal c?  Bit 0 is the first. */
+typedef uint64_t (*Matcher)(const char *stripe, char c);
 
-typedef struct Block
+typedef struct Stripe
 {
 	const char *bytes;
 	uint64_t valid; /* the bytes that are part of the input */
 	uint64_t last;	/* the last of those */
-} Block;
+} Stripe;
 
-INLINE Block
-block_at(const char *data, size_t offset, size_t len)
+INLINE Stripe
+stripe_at(const char *data, size_t offset, size_t len)
 {
-	size_t n = len - offset < BLOCK_BYTES ? len - offset : BLOCK_BYTES;
+	size_t n = len - offset < STRIPE_BYTES ? len - offset : STRIPE_BYTES;
 
-	return (Block){data + offset, UINT64_MAX >> (BLOCK_BYTES - n),
-				   UINT64_C(1) << (n - 1)};
+	return (Stripe){data + offset, UINT64_MAX >> (STRIPE_BYTES - n),
+					UINT64_C(1) << (n - 1)};
 }
 
 INLINE uint64_t
@@ -52,7 +52,7 @@ count_bits(uint64_t bits)
 
 /* The bytes that follow a lead.  One that follows another leads nothing. */
 INLINE uint64_t
-find_followers(uint64_t leads, Block block, bool *pending)
+find_followers(uint64_t leads, Stripe stripe, bool *pending)
 {
 	uint64_t followers = *pending;
 
@@ -63,25 +63,25 @@ find_followers(uint64_t leads, Block block, bool *pending)
 
 		followers |= bit << 1;
 		leads &= ~(bit | bit << 1);
-		*pending = bit == block.last;
+		*pending = bit == stripe.last;
 	}
-	return followers & block.valid;
+	return followers & stripe.valid;
 }
 
 INLINE uint64_t
-find_trail_bytes(LeadBytes kind, Lexer *lexer, Block block)
+find_trail_bytes(LeadBytes kind, Lexer *lexer, Stripe stripe)
 {
 	uint64_t leads = 0;
 
-	for (int i = 0; i < BLOCK_BYTES; i++)
-		leads |= (uint64_t) is_lead_byte(kind, block.bytes[i]) << i;
-	return find_followers(leads & block.valid, block, &lexer->trail);
+	for (int i = 0; i < STRIPE_BYTES; i++)
+		leads |= (uint64_t) is_lead_byte(kind, stripe.bytes[i]) << i;
+	return find_followers(leads & stripe.valid, stripe, &lexer->trail);
 }
 
 /* An escape acts only within quotes, so each depends on all before it. */
 INLINE uint64_t
 drop_escaped_quotes(uint64_t quotes, uint64_t escapes, Lexer *lexer,
-					Block block)
+					Stripe stripe)
 {
 	uint64_t todo = (quotes | escapes) & ~(uint64_t) lexer->escaped;
 	uint64_t kept = 0;
@@ -101,7 +101,7 @@ drop_escaped_quotes(uint64_t quotes, uint64_t escapes, Lexer *lexer,
 		else if (inside)
 		{
 			todo &= ~(bit << 1);
-			lexer->escaped = bit == block.last;
+			lexer->escaped = bit == stripe.last;
 		}
 	}
 	return kept;
@@ -112,10 +112,10 @@ INLINE uint64_t
 find_quoted(uint64_t quotes, Lexer *lexer)
 {
 	if (quotes != 0)
-		for (int shift = 1; shift < BLOCK_BYTES; shift *= 2)
+		for (int shift = 1; shift < STRIPE_BYTES; shift *= 2)
 			quotes ^= quotes << shift;
 	quotes ^= -(uint64_t) lexer->in_quotes;
-	lexer->in_quotes = quotes >> (BLOCK_BYTES - 1);
+	lexer->in_quotes = quotes >> (STRIPE_BYTES - 1);
 	return quotes;
 }
 
@@ -124,41 +124,41 @@ find_quoted(uint64_t quotes, Lexer *lexer)
  * quote or escape, and these are added to *marks.
  */
 INLINE uint64_t
-find_hidden(Matcher match, const Syntax *syntax, Lexer *lexer, Block block,
+find_hidden(Matcher match, const Syntax *syntax, Lexer *lexer, Stripe stripe,
 			uint64_t usable, uint64_t *marks)
 {
 	uint64_t quotes;
 
 	if (syntax->text_escapes)
 	{
-		*marks = match(block.bytes, '\\') & usable;
-		return find_followers(*marks, block, &lexer->escaped);
+		*marks = match(stripe.bytes, '\\') & usable;
+		return find_followers(*marks, stripe, &lexer->escaped);
 	}
 	*marks = 0;
 	if (syntax->quote == '\0')
 		return 0;
 
-	*marks = quotes = match(block.bytes, syntax->quote) & usable;
+	*marks = quotes = match(stripe.bytes, syntax->quote) & usable;
 	if (syntax->escape != syntax->quote)
 	{
-		uint64_t escapes = match(block.bytes, syntax->escape) & usable;
+		uint64_t escapes = match(stripe.bytes, syntax->escape) & usable;
 
 		*marks |= escapes;
-		quotes = drop_escaped_quotes(quotes, escapes, lexer, block);
+		quotes = drop_escaped_quotes(quotes, escapes, lexer, stripe);
 	}
 	return find_quoted(quotes, lexer);
 }
 
 /* The second byte of each row. */
 INLINE uint64_t
-find_second_bytes(uint64_t row_ends, Lexer *lexer, Block block)
+find_second_bytes(uint64_t row_ends, Lexer *lexer, Stripe stripe)
 {
 	uint64_t seconds = row_ends << 2 | 2U >> lexer->row_bytes;
-	uint32_t count = lexer->row_bytes + count_bits(block.valid);
+	uint32_t count = lexer->row_bytes + count_bits(stripe.valid);
 
 	if (row_ends != 0)
 		count = (uint32_t) (__builtin_clzll(row_ends) -
-							__builtin_clzll(block.last));
+							__builtin_clzll(stripe.last));
 	lexer->row_bytes = (uint8_t) (count < 2 ? count : 2);
 	return seconds;
 }
@@ -180,11 +180,11 @@ lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 	bool at_marker = false;
 	uint64_t through;
 
-	for (size_t offset = 0; offset < len; offset += BLOCK_BYTES)
+	for (size_t offset = 0; offset < len; offset += STRIPE_BYTES)
 	{
-		Block block = block_at(data, offset, len);
-		uint64_t lines = match(block.bytes, syntax.line_char) & block.valid;
-		uint64_t usable = block.valid;
+		Stripe stripe = stripe_at(data, offset, len);
+		uint64_t lines = match(stripe.bytes, syntax.line_char) & stripe.valid;
+		uint64_t usable = stripe.valid;
 		uint64_t final = first_only || lexer.saw_marker ? UINT64_MAX : 0;
 		uint64_t marks;
 		uint64_t hidden;
@@ -192,14 +192,15 @@ lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 		bool found;
 
 		if (syntax.leads != LEADS_NONE)
-			usable &= ~find_trail_bytes(syntax.leads, &lexer, block);
-		hidden = find_hidden(match, &syntax, &lexer, block, usable, &marks);
+			usable &= ~find_trail_bytes(syntax.leads, &lexer, stripe);
+		hidden = find_hidden(match, &syntax, &lexer, stripe, usable, &marks);
 		ends = lines & ~hidden;
 
 		if (syntax.text_escapes && !first_only)
 		{
-			uint64_t markers = hidden & find_second_bytes(ends, &lexer, block) &
-							   match(block.bytes, '.');
+			uint64_t markers = hidden &
+							   find_second_bytes(ends, &lexer, stripe) &
+							   match(stripe.bytes, '.');
 
 			lexer.saw_marker |= markers != 0;
 			final |= -lowest_bit(markers);
@@ -242,20 +243,20 @@ lexer_take_census(Matcher match, const Syntax syntax, const char *data,
 	uint64_t quotes = 0;
 	uint64_t hazards = 0;
 
-	for (size_t offset = 0; offset < len; offset += BLOCK_BYTES)
+	for (size_t offset = 0; offset < len; offset += STRIPE_BYTES)
 	{
-		Block block = block_at(data, offset, len);
+		Stripe stripe = stripe_at(data, offset, len);
 
 		nlines +=
-			count_bits(match(block.bytes, syntax.line_char) & block.valid);
+			count_bits(match(stripe.bytes, syntax.line_char) & stripe.valid);
 		if (syntax.text_escapes)
-			hazards |= match(block.bytes, '\\') & match(block.bytes + 1, '.') &
-					   block.valid;
+			hazards |= match(stripe.bytes, '\\') &
+					   match(stripe.bytes + 1, '.') & stripe.valid;
 		else if (syntax.quote != '\0')
 		{
-			quotes ^= match(block.bytes, syntax.quote) & block.valid;
+			quotes ^= match(stripe.bytes, syntax.quote) & stripe.valid;
 			if (syntax.escape != syntax.quote)
-				hazards |= match(block.bytes, syntax.escape) & block.valid;
+				hazards |= match(stripe.bytes, syntax.escape) & stripe.valid;
 		}
 	}
 	return (Census){nlines, count_bits(quotes) % 2 != 0, hazards != 0};
@@ -293,7 +294,7 @@ write_offsets(uint16_t *out, uint64_t bits, uint16_t offset)
 	EightShorts base = (EightShorts){0} + offset;
 
 #pragma GCC unroll 8
-	for (int i = 0; i < BLOCK_BYTES; i += 8)
+	for (int i = 0; i < STRIPE_BYTES; i += 8)
 	{
 		uint8_t byte = (uint8_t) (bits >> i);
 		EightShorts offsets = set_bits[byte] + base;
@@ -336,27 +337,26 @@ typedef struct Indexer
 
 /* The field that ends at "end", and starts where the last one left off. */
 INLINE void
-close_field(Indexer *state, uint32_t end, Buffer *fields)
+close_field(Indexer *state, uint32_t end, FieldVector *fields)
 {
 	uint32_t len = end - state->field_start;
 	Field field = {state->field_start,
 				   (int32_t) (len - (len < state->null_len))};
 
-	buffer_append(fields, &field, sizeof(field));
+	vector_push(fields, field);
 }
 
 /* The ends are offsets within the slab. */
 INLINE void
 close_fields(Indexer *state, const uint16_t *ends, uint32_t count,
-			 uint32_t slab, Buffer *fields)
+			 uint32_t slab, FieldVector *fields)
 {
 	if (count == 0)
 		return;
 	close_field(state, slab + ends[0], fields);
-	write_fields((Field *) buffer_reserve(fields, (count + FIELDS_AT_ONCE) *
-													  sizeof(Field)),
-				 ends, count - 1, slab, state->null_len);
-	fields->len += (count - 1) * sizeof(Field);
+	write_fields(vector_reserve(fields, count + FIELDS_AT_ONCE), ends,
+				 count - 1, slab, state->null_len);
+	fields->count += count - 1;
 	state->field_start = slab + ends[count - 1] + 1;
 }
 
@@ -367,30 +367,30 @@ index_slab(Matcher match, const Syntax syntax, Indexer *state, const char *data,
 	/* Copies, which the compiler can keep in registers. */
 	Lexer lexer = state->lexer;
 	RowTally total = state->total;
-	uint64_t *all_marks = (uint64_t *) index->marks.data;
-	RowTally *tally = (RowTally *) buffer_reserve(
-		&index->tallies, (SLAB_BYTES + 1) * sizeof(RowTally));
+	uint64_t *all_marks = index->marks.items;
+	RowTally *tally = vector_reserve(&index->tallies, (SLAB_BYTES + 1));
 	uint16_t field_ends[SLAB_BYTES + FIELDS_AT_ONCE + 1];
 	uint16_t *next_end = field_ends;
 
-	for (size_t offset = slab; offset < end; offset += BLOCK_BYTES)
+	for (size_t offset = slab; offset < end; offset += STRIPE_BYTES)
 	{
-		Block block = block_at(data, offset, end);
+		Stripe stripe = stripe_at(data, offset, end);
 		uint64_t marks;
-		uint64_t bare = block.valid & ~find_hidden(match, &syntax, &lexer,
-												   block, block.valid, &marks);
-		uint64_t lines = match(block.bytes, syntax.line_char) & block.valid;
+		uint64_t bare =
+			stripe.valid &
+			~find_hidden(match, &syntax, &lexer, stripe, stripe.valid, &marks);
+		uint64_t lines = match(stripe.bytes, syntax.line_char) & stripe.valid;
 		uint64_t strays =
-			match(block.bytes, '\n' + '\r' - syntax.line_char) & bare;
+			match(stripe.bytes, '\n' + '\r' - syntax.line_char) & bare;
 		uint64_t row_ends =
 			(lines & bare) | (syntax.line_ends == ENDS_ANY ? strays : 0);
 		uint64_t ends =
-			row_ends | (match(block.bytes, syntax.delimiter) & bare);
+			row_ends | (match(stripe.bytes, syntax.delimiter) & bare);
 
 		if (syntax.mark_backslashes)
-			marks |= match(block.bytes, '\\') & bare;
+			marks |= match(stripe.bytes, '\\') & bare;
 		marks = (marks | strays) & ~ends;
-		all_marks[offset / BLOCK_BYTES] = marks;
+		all_marks[offset / STRIPE_BYTES] = marks;
 
 		if (ends != 0)
 		{
@@ -416,7 +416,7 @@ index_slab(Matcher match, const Syntax syntax, Indexer *state, const char *data,
 	memset(next_end, 0, (FIELDS_AT_ONCE + 1) * sizeof(uint16_t));
 	close_fields(state, field_ends, (uint32_t) (next_end - field_ends),
 				 (uint32_t) slab, &index->fields);
-	index->tallies.len = (size_t) ((char *) tally - index->tallies.data);
+	index->tallies.count = (size_t) (tally - index->tallies.items);
 	state->lexer = lexer;
 	state->total = total;
 }
@@ -428,20 +428,19 @@ lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data,
 	Indexer state = {.null_len = empty_is_null};
 	uint32_t nfields_in_rows = 0;
 
-	buffer_recycle(&index->fields);
-	buffer_recycle(&index->tallies);
-	buffer_recycle(&index->marks);
-	buffer_reserve(&index->marks, (len / BLOCK_BYTES + 1) * sizeof(uint64_t));
+	vector_recycle(&index->fields);
+	vector_recycle(&index->tallies);
+	vector_recycle(&index->marks);
+	(void) vector_reserve(&index->marks, len / STRIPE_BYTES + 1);
 
 	for (size_t offset = 0; offset < len; offset += SLAB_BYTES)
 		index_slab(match, *syntax, &state, data, offset,
 				   len - offset < SLAB_BYTES ? len : offset + SLAB_BYTES,
 				   index);
 
-	if (index->tallies.len > 0)
+	if (index->tallies.count > 0)
 		nfields_in_rows =
-			((RowTally *) (index->tallies.data + index->tallies.len))[-1]
-				.nfields;
+			index->tallies.items[index->tallies.count - 1].nfields;
 	index->in_quotes = state.lexer.in_quotes;
 	index->last_row_open =
 		state.field_start < len || nfields_in_rows < state.total.nfields;
@@ -449,7 +448,7 @@ lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data,
 	{
 		close_field(&state, (uint32_t) len, &index->fields);
 		state.total.nfields++;
-		buffer_append(&index->tallies, &state.total, sizeof(state.total));
+		vector_push(&index->tallies, state.total);
 	}
 }
 
@@ -457,17 +456,17 @@ lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data,
 INLINE bool
 lexer_is_ascii(const char *data, size_t len)
 {
-	int8_t least[BLOCK_BYTES];
+	int8_t least[STRIPE_BYTES];
 	size_t done = 0;
 	bool ascii = true;
 
 	memset(least, 1, sizeof(least));
-	for (; len - done >= BLOCK_BYTES; done += BLOCK_BYTES)
-		for (int i = 0; i < BLOCK_BYTES; i++)
+	for (; len - done >= STRIPE_BYTES; done += STRIPE_BYTES)
+		for (int i = 0; i < STRIPE_BYTES; i++)
 			least[i] = (int8_t) data[done + i] < least[i]
 						   ? (int8_t) data[done + i]
 						   : least[i];
-	for (int i = 0; i < BLOCK_BYTES; i++)
+	for (int i = 0; i < STRIPE_BYTES; i++)
 		ascii &= least[i] > 0;
 	for (; done < len; done++)
 		ascii &= (int8_t) data[done] > 0;

@@ -76,18 +76,18 @@ unquote_doubled(char quote, const char *data, const uint64_t *marks,
 {
 	char *written = out;
 
-	for (size_t block = start - start % BLOCK_BYTES; block < end;
-		 block += BLOCK_BYTES)
+	for (size_t stripe = start - start % STRIPE_BYTES; stripe < end;
+		 stripe += STRIPE_BYTES)
 	{
-		uint64_t bits = marks[block / BLOCK_BYTES];
+		uint64_t bits = marks[stripe / STRIPE_BYTES];
 
-		if (start > block)
-			bits &= UINT64_MAX << (start - block);
-		if (end - block < BLOCK_BYTES)
-			bits &= ~(UINT64_MAX << (end - block));
+		if (start > stripe)
+			bits &= UINT64_MAX << (start - stripe);
+		if (end - stripe < STRIPE_BYTES)
+			bits &= ~(UINT64_MAX << (end - stripe));
 		while (bits != 0)
 		{
-			size_t second = block + (size_t) __builtin_ctzll(bits) + 1;
+			size_t second = stripe + (size_t) __builtin_ctzll(bits) + 1;
 
 			if (second == end || data[second - 1] != quote ||
 				data[second] != quote)

@@ -39,7 +39,7 @@ static const char help_text[] =
 	"      --timezone=ZONE          the zone of times that name none\n"
 	"      --max-row-size=SIZE      refuse longer rows (1GB; 256MB from a stream)\n"
 	"\n"
-	"Load options:\n"
+	"TableLoad options:\n"
 	"  -j, --jobs=N                 use at most N workers (default: one per CPU)\n"
 	"      --truncate               replace the table's rows\n"
 	"      --advance-sequences      move sequences past the values loaded\n"

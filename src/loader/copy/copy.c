@@ -24,11 +24,11 @@
 
 typedef struct Copy
 {
-	Load *load;
+	TableLoad *load;
 	CopyPlan plan;
-	Buffer scratch_name;
+	Buffer trial_name;
 	int nworkers;
-	Copier *copiers; /* one that could not start has no stream */
+	CopyWorker *workers; /* one that could not start has no stream */
 	bool parallel;
 	Watchdog *watchdog;
 } Copy;
@@ -36,21 +36,21 @@ typedef struct Copy
 static bool
 owns_stream(const Copy *copy, int index)
 {
-	return copy->copiers[index].stream != NULL &&
+	return copy->workers[index].stream != NULL &&
 		   (copy->parallel || index == 0);
 }
 
 static bool
 prepare_target(Copy *copy, Connection *connection, LoadError *err)
 {
-	const Load *load = copy->load;
+	const TableLoad *load = copy->load;
 	Buffer sql = {0};
 	bool ok;
 
 	if (load->options->dry_run)
 	{
-		ok = scratch_create(load, connection, true, &copy->scratch_name, err);
-		copy->plan.format.target = copy->scratch_name.data;
+		ok = trialtable_create(load, connection, true, &copy->trial_name, err);
+		copy->plan.format.target = copy->trial_name.data;
 		copy->plan.format.defaults = DEFAULTS_NULL;
 		return ok;
 	}
@@ -64,59 +64,60 @@ prepare_target(Copy *copy, Connection *connection, LoadError *err)
 
 /* Begin a transaction, and a COPY in it. */
 static bool
-open_stream(Copy *copy, Copier *copier, Connection *connection, LoadError *err)
+open_stream(Copy *copy, CopyWorker *state, Connection *connection,
+			LoadError *err)
 {
-	const Load *load = copy->load;
+	const TableLoad *load = copy->load;
 
-	copier->stream = copystream_create(connection, load->table);
+	state->stream = copystream_create(connection, load->table);
 	return transaction_begin(connection, load->options, err) &&
 		   prepare_target(copy, connection, err) &&
 		   copyplan_lock_types(&copy->plan, connection, err) &&
-		   copier_open(copier, reader_first_source(load->reader), err);
+		   copyworker_open(state, reader_first_source(load->reader), err);
 }
 
 static void
-close_stream(const Copy *copy, Copier *copier)
+close_stream(const Copy *copy, CopyWorker *state)
 {
-	Connection *connection = copier->stream->connection;
+	Connection *connection = state->stream->connection;
 
-	copystream_abandon(copier->stream);
+	copystream_abandon(state->stream);
 	transaction_rollback(connection);
 	if (connection != copy->load->leader)
 		connection_close(connection);
-	copystream_free(copier->stream);
-	copier->stream = NULL;
+	copystream_free(state->stream);
+	state->stream = NULL;
 }
 
 static void *
-start_copier(void *arg, int index, LoadError *err)
+start_worker(void *arg, int index, LoadError *err)
 {
 	Copy *copy = arg;
-	Copier *copier = &copy->copiers[index];
+	CopyWorker *state = &copy->workers[index];
 	Connection *connection;
 
 	if (!copy->parallel && index > 0)
-		copier->stream = copy->copiers[0].stream;
-	if (copier->stream != NULL)
-		return copier;
+		state->stream = copy->workers[0].stream;
+	if (state->stream != NULL)
+		return state;
 
 	if ((connection = connection_clone(copy->load->leader, err)) == NULL)
 		return NULL;
 	watchdog_add(copy->watchdog, connection);
-	if (open_stream(copy, copier, connection, err))
-		return copier;
-	close_stream(copy, copier);
+	if (open_stream(copy, state, connection, err))
+		return state;
+	close_stream(copy, state);
 	return NULL;
 }
 
 /* Whatever can fail must do so before the first of the commits. */
 static bool
-finish_copier(void *arg, LoadError *err)
+finish_worker(void *arg, LoadError *err)
 {
-	Copier *copier = arg;
+	CopyWorker *state = arg;
 
-	return copystream_end(copier->stream, err) &&
-		   connection_execute(copier->stream->connection,
+	return copystream_end(state->stream, err) &&
+		   connection_execute(state->stream->connection,
 							  "SET CONSTRAINTS ALL IMMEDIATE", err);
 }
 
@@ -139,7 +140,7 @@ find_first_error(const Copy *copy, LoadError *err)
 
 	for (int i = 0; i < copy->nworkers; i++)
 	{
-		CopyStream *stream = copy->copiers[i].stream;
+		CopyStream *stream = copy->workers[i].stream;
 		int order;
 
 		if (!owns_stream(copy, i))
@@ -157,14 +158,14 @@ find_first_error(const Copy *copy, LoadError *err)
 static bool
 load_rows(Copy *copy, LoadError *err)
 {
-	Load *load = copy->load;
-	CrewTask task = {.nturns = copy->parallel ? 0 : NUM_TURNS,
-					 .start = start_copier,
-					 .process = copier_process,
-					 .finish = copy->parallel ? finish_copier : NULL,
-					 .arg = copy};
-	bool ok = crew_run(load, &task, copy->nworkers, err) &&
-			  (copy->parallel || copystream_end(copy->copiers[0].stream, err));
+	TableLoad *load = copy->load;
+	WorkerSteps steps = {.nturns = copy->parallel ? 0 : NUM_TURNS,
+						 .start = start_worker,
+						 .process = copyworker_process,
+						 .finish = copy->parallel ? finish_worker : NULL,
+						 .arg = copy};
+	bool ok = workers_run(load, &steps, copy->nworkers, err) &&
+			  (copy->parallel || copystream_end(copy->workers[0].stream, err));
 
 	if (!ok)
 		find_first_error(copy, err);
@@ -172,8 +173,8 @@ load_rows(Copy *copy, LoadError *err)
 	{
 		if (!owns_stream(copy, i))
 			continue;
-		load->summary.rows += copy->copiers[i].stream->nrows;
-		load->summary.server_seconds += copy->copiers[i].stream->seconds;
+		load->summary.rows += copy->workers[i].stream->nrows;
+		load->summary.server_seconds += copy->workers[i].stream->seconds;
 	}
 	return ok;
 }
@@ -181,12 +182,12 @@ load_rows(Copy *copy, LoadError *err)
 static bool
 run_single(Copy *copy, LoadError *err)
 {
-	Load *load = copy->load;
+	TableLoad *load = copy->load;
 
 	if (copy->nworkers > MAX_SHARING_WORKERS)
 		copy->nworkers = MAX_SHARING_WORKERS;
 	progress_await_lock(load->leader, load->leader);
-	return open_stream(copy, &copy->copiers[0], load->leader, err) &&
+	return open_stream(copy, &copy->workers[0], load->leader, err) &&
 		   load_rows(copy, err) && transaction_conclude(load, err) &&
 		   (load->options->dry_run || transaction_commit(load->leader, err));
 }
@@ -220,7 +221,7 @@ commit_each(Connection *const *connections, int count, LoadError *err)
 static bool
 conclude_parallel(const Copy *copy, LoadError *err)
 {
-	Load *load = copy->load;
+	TableLoad *load = copy->load;
 	Connection **connections = memory_alloc(copy->nworkers, sizeof(void *));
 	LoadError failure;
 	int count = 0;
@@ -228,7 +229,7 @@ conclude_parallel(const Copy *copy, LoadError *err)
 
 	for (int i = 0; i < copy->nworkers; i++)
 		if (owns_stream(copy, i))
-			connections[count++] = copy->copiers[i].stream->connection;
+			connections[count++] = copy->workers[i].stream->connection;
 	ok = (load->verifier == NULL ||
 		  verifier_compare(load->verifier, connections, count, err)) &&
 		 rejects_flush(load->rejects, err) &&
@@ -237,7 +238,7 @@ conclude_parallel(const Copy *copy, LoadError *err)
 
 	/* Only now does one connection see all the rows. */
 	if (ok && load->options->advance_sequences &&
-		!sequences_advance(load->leader, load->table, &failure))
+		!advance_sequences(load->leader, load->table, &failure))
 	{
 		progress_notice(
 			true,
@@ -258,7 +259,7 @@ run_parallel(Copy *copy, Connection *first, LoadError *err)
 
 	copy->parallel = true;
 	progress_await_lock(copy->load->leader, first);
-	if (!open_stream(copy, &copy->copiers[0], first, err) ||
+	if (!open_stream(copy, &copy->workers[0], first, err) ||
 		(copy->watchdog = watchdog_start(copy->load->leader, err)) == NULL)
 		return false;
 	watchdog_add(copy->watchdog, first);
@@ -271,7 +272,7 @@ run_parallel(Copy *copy, Connection *first, LoadError *err)
 static Connection *
 connect_first_worker(const Copy *copy)
 {
-	const Load *load = copy->load;
+	const TableLoad *load = copy->load;
 	Connection *first = NULL;
 	LoadError why;
 
@@ -290,12 +291,12 @@ connect_first_worker(const Copy *copy)
 }
 
 bool
-copy_run(Load *load, LoadError *err)
+copy_run(TableLoad *load, LoadError *err)
 {
-	int size = crew_size(load);
+	int size = workers_count(load);
 	Copy copy = {.load = load,
 				 .nworkers = size,
-				 .copiers = memory_alloc(size, sizeof(Copier))};
+				 .workers = memory_alloc(size, sizeof(CopyWorker))};
 	Connection *first = NULL;
 	bool ok;
 
@@ -312,21 +313,22 @@ copy_run(Load *load, LoadError *err)
 	if (ok)
 		first = connect_first_worker(&copy);
 	for (int i = 0; i < size; i++)
-		copy.copiers[i] = (Copier){.plan = &copy.plan,
-								   .shares_stream = first == NULL,
-								   .skips_rows = load->options->max_errors > 0,
-								   .window = UINT32_MAX};
+		copy.workers[i] =
+			(CopyWorker){.plan = &copy.plan,
+						 .shares_stream = first == NULL,
+						 .skips_rows = load->options->max_errors > 0,
+						 .window = UINT32_MAX};
 	ok = ok && (first != NULL ? run_parallel(&copy, first, err)
 							  : run_single(&copy, err));
 
 	for (int i = 0; i < size; i++)
 	{
 		if (owns_stream(&copy, i))
-			close_stream(&copy, &copy.copiers[i]);
-		copier_free(&copy.copiers[i]);
+			close_stream(&copy, &copy.workers[i]);
+		copyworker_free(&copy.workers[i]);
 	}
-	free(copy.copiers);
-	buffer_free(&copy.scratch_name);
+	free(copy.workers);
+	buffer_free(&copy.trial_name);
 	copyplan_free(&copy.plan);
 	return ok;
 }

@@ -11,6 +11,6 @@
  * Do the whole load, from BEGIN to COMMIT or ROLLBACK, by the method that
  * load->summary.method names, and fill in the rest of the summary.
  */
-extern bool copy_run(Load *load, LoadError *err);
+extern bool copy_run(TableLoad *load, LoadError *err);
 
 #endif

@@ -58,7 +58,7 @@ static const char types_sql[] =
 	"AND attnum OPERATOR(pg_catalog.>) 0 ORDER BY attnum";
 
 void
-copyplan_init(CopyPlan *plan, const Load *load)
+copyplan_init(CopyPlan *plan, const TableLoad *load)
 {
 	const PGconn *conn = connection_handle(load->leader);
 
@@ -66,9 +66,9 @@ copyplan_init(CopyPlan *plan, const Load *load)
 	plan->format = (CopyFormat){
 		.table = load->table,
 		.target = load->table->name,
-		.encoding =
-			pool_add(&plan->owned,
-					 memory_strdup(PQparameterStatus(conn, "server_encoding"))),
+		.encoding = allocations_add(
+			&plan->owned,
+			memory_strdup(PQparameterStatus(conn, "server_encoding"))),
 		.defaults = PQserverVersion(conn) >= 160000 ? DEFAULTS_MARKED
 													: DEFAULTS_OMITTED};
 }
@@ -79,7 +79,7 @@ copyplan_free(CopyPlan *plan)
 	for (int i = 0; plan->encoders != NULL && i < plan->format.table->ncolumns;
 		 i++)
 		encoder_free((Encoder *) plan->encoders[i]);
-	pool_free(&plan->owned);
+	allocations_free(&plan->owned);
 }
 
 static void
@@ -87,10 +87,10 @@ create_encoders(CopyPlan *plan)
 {
 	const Table *table = plan->format.table;
 
-	plan->types = pool_add(&plan->owned,
-						   memory_alloc(table->ncolumns, sizeof(ColumnType)));
-	plan->encoders =
-		pool_add(&plan->owned, memory_alloc(table->ncolumns, sizeof(void *)));
+	plan->types = allocations_add(
+		&plan->owned, memory_alloc(table->ncolumns, sizeof(ColumnType)));
+	plan->encoders = allocations_add(
+		&plan->owned, memory_alloc(table->ncolumns, sizeof(void *)));
 	for (int i = 0; i < table->ncolumns; i++)
 	{
 		plan->types[i] = (ColumnType){.oid = table->columns[i].type,
@@ -102,7 +102,7 @@ create_encoders(CopyPlan *plan)
 }
 
 bool
-copyplan_consider_binary(CopyPlan *plan, Load *load, LoadError *err)
+copyplan_consider_binary(CopyPlan *plan, TableLoad *load, LoadError *err)
 {
 	int64_t bytes = reader_expected_bytes(load->reader);
 	PGresult *result;
@@ -122,7 +122,7 @@ copyplan_consider_binary(CopyPlan *plan, Load *load, LoadError *err)
 }
 
 bool
-copyplan_prepare_to_skip(CopyPlan *plan, const Load *load, LoadError *err)
+copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load, LoadError *err)
 {
 	const Table *table = load->table;
 	Param oid = TEXT_PARAM(table->oid_text);
@@ -140,15 +140,15 @@ copyplan_prepare_to_skip(CopyPlan *plan, const Load *load, LoadError *err)
 	if (load->options->dry_run)
 		return true;
 	result = connection_query(load->leader, trials_sql, 1, &oid, err);
-	plan->default_trials =
-		pool_add(&plan->owned, memory_alloc(table->ncolumns, sizeof(char *)));
+	plan->default_trials = allocations_add(
+		&plan->owned, memory_alloc(table->ncolumns, sizeof(char *)));
 	for (int i = 0; i < PQntuples(result); i++)
 	{
 		long attnum = strtol(PQgetvalue(result, i, 0), NULL, 10);
 
 		if (attnum <= table->ncolumns)
-			plan->default_trials[attnum - 1] =
-				pool_add(&plan->owned, memory_strdup(PQgetvalue(result, i, 1)));
+			plan->default_trials[attnum - 1] = allocations_add(
+				&plan->owned, memory_strdup(PQgetvalue(result, i, 1)));
 	}
 	PQclear(result);
 	return result != NULL;

@@ -5,6 +5,7 @@
 #ifndef BULKFILL_COPYPLAN_H
 #define BULKFILL_COPYPLAN_H
 
+#include "base/vector.h"
 #include "loader/copyin/copyrows.h"
 #include "loader/run/run.h"
 
@@ -20,19 +21,19 @@ typedef struct CopyPlan
 	const char **default_trials;
 	bool refers_to_itself; /* by a foreign key */
 
-	Pool owned;
+	Allocations owned;
 } CopyPlan;
 
 /* Text for the load's table, and nothing that needs the server's word. */
-extern void copyplan_init(CopyPlan *plan, const Load *load);
+extern void copyplan_init(CopyPlan *plan, const TableLoad *load);
 extern void copyplan_free(CopyPlan *plan);
 
 /* Before the transaction: also send binary, where nothing could tell. */
-extern bool copyplan_consider_binary(CopyPlan *plan, Load *load,
+extern bool copyplan_consider_binary(CopyPlan *plan, TableLoad *load,
 									 LoadError *err);
 
 /* Before the transaction: find what it takes to judge rows that are refused. */
-extern bool copyplan_prepare_to_skip(CopyPlan *plan, const Load *load,
+extern bool copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load,
 									 LoadError *err);
 
 /*

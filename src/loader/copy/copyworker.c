@@ -8,102 +8,95 @@
  */
 #include "loader/copy/copyworker.h"
 
-typedef struct CopiedRow
-{
-	uint32_t row; /* in the batch */
-	size_t end;	  /* in the copier's data */
-} CopiedRow;
-
 #define MIN_WINDOW 16
 
 #define FOREIGN_KEY_VIOLATION "23503"
 
 void
-copier_free(Copier *copier)
+copyworker_free(CopyWorker *state)
 {
-	buffer_free(&copier->data);
-	buffer_free(&copier->rows);
-	buffer_free(&copier->statement);
+	buffer_free(&state->data);
+	vector_free(&state->rows);
+	buffer_free(&state->statement);
 }
 
 static bool
-prefers_binary(const Copier *copier, const Source *source)
+prefers_binary(const CopyWorker *state, const Source *source)
 {
 	if (source->dialect.format == FORMAT_BINARY)
 		return true;
-	for (int i = 0;
-		 copier->plan->format.encoders != NULL && i < source->nfields; i++)
+	for (int i = 0; state->plan->format.encoders != NULL && i < source->nfields;
+		 i++)
 		if (source->column_of_field[i] >= 0 &&
-			copier->plan->format.encoders[source->column_of_field[i]] == NULL)
+			state->plan->format.encoders[source->column_of_field[i]] == NULL)
 			return false;
-	return copier->plan->format.encoders != NULL;
+	return state->plan->format.encoders != NULL;
 }
 
 bool
-copier_open(Copier *copier, const Source *first, LoadError *err)
+copyworker_open(CopyWorker *state, const Source *first, LoadError *err)
 {
-	bool binary = prefers_binary(copier, first);
+	bool binary = prefers_binary(state, first);
 
-	return copyrows_statement(&copier->plan->format, first, NULL, binary,
-							  &copier->statement, err) &&
-		   copystream_open(copier->stream, copier->statement.data, binary,
-						   err) &&
-		   (!copier->skips_rows || copystream_end(copier->stream, err));
+	return copyrows_statement(&state->plan->format, first, NULL, binary,
+							  &state->statement, err) &&
+		   copystream_open(state->stream, state->statement.data, binary, err) &&
+		   (!state->skips_rows || copystream_end(state->stream, err));
 }
 
 static bool
-write_rows(Copier *copier, const RowBatch *batch, uint32_t nrows, bool binary)
+write_rows(CopyWorker *state, const RowBatch *batch, uint32_t nrows,
+		   bool binary)
 {
-	copier->binary = binary;
-	buffer_recycle(&copier->data);
-	copier->rows.len = 0;
+	state->binary = binary;
+	buffer_recycle(&state->data);
+	state->rows.count = 0;
 	for (uint32_t row = 0; row < nrows; row++)
 	{
 		if (batch->rows[row].fields == ROW_BAD)
 			continue;
-		if (!copyrows_write(&copier->plan->format, batch, row, binary,
-							&copier->data))
+		if (!copyrows_write(&state->plan->format, batch, row, binary,
+							&state->data))
 			return false;
-		buffer_append(&copier->rows, &(CopiedRow){row, copier->data.len},
-					  sizeof(CopiedRow));
+		vector_push(&state->rows, (CopiedRow){row, state->data.len});
 	}
 	return true;
 }
 
 static bool
-open_for_row(Copier *copier, const RowBatch *batch, uint32_t row,
+open_for_row(CopyWorker *state, const RowBatch *batch, uint32_t row,
 			 LoadError *err)
 {
-	return copyrows_statement(&copier->plan->format, batch->source,
+	return copyrows_statement(&state->plan->format, batch->source,
 							  batch->fields + batch->rows[row].fields,
-							  copier->binary, &copier->statement, err) &&
-		   copystream_open(copier->stream, copier->statement.data,
-						   copier->binary, err);
+							  state->binary, &state->statement, err) &&
+		   copystream_open(state->stream, state->statement.data, state->binary,
+						   err);
 }
 
 /* Send the good rows from "first" to before "end", which share a statement. */
 static bool
-send_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
+send_rows(CopyWorker *state, const RowBatch *batch, size_t first, size_t end,
 		  LoadError *err)
 {
-	const CopiedRow *rows = (const CopiedRow *) copier->rows.data;
+	const CopiedRow *rows = state->rows.items;
 	size_t start = first > 0 ? rows[first - 1].end : 0;
 
-	if (!open_for_row(copier, batch, rows[first].row, err))
+	if (!open_for_row(state, batch, rows[first].row, err))
 		return false;
 	for (size_t i = first; i < end; i++)
-		linemap_add(&copier->stream->lines, batch->source,
+		linemap_add(&state->stream->lines, batch->source,
 					batch->first_line + batch->rows[rows[i].row].line);
-	return copystream_write(copier->stream, copier->data.data + start,
+	return copystream_write(state->stream, state->data.data + start,
 							rows[end - 1].end - start, err);
 }
 
 /* Returns false. */
 static bool
-explain_early_key_check(const Copier *copier, LoadError *err)
+explain_early_key_check(const CopyWorker *state, LoadError *err)
 {
 	if (strcmp(err->sqlstate, FOREIGN_KEY_VIOLATION) == 0 &&
-		copier->plan->refers_to_itself)
+		state->plan->refers_to_itself)
 		error_hint(
 			err,
 			"With --max-errors, the COPY method checks keys after each batch; if this row refers to a later one, make its foreign key DEFERRABLE INITIALLY DEFERRED.");
@@ -112,20 +105,19 @@ explain_early_key_check(const Copier *copier, LoadError *err)
 
 /* Sets *refused to the row that the server would not have, or to "end". */
 static bool
-try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
+try_rows(CopyWorker *state, const RowBatch *batch, size_t first, size_t end,
 		 size_t *refused, LoadError *err)
 {
-	CopyStream *stream = copier->stream;
+	CopyStream *stream = state->stream;
 	LoadError failure;
 
 	*refused = end;
 	if (!connection_execute(stream->connection, "SAVEPOINT batch", err))
 		return false;
-	if (send_rows(copier, batch, first, end, err) &&
-		copystream_end(stream, err))
+	if (send_rows(state, batch, first, end, err) && copystream_end(stream, err))
 		return connection_execute(stream->connection, "RELEASE batch", err);
 	if (stream->failed_row == 0)
-		return explain_early_key_check(copier, err);
+		return explain_early_key_check(state, err);
 
 	*refused = first + stream->failed_row - 1;
 	stream->failed_row = 0;
@@ -138,13 +130,13 @@ try_rows(Copier *copier, const RowBatch *batch, size_t first, size_t end,
 
 /* Clear *excusable if the refused row's defaults fail as the row did. */
 static bool
-acquit_defaults(Copier *copier, const RowBatch *batch, size_t refused,
+acquit_defaults(CopyWorker *state, const RowBatch *batch, size_t refused,
 				const LoadError *why, bool *excusable, LoadError *err)
 {
-	uint32_t row = ((const CopiedRow *) copier->rows.data)[refused].row;
+	uint32_t row = state->rows.items[refused].row;
 	const Field *fields = batch->fields + batch->rows[row].fields;
-	const CopyPlan *plan = copier->plan;
-	Connection *connection = copier->stream->connection;
+	const CopyPlan *plan = state->plan;
+	Connection *connection = state->stream->connection;
 
 	for (int i = 0;
 		 plan->default_trials != NULL && i < plan->format.table->ncolumns; i++)
@@ -168,42 +160,40 @@ acquit_defaults(Copier *copier, const RowBatch *batch, size_t refused,
 
 /* Sets *stopped at a bad row that ends the load. */
 static bool
-send_skipping(Copier *copier, Job *job, const RowBatch *batch, size_t first,
-			  size_t end, bool *stopped, LoadError *err)
+send_skipping(CopyWorker *state, Worker *worker, const RowBatch *batch,
+			  size_t first, size_t end, bool *stopped, LoadError *err)
 {
 	while (first < end && !*stopped)
 	{
 		size_t limit =
-			end - first > copier->window ? first + copier->window : end;
+			end - first > state->window ? first + state->window : end;
 		size_t refused;
 		bool excusable;
 		LoadError why;
 
-		if (!try_rows(copier, batch, first, limit, &refused, err))
+		if (!try_rows(state, batch, first, limit, &refused, err))
 			return false;
 		if (refused == limit)
 		{
-			copier->window +=
-				copier->window < UINT32_MAX / 2 ? copier->window : 0;
+			state->window += state->window < UINT32_MAX / 2 ? state->window : 0;
 			first = limit;
 			continue;
 		}
-		if (copier->stream->fault == FAULT_OF_SOME_ROW && refused > first)
+		if (state->stream->culprit == CULPRIT_SOME_ROW && refused > first)
 		{
-			copier->window = (uint32_t) (refused - first + 1) / 2;
+			state->window = (uint32_t) (refused - first + 1) / 2;
 			continue;
 		}
 		why = *err;
-		excusable = copier->stream->fault != FAULT_OF_NO_ROW;
-		if (copier->stream->fault == FAULT_OF_ROW_OR_DEFAULT &&
-			!acquit_defaults(copier, batch, refused, &why, &excusable, err))
+		excusable = state->stream->culprit != CULPRIT_NO_ROW;
+		if (state->stream->culprit == CULPRIT_ROW_OR_DEFAULT &&
+			!acquit_defaults(state, batch, refused, &why, &excusable, err))
 			return false;
-		if (!send_skipping(copier, job, batch, first, refused, stopped, err))
+		if (!send_skipping(state, worker, batch, first, refused, stopped, err))
 			return false;
-		*stopped |= !job_reject(
-			job, ((const CopiedRow *) copier->rows.data)[refused].row,
-			excusable, &why);
-		copier->window = MIN_WINDOW;
+		*stopped |= !worker_reject(worker, state->rows.items[refused].row,
+								   excusable, &why);
+		state->window = MIN_WINDOW;
 		first = refused + 1;
 	}
 	return true;
@@ -211,13 +201,13 @@ send_skipping(Copier *copier, Job *job, const RowBatch *batch, size_t first,
 
 /* The end of the run of rows that leave out the same columns as "first". */
 static size_t
-find_run_end(const Copier *copier, const RowBatch *batch, size_t first)
+find_run_end(const CopyWorker *state, const RowBatch *batch, size_t first)
 {
-	const CopiedRow *rows = (const CopiedRow *) copier->rows.data;
+	const CopiedRow *rows = state->rows.items;
 	const Field *model = batch->fields + batch->rows[rows[first].row].fields;
-	size_t count = copier->rows.len / sizeof(CopiedRow);
+	size_t count = state->rows.count;
 
-	if (!copyrows_statement_varies(&copier->plan->format, batch->source))
+	if (!copyrows_statement_varies(&state->plan->format, batch->source))
 		return count;
 	for (size_t end = first + 1; end < count; end++)
 	{
@@ -233,36 +223,37 @@ find_run_end(const Copier *copier, const RowBatch *batch, size_t first)
 
 /* Returns how many rows come before one that ends the load. */
 static uint32_t
-reject_bad_rows(Job *job, const RowBatch *batch, LoadError *err)
+reject_bad_rows(Worker *worker, const RowBatch *batch, LoadError *err)
 {
 	for (uint32_t row = 0; row < batch->nrows; row++)
 		if (batch->rows[row].fields == ROW_BAD &&
-			!job_reject(job, row, batch_row_error(batch, row, err), err))
+			!worker_reject(worker, row, batch_row_error(batch, row, err), err))
 			return row;
 	return batch->nrows;
 }
 
 bool
-copier_process(void *arg, Job *job, const RowBatch *batch, LoadError *err)
+copyworker_process(void *arg, Worker *worker, const RowBatch *batch,
+				   LoadError *err)
 {
-	Copier *copier = arg;
-	uint32_t nrows = reject_bad_rows(job, batch, err);
+	CopyWorker *state = arg;
+	uint32_t nrows = reject_bad_rows(worker, batch, err);
 	bool stopped = false;
 
 	/* A value that only the server can read makes the whole batch text. */
-	if (!prefers_binary(copier, batch->source) ||
-		!write_rows(copier, batch, nrows, true))
-		(void) write_rows(copier, batch, nrows, false);
-	if (copier->shares_stream && !job_await_turn(job, TURN_OUTPUT, err))
+	if (!prefers_binary(state, batch->source) ||
+		!write_rows(state, batch, nrows, true))
+		(void) write_rows(state, batch, nrows, false);
+	if (state->shares_stream && !worker_await_turn(worker, TURN_OUTPUT, err))
 		return false;
 
-	for (size_t first = 0, end;
-		 first < copier->rows.len / sizeof(CopiedRow) && !stopped; first = end)
+	for (size_t first = 0, end; first < state->rows.count && !stopped;
+		 first = end)
 	{
-		end = find_run_end(copier, batch, first);
-		if (copier->skips_rows
-				? !send_skipping(copier, job, batch, first, end, &stopped, err)
-				: !send_rows(copier, batch, first, end, err))
+		end = find_run_end(state, batch, first);
+		if (state->skips_rows ? !send_skipping(state, worker, batch, first, end,
+											   &stopped, err)
+							  : !send_rows(state, batch, first, end, err))
 			return false;
 	}
 	return true;

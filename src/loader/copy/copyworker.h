@@ -9,7 +9,13 @@
 #include "loader/copyin/copystream.h"
 #include "loader/run/workers.h"
 
-typedef struct Copier
+typedef struct CopiedRow
+{
+	uint32_t row; /* in the batch */
+	size_t end;	  /* in the state's data */
+} CopiedRow;
+
+typedef struct CopyWorker
 {
 	const CopyPlan *plan;
 	CopyStream *stream;
@@ -19,21 +25,22 @@ typedef struct Copier
 	/* The batch's good rows, as they are sent. */
 	bool binary;
 	Buffer data;
-	Buffer rows; /* of CopiedRow */
+	VECTOR(CopiedRow) rows;
 	Buffer statement;
 	uint32_t window; /* how many to try at once, when rows may be skipped */
-} Copier;
+} CopyWorker;
 
-extern void copier_free(Copier *copier);
+extern void copyworker_free(CopyWorker *state);
 
 /*
  * Open the statement that the first file is likely to need, and take its
  * lock.
  */
-extern bool copier_open(Copier *copier, const Source *first, LoadError *err);
+extern bool copyworker_open(CopyWorker *state, const Source *first,
+							LoadError *err);
 
-/* For a CrewTask. */
-extern bool copier_process(void *arg, Job *job, const RowBatch *batch,
-						   LoadError *err);
+/* For a WorkerSteps. */
+extern bool copyworker_process(void *arg, Worker *worker, const RowBatch *batch,
+							   LoadError *err);
 
 #endif

@@ -48,9 +48,9 @@ find_named_column(const Table *table, const char *name)
 	return -1;
 }
 
-static Fault
-judge_fault(const CopyStream *stream, const PGresult *result,
-			const CopyContext *context, const LoadError *err)
+static Culprit
+find_culprit(const CopyStream *stream, const PGresult *result,
+			 const CopyContext *context, const LoadError *err)
 {
 	const char *function = PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
 	bool names_table = PQresultErrorField(result, PG_DIAG_TABLE_NAME) != NULL;
@@ -63,13 +63,13 @@ judge_fault(const CopyStream *stream, const PGresult *result,
 	if (strcmp(err->sqlstate, SQLSTATE_LIMIT_EXCEEDED) == 0 &&
 		!context->nested && function != NULL &&
 		strcmp(function, "RelationGetBufferForTuple") == 0)
-		return FAULT_OF_SOME_ROW;
+		return CULPRIT_SOME_ROW;
 
 	/* A function has broken a constraint, in writing some row of its own. */
 	if (!blame_falls_on_row(error) || (context->nested && names_table))
-		return FAULT_OF_NO_ROW;
-	return context->column < 0 && !names_table ? FAULT_OF_ROW_OR_DEFAULT
-											   : FAULT_OF_ROW;
+		return CULPRIT_NO_ROW;
+	return context->column < 0 && !names_table ? CULPRIT_ROW_OR_DEFAULT
+											   : CULPRIT_ROW;
 }
 
 static bool
@@ -93,8 +93,8 @@ fail(CopyStream *stream, const PGresult *result, LoadError *err)
 		return false;
 
 	stream->failed_row = context.row;
-	stream->fault = judge_fault(stream, result, &context, err);
-	if (stream->fault == FAULT_OF_SOME_ROW && context.row > 1)
+	stream->culprit = find_culprit(stream, result, &context, err);
+	if (stream->culprit == CULPRIT_SOME_ROW && context.row > 1)
 		error_detail(
 			err,
 			"COPY stores rows in groups, so the row may be an earlier one.");
@@ -103,7 +103,7 @@ fail(CopyStream *stream, const PGresult *result, LoadError *err)
 			stream->table, PQresultErrorField(result, PG_DIAG_COLUMN_NAME));
 	if (!source_locate_error(source, context.column, context.value,
 							 context.value_len, err))
-		stream->fault = FAULT_OF_NO_ROW;
+		stream->culprit = CULPRIT_NO_ROW;
 	stream->failure = *err;
 	return false;
 }

@@ -11,13 +11,13 @@
 #include "loader/target/table.h"
 
 /* What an error that names a row tells of its cause. */
-typedef enum Fault
+typedef enum Culprit
 {
-	FAULT_OF_NO_ROW, /* which --max-errors could excuse */
-	FAULT_OF_ROW,
-	FAULT_OF_ROW_OR_DEFAULT, /* some expression failed */
-	FAULT_OF_SOME_ROW		 /* that one, or one before it */
-} Fault;
+	CULPRIT_NO_ROW, /* which --max-errors could excuse */
+	CULPRIT_ROW,
+	CULPRIT_ROW_OR_DEFAULT, /* some expression failed */
+	CULPRIT_SOME_ROW		/* that one, or one before it */
+} Culprit;
 
 typedef struct CopyStream
 {
@@ -32,7 +32,7 @@ typedef struct CopyStream
 
 	/* Of the last error: its row in the statement, or 0. */
 	uint64_t failed_row;
-	Fault fault;
+	Culprit culprit;
 	LoadError failure;
 } CopyStream;
 

@@ -92,30 +92,29 @@ enum
 	MEMBER_CONSTRAINT
 };
 
-typedef struct Scratch
+typedef struct TrialTable
 {
-	const Load *load;
+	const TableLoad *load;
 	Connection *connection;
 	const char *name;
 	Buffer sql;		/* the statements so far */
 	Buffer unknown; /* an SQL array of names */
-} Scratch;
+} TrialTable;
 
 static void
-add_unknown(Scratch *scratch, const char *name)
+add_unknown(TrialTable *trial, const char *name)
 {
-	buffer_printf(&scratch->unknown, "%s\"",
-				  scratch->unknown.len > 1 ? "," : "");
+	buffer_printf(&trial->unknown, "%s\"", trial->unknown.len > 1 ? "," : "");
 	for (; *name != '\0'; name++)
-		buffer_printf(&scratch->unknown, "%s%c",
+		buffer_printf(&trial->unknown, "%s%c",
 					  *name == '"' || *name == '\\' ? "\\" : "", *name);
-	buffer_printf(&scratch->unknown, "\"");
+	buffer_printf(&trial->unknown, "\"");
 }
 
 static void
-define_column(Scratch *scratch, const PGresult *facts, int i, bool constrained)
+define_column(TrialTable *trial, const PGresult *facts, int i, bool constrained)
 {
-	const Load *load = scratch->load;
+	const TableLoad *load = trial->load;
 	const Column *column = &load->table->columns[i];
 	const Source *source = reader_first_source(load->reader);
 	bool varies = reader_columns_may_vary(load->reader);
@@ -130,66 +129,65 @@ define_column(Scratch *scratch, const PGresult *facts, int i, bool constrained)
 							  !safe && (marked || varies || !given));
 
 	if (unknown)
-		add_unknown(scratch, column->name);
+		add_unknown(trial, column->name);
 
 	/* Its own type might be a domain, whose default would then be evaluated. */
 	if (unknown && !given)
 	{
-		buffer_printf(&scratch->sql, "%s pg_catalog.text", column->quoted_name);
+		buffer_printf(&trial->sql, "%s pg_catalog.text", column->quoted_name);
 		return;
 	}
-	buffer_printf(&scratch->sql, "%s %s", column->quoted_name,
-				  column->type_name);
+	buffer_printf(&trial->sql, "%s %s", column->quoted_name, column->type_name);
 	if (!PQgetisnull(facts, i, COLUMN_COLLATION))
-		buffer_printf(&scratch->sql, " COLLATE %s",
+		buffer_printf(&trial->sql, " COLLATE %s",
 					  PQgetvalue(facts, i, COLUMN_COLLATION));
 	if (safe)
-		buffer_printf(&scratch->sql, " DEFAULT (%s)",
+		buffer_printf(&trial->sql, " DEFAULT (%s)",
 					  PQgetvalue(facts, i, COLUMN_SAFE_DEFAULT));
 }
 
 static bool
-define_table(Scratch *scratch, bool constrained, LoadError *err)
+define_table(TrialTable *trial, bool constrained, LoadError *err)
 {
-	const Table *table = scratch->load->table;
-	PGresult *facts = connection_query(scratch->connection, columns_sql, 1,
+	const Table *table = trial->load->table;
+	PGresult *facts = connection_query(trial->connection, columns_sql, 1,
 									   &TEXT_PARAM(table->oid_text), err);
 	bool ok = facts != NULL && (PQntuples(facts) == table->ncolumns ||
 								table_report_change(table, err));
 	int count = 0;
 
-	buffer_printf(&scratch->sql, "CREATE TABLE %s (", scratch->name);
-	buffer_printf(&scratch->unknown, "{");
+	buffer_printf(&trial->sql, "CREATE TABLE %s (", trial->name);
+	buffer_printf(&trial->unknown, "{");
 	for (int i = 0; ok && i < table->ncolumns; i++)
 	{
 		if (table->columns[i].dropped)
 			continue;
-		buffer_printf(&scratch->sql, "%s", count++ > 0 ? ", " : "");
-		define_column(scratch, facts, i, constrained);
+		buffer_printf(&trial->sql, "%s", count++ > 0 ? ", " : "");
+		define_column(trial, facts, i, constrained);
 	}
-	buffer_printf(&scratch->sql, ")");
-	buffer_printf(&scratch->unknown, "}");
+	buffer_printf(&trial->sql, ")");
+	buffer_printf(&trial->unknown, "}");
 	PQclear(facts);
 	return ok;
 }
 
 static PGresult *
-ask_with_unknown(const Scratch *scratch, const char *sql, const char *oid,
+ask_with_unknown(const TrialTable *trial, const char *sql, const char *oid,
 				 LoadError *err)
 {
 	return connection_query(
-		scratch->connection, sql, 2,
-		(Param[]){TEXT_PARAM(oid), TEXT_PARAM(scratch->unknown.data)}, err);
+		trial->connection, sql, 2,
+		(Param[]){TEXT_PARAM(oid), TEXT_PARAM(trial->unknown.data)}, err);
 }
 
 static bool
-add_constraints(Scratch *scratch, const char *oid, const char *name,
+add_constraints(TrialTable *trial, const char *oid, const char *name,
 				LoadError *err)
 {
-	PGresult *clauses = ask_with_unknown(scratch, constraints_sql, oid, err);
+	PGresult *clauses = ask_with_unknown(trial, constraints_sql, oid, err);
 
 	for (int i = 0; i < PQntuples(clauses); i++)
-		buffer_printf(&scratch->sql, "; ALTER TABLE %s %s", name,
+		buffer_printf(&trial->sql, "; ALTER TABLE %s %s", name,
 					  PQgetvalue(clauses, i, 0));
 	PQclear(clauses);
 	return clauses != NULL;
@@ -197,65 +195,65 @@ add_constraints(Scratch *scratch, const char *oid, const char *name,
 
 /* The first member's CREATE TABLE has been written up to its key. */
 static bool
-add_member(Scratch *scratch, const PGresult *members, int i, LoadError *err)
+add_member(TrialTable *trial, const PGresult *members, int i, LoadError *err)
 {
 	const char *name = PQgetvalue(members, i, MEMBER_NAME);
 	bool is_leaf = PQgetisnull(members, i, MEMBER_KEY);
 
 	if (i > 0)
-		buffer_printf(&scratch->sql, "; CREATE TABLE %s PARTITION OF %s %s",
-					  name, PQgetvalue(members, i, MEMBER_PARENT),
+		buffer_printf(&trial->sql, "; CREATE TABLE %s PARTITION OF %s %s", name,
+					  PQgetvalue(members, i, MEMBER_PARENT),
 					  PQgetvalue(members, i, MEMBER_BOUND));
 	if (!is_leaf)
-		buffer_printf(&scratch->sql, " PARTITION BY %s",
+		buffer_printf(&trial->sql, " PARTITION BY %s",
 					  PQgetvalue(members, i, MEMBER_KEY));
 	if (i == 0 && !PQgetisnull(members, i, MEMBER_CONSTRAINT))
 		buffer_printf(
-			&scratch->sql,
+			&trial->sql,
 			"; ALTER TABLE %s ADD CONSTRAINT \"partition constraint\" CHECK (%s)",
 			name, PQgetvalue(members, i, MEMBER_CONSTRAINT));
 	return !is_leaf ||
-		   add_constraints(scratch, PQgetvalue(members, i, MEMBER_OID), name,
+		   add_constraints(trial, PQgetvalue(members, i, MEMBER_OID), name,
 						   err);
 }
 
 static bool
-constrain(Scratch *scratch, LoadError *err)
+constrain(TrialTable *trial, LoadError *err)
 {
-	const char *oid = scratch->load->table->oid_text;
+	const char *oid = trial->load->table->oid_text;
 	PGresult *unknown_keys =
-		ask_with_unknown(scratch, unknown_keys_sql, oid, err);
+		ask_with_unknown(trial, unknown_keys_sql, oid, err);
 	PGresult *members = NULL;
 	bool ok = unknown_keys != NULL;
 
 	if (ok && PQntuples(unknown_keys) == 0)
 	{
-		members = connection_query(scratch->connection, members_sql, 1,
+		members = connection_query(trial->connection, members_sql, 1,
 								   &TEXT_PARAM(oid), err);
 		ok = members != NULL;
 	}
 	if (ok && PQntuples(members) == 0)
-		ok = add_constraints(scratch, oid, scratch->name, err);
+		ok = add_constraints(trial, oid, trial->name, err);
 	for (int i = 0; ok && i < PQntuples(members); i++)
-		ok = add_member(scratch, members, i, err);
+		ok = add_member(trial, members, i, err);
 	PQclear(unknown_keys);
 	PQclear(members);
 	return ok;
 }
 
 bool
-scratch_create(const Load *load, Connection *connection, bool constrained,
-			   Buffer *name, LoadError *err)
+trialtable_create(const TableLoad *load, Connection *connection,
+				  bool constrained, Buffer *name, LoadError *err)
 {
-	Scratch scratch = {.load = load, .connection = connection};
+	TrialTable trial = {.load = load, .connection = connection};
 	bool ok;
 
 	buffer_printf(name, "pg_temp.%s", load->table->quoted_relname);
-	scratch.name = name->data;
-	ok = define_table(&scratch, constrained, err) &&
-		 (!constrained || constrain(&scratch, err)) &&
-		 connection_execute(connection, scratch.sql.data, err);
-	buffer_free(&scratch.sql);
-	buffer_free(&scratch.unknown);
+	trial.name = name->data;
+	ok = define_table(&trial, constrained, err) &&
+		 (!constrained || constrain(&trial, err)) &&
+		 connection_execute(connection, trial.sql.data, err);
+	buffer_free(&trial.sql);
+	buffer_free(&trial.unknown);
 	return ok;
 }

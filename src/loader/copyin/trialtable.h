@@ -13,7 +13,7 @@
  * CHECK constraints that are certain to hold the input's rows to the same
  * account.
  */
-extern bool scratch_create(const Load *load, Connection *connection,
-						   bool constrained, Buffer *name, LoadError *err);
+extern bool trialtable_create(const TableLoad *load, Connection *connection,
+							  bool constrained, Buffer *name, LoadError *err);
 
 #endif

@@ -35,17 +35,17 @@ enum
 
 typedef struct Direct
 {
-	Load *load;
+	TableLoad *load;
 	PGresult *begun;
 	Plan *plan;
 	bool compress;
 	bool connects; /* each worker tries for a connection of its own */
 	int nworkers;
-	Worker **workers; /* NULL for one that could not start */
+	DirectWorker **workers; /* NULL for one that could not start */
 } Direct;
 
 static PGresult *
-call_begin(const Load *load, LoadError *err)
+call_begin(const TableLoad *load, LoadError *err)
 {
 	const Options *options = load->options;
 	Buffer given = {0};
@@ -82,7 +82,7 @@ begun_value(const Direct *direct, int column)
 static bool
 make_plan(Direct *direct, LoadError *err)
 {
-	Load *load = direct->load;
+	TableLoad *load = direct->load;
 	Buffer text = {0};
 
 	if ((direct->plan = plan_create(load->leader, load->table, err)) == NULL)
@@ -118,7 +118,7 @@ make_plan(Direct *direct, LoadError *err)
 
 /* Move the sender from the leader's connection to one of its own. */
 static bool
-connect_sender(const Load *load, Sender *sender, LoadError *err)
+connect_sender(const TableLoad *load, Sender *sender, LoadError *err)
 {
 	sender->connection = connection_clone(load->leader, err);
 	if (sender->connection != NULL && sender_prepare(sender, err))
@@ -132,7 +132,7 @@ static void *
 start_worker(void *arg, int index, LoadError *err)
 {
 	Direct *direct = arg;
-	const Load *load = direct->load;
+	const TableLoad *load = direct->load;
 	Sender sender = sender_make(load->leader, begun_value(direct, BEGUN_TOKEN),
 								direct->compress);
 
@@ -141,15 +141,16 @@ start_worker(void *arg, int index, LoadError *err)
 		sender_free(&sender);
 		return NULL;
 	}
-	return direct->workers[index] = worker_create(load, direct->plan, sender);
+	return direct->workers[index] =
+			   directworker_create(load, direct->plan, sender);
 }
 
 static bool
 finish_worker(void *arg, LoadError *err)
 {
-	Worker *worker = arg;
+	DirectWorker *worker = arg;
 
-	return outbox_send_full(&worker->store.outbox, err) &&
+	return pagebuffers_send_full(&worker->store.buffers, err) &&
 		   connection_drain(worker->sender.connection, err);
 }
 
@@ -160,14 +161,14 @@ finish_worker(void *arg, LoadError *err)
 static bool
 send_last_pages(const Direct *direct, LoadError *err)
 {
-	Worker *first = direct->workers[0];
+	DirectWorker *first = direct->workers[0];
 
 	for (int i = 1; i < direct->nworkers; i++)
 		if (direct->workers[i] != NULL &&
-			!outbox_merge(&first->store.outbox,
-						  &direct->workers[i]->store.outbox, err))
+			!pagebuffers_merge(&first->store.buffers,
+							   &direct->workers[i]->store.buffers, err))
 			return false;
-	return outbox_send_all(&first->store.outbox, err) &&
+	return pagebuffers_send_all(&first->store.buffers, err) &&
 		   connection_drain(first->sender.connection, err);
 }
 
@@ -175,12 +176,12 @@ send_last_pages(const Direct *direct, LoadError *err)
 static uint64_t
 dismiss_workers(const Direct *direct)
 {
-	Load *load = direct->load;
+	TableLoad *load = direct->load;
 	uint64_t npages = 0;
 
 	for (int i = 0; i < direct->nworkers; i++)
 	{
-		Worker *worker = direct->workers[i];
+		DirectWorker *worker = direct->workers[i];
 
 		if (worker == NULL)
 			continue;
@@ -192,14 +193,14 @@ dismiss_workers(const Direct *direct)
 				connection_seconds(worker->sender.connection);
 			connection_close(worker->sender.connection);
 		}
-		worker_free(worker);
+		directworker_free(worker);
 	}
 	free(direct->workers);
 	return npages;
 }
 
 static bool
-call_finish(const Load *load, uint64_t npages, LoadError *err)
+call_finish(const TableLoad *load, uint64_t npages, LoadError *err)
 {
 	char sql[96];
 
@@ -212,17 +213,17 @@ call_finish(const Load *load, uint64_t npages, LoadError *err)
 static bool
 load_rows(Direct *direct, LoadError *err)
 {
-	Load *load = direct->load;
-	CrewTask task = {.nturns =
-						 direct->plan->ordered_defaults ? TURN_DEFAULTS + 1 : 0,
-					 .start = start_worker,
-					 .process = worker_process,
-					 .arg = direct};
+	TableLoad *load = direct->load;
+	WorkerSteps steps = {
+		.nturns = direct->plan->ordered_defaults ? TURN_DEFAULTS + 1 : 0,
+		.start = start_worker,
+		.process = directworker_process,
+		.arg = direct};
 	double leader_seconds = connection_seconds(load->leader);
 	uint64_t npages;
 	bool ok;
 
-	direct->nworkers = crew_size(load);
+	direct->nworkers = workers_count(load);
 	direct->compress = load->options->compress == CHOICE_AUTO
 						   ? !login_is_local(connection_handle(load->leader))
 						   : load->options->compress == CHOICE_ON;
@@ -231,9 +232,9 @@ load_rows(Direct *direct, LoadError *err)
 	direct->connects =
 		direct->nworkers > 1 && !connection_is_pooled(load->leader);
 	direct->workers = memory_alloc(direct->nworkers, sizeof(void *));
-	task.finish = direct->nworkers > 1 ? finish_worker : NULL;
+	steps.finish = direct->nworkers > 1 ? finish_worker : NULL;
 
-	ok = crew_run(load, &task, direct->nworkers, err) &&
+	ok = workers_run(load, &steps, direct->nworkers, err) &&
 		 send_last_pages(direct, err);
 	npages = dismiss_workers(direct);
 	load->summary.server_seconds +=
@@ -243,7 +244,7 @@ load_rows(Direct *direct, LoadError *err)
 
 /* A worker hears only that the load is over; the leader may have heard why. */
 static void
-prefer_leaders_error(const Load *load, LoadError *err)
+prefer_leaders_error(const TableLoad *load, LoadError *err)
 {
 	LoadError own;
 
@@ -254,7 +255,7 @@ prefer_leaders_error(const Load *load, LoadError *err)
 }
 
 DirectResult
-direct_run(Load *load, LoadError *err)
+direct_run(TableLoad *load, LoadError *err)
 {
 	Direct direct = {.load = load};
 	DirectResult result = DIRECT_FAILED;

@@ -15,6 +15,6 @@ typedef enum DirectResult
 } DirectResult;
 
 /* Do the whole load, from BEGIN to COMMIT or ROLLBACK, and fill the summary. */
-extern DirectResult direct_run(Load *load, LoadError *err);
+extern DirectResult direct_run(TableLoad *load, LoadError *err);
 
 #endif

@@ -11,125 +11,129 @@
 /* Defaults can make tuples far longer than their rows. */
 #define MAX_STAGED_BYTES ((size_t) 1024 * 1024)
 
-typedef enum Progress
+typedef enum RowOutcome
 {
 	GO_ON,
-	STOP_AT_BAD_ROW, /* which the crew will report */
+	STOP_AT_BAD_ROW, /* which the pool will report */
 	STOP_FAILED
-} Progress;
+} RowOutcome;
 
 /* What every step of one batch needs. */
-typedef struct Work
+typedef struct BatchContext
 {
+	DirectWorker *state;
 	Worker *worker;
-	Job *job;
 	const RowBatch *batch;
 	LoadError *err;
-} Work;
+} BatchContext;
 
-Worker *
-worker_create(const Load *load, const Plan *plan, Sender sender)
+DirectWorker *
+directworker_create(const TableLoad *load, const Plan *plan, Sender sender)
 {
-	Worker *worker = memory_alloc(1, sizeof(Worker));
+	DirectWorker *state = memory_alloc(1, sizeof(DirectWorker));
 
-	worker->plan = plan;
-	worker->sender = sender;
-	worker->store = store_make(
-		plan, load->options->dry_run ? NULL : load->leader, &worker->sender);
-	worker->evaluator = evaluator_create(plan, sender.connection, load->leader,
-										 load->options->max_errors > 0);
-	return worker;
+	state->plan = plan;
+	state->sender = sender;
+	state->store = store_make(
+		plan, load->options->dry_run ? NULL : load->leader, &state->sender);
+	state->evaluator = evaluator_create(plan, sender.connection, load->leader,
+										load->options->max_errors > 0);
+	return state;
 }
 
 void
-worker_free(Worker *worker)
+directworker_free(DirectWorker *state)
 {
-	row_builder_free(worker->builder);
-	evaluator_free(worker->evaluator);
-	store_free(&worker->store);
-	sender_free(&worker->sender);
-	buffer_free(&worker->staged);
-	buffer_free(&worker->staged_rows);
-	buffer_free(&worker->aligned);
-	free(worker);
+	row_builder_free(state->builder);
+	evaluator_free(state->evaluator);
+	store_free(&state->store);
+	sender_free(&state->sender);
+	buffer_free(&state->staged);
+	vector_free(&state->staged_rows);
+	buffer_free(&state->aligned);
+	free(state);
 }
 
-static Progress
-reject(const Work *work, uint32_t row, bool excusable)
+static RowOutcome
+reject(const BatchContext *context, uint32_t row, bool excusable)
 {
-	return job_reject(work->job, row, excusable, work->err) ? GO_ON
-															: STOP_AT_BAD_ROW;
+	return worker_reject(context->worker, row, excusable, context->err)
+			   ? GO_ON
+			   : STOP_AT_BAD_ROW;
 }
 
-static Progress
-reject_value(const Work *work, uint32_t row, int column, bool rows_fault)
+static RowOutcome
+reject_value(const BatchContext *context, uint32_t row, int column,
+			 bool rows_fault)
 {
-	return reject(work, row,
-				  batch_locate_error(work->batch, row, column, work->err) &&
-					  rows_fault);
+	return reject(
+		context, row,
+		batch_locate_error(context->batch, row, column, context->err) &&
+			rows_fault);
 }
 
-INLINE Progress
-store_row(const Work *work, uint32_t row, int leaf, Tuple tuple)
+INLINE RowOutcome
+store_row(const BatchContext *context, uint32_t row, int leaf, Tuple tuple)
 {
 	int column = -1;
 	StoreResult result =
-		store_tuple(&work->worker->store, leaf, tuple, &column, work->err);
+		store_tuple(&context->state->store, leaf, tuple, &column, context->err);
 
 	if (result == STORE_REFUSED)
-		return reject_value(work, row, column, true);
+		return reject_value(context, row, column, true);
 	return result == STORE_DONE ? GO_ON : STOP_FAILED;
 }
 
-static Progress
-apply_verdict(const Work *work, uint32_t row, Value bytes, Value verdict)
+static RowOutcome
+apply_verdict(const BatchContext *context, uint32_t row, Value bytes,
+			  Value verdict)
 {
-	Buffer *aligned = &work->worker->aligned;
+	Buffer *aligned = &context->state->aligned;
 	int32_t leaf = -1;
 
 	if (verdict.len == VALUE_ERROR)
-		return reject_value(work, row, -1,
-							evaluator_explain(verdict, NULL, work->err));
+		return reject_value(context, row, -1,
+							evaluator_explain(verdict, NULL, context->err));
 	if (verdict.len == sizeof(leaf))
 		memcpy(&leaf, verdict.data, sizeof(leaf));
-	if (bytes.data == NULL || leaf < 0 || leaf >= work->worker->plan->nleaves)
+	if (bytes.data == NULL || leaf < 0 || leaf >= context->state->plan->nleaves)
 	{
-		message_report_unexpected(work->err);
+		message_report_unexpected(context->err);
 		return STOP_FAILED;
 	}
 	buffer_recycle(aligned);
 	buffer_append(aligned, bytes.data, (size_t) bytes.len);
 	memset(aligned->data + aligned->len, 0, MAX_ALIGN);
-	return store_row(work, row, leaf, (Tuple){aligned->data, aligned->len});
+	return store_row(context, row, leaf, (Tuple){aligned->data, aligned->len});
 }
 
-static Progress
-check_staged(const Work *work)
+static RowOutcome
+check_staged(const BatchContext *context)
 {
-	Worker *worker = work->worker;
-	const uint32_t *rows = (const uint32_t *) worker->staged_rows.data;
-	size_t nrows = worker->staged_rows.len / sizeof(uint32_t);
+	DirectWorker *state = context->state;
+	const uint32_t *rows = state->staged_rows.items;
+	size_t nrows = state->staged_rows.count;
 	Message tuples = message_within(
-		(Value){worker->staged.data, (int32_t) worker->staged.len});
+		(Value){state->staged.data, (int32_t) state->staged.len});
 	Message verdicts;
-	Progress progress = GO_ON;
+	RowOutcome outcome = GO_ON;
 
-	if (!evaluator_check_rows(worker->evaluator, &worker->staged, &verdicts,
-							  work->err))
+	if (!evaluator_check_rows(state->evaluator, &state->staged, &verdicts,
+							  context->err))
 		return STOP_FAILED;
-	for (size_t i = 0; i < nrows && progress == GO_ON; i++)
-		progress = apply_verdict(work, rows[i], message_get_value(&tuples),
-								 message_get_value(&verdicts));
-	buffer_recycle(&worker->staged);
-	worker->staged_rows.len = 0;
-	return progress;
+	for (size_t i = 0; i < nrows && outcome == GO_ON; i++)
+		outcome = apply_verdict(context, rows[i], message_get_value(&tuples),
+								message_get_value(&verdicts));
+	buffer_recycle(&state->staged);
+	state->staged_rows.count = 0;
+	return outcome;
 }
 
-static Progress
-stage(const Work *work, uint32_t row, Tuple tuple)
+static RowOutcome
+stage(const BatchContext *context, uint32_t row, Tuple tuple)
 {
-	Worker *worker = work->worker;
-	const Plan *plan = worker->plan;
+	DirectWorker *state = context->state;
+	const Plan *plan = state->plan;
 	int column = tuple_find_forbidden_null(&plan->layout, tuple);
 
 	/* The server would refuse it too, but not tell us the column. */
@@ -137,102 +141,105 @@ stage(const Work *work, uint32_t row, Tuple tuple)
 	{
 		store_report_null(
 			plan, plan->nleaves == 1 ? plan->leaves[0].name : plan->table->name,
-			column, work->err);
-		return reject_value(work, row, column, true);
+			column, context->err);
+		return reject_value(context, row, column, true);
 	}
-	message_put_string(&worker->staged, tuple.data, tuple.len);
-	buffer_append(&worker->staged_rows, &row, sizeof(row));
-	return worker->staged.len < MAX_STAGED_BYTES ? GO_ON : check_staged(work);
+	message_put_string(&state->staged, tuple.data, tuple.len);
+	vector_push(&state->staged_rows, row);
+	return state->staged.len < MAX_STAGED_BYTES ? GO_ON : check_staged(context);
 }
 
-static Progress
-reject_unbuilt(const Work *work, uint32_t row, RowResult result, int column)
+static RowOutcome
+reject_unbuilt(const BatchContext *context, uint32_t row, RowResult result,
+			   int column)
 {
-	const Supply *supply = &evaluator_supplies(work->worker->evaluator)[column];
+	const Supply *supply =
+		&evaluator_supplies(context->state->evaluator)[column];
 
 	if (result == ROW_TOO_LONG)
 	{
-		error_set(work->err, "row is longer than the server's limit of 1GB");
-		error_sqlstate(work->err, SQLSTATE_LIMIT_EXCEEDED);
-		return reject_value(work, row, -1, true);
+		error_set(context->err, "row is longer than the server's limit of 1GB");
+		error_sqlstate(context->err, SQLSTATE_LIMIT_EXCEEDED);
+		return reject_value(context, row, -1, true);
 	}
 	if (result == ROW_BAD_VALUE)
 		return reject_value(
-			work, row, column,
+			context, row, column,
 			evaluator_explain(supply->converted[row],
-							  &work->worker->plan->table->columns[column],
-							  work->err));
+							  &context->state->plan->table->columns[column],
+							  context->err));
 
 	/* The row is not to blame, so skipping it would not do. */
 	(void) evaluator_explain(supply->row_defaults ? supply->row_defaults[row]
 												  : supply->constant_default,
-							 NULL, work->err);
-	return reject_value(work, row, column, false);
+							 NULL, context->err);
+	return reject_value(context, row, column, false);
 }
 
-static inline Progress
-load_row(const Work *work, uint32_t row)
+static inline RowOutcome
+load_row(const BatchContext *context, uint32_t row)
 {
-	Worker *worker = work->worker;
-	const Plan *plan = worker->plan;
-	const RowBatch *batch = work->batch;
+	DirectWorker *state = context->state;
+	const Plan *plan = state->plan;
+	const RowBatch *batch = context->batch;
 	RowResult result;
 	Tuple tuple;
 	int column;
 	int leaf = 0;
 
 	if (batch->rows[row].fields == ROW_BAD)
-		return reject(work, row, batch_row_error(batch, row, work->err));
+		return reject(context, row, batch_row_error(batch, row, context->err));
 
-	while ((result = row_build(worker->builder, batch->data,
+	while ((result = row_build(state->builder, batch->data,
 							   batch->fields + batch->rows[row].fields, row,
 							   &tuple, &column)) == ROW_NEEDS_SERVER)
-		if (!evaluator_convert(worker->evaluator, batch, column, row,
-							   work->err))
+		if (!evaluator_convert(state->evaluator, batch, column, row,
+							   context->err))
 			return STOP_FAILED;
 	if (result != ROW_BUILT)
-		return reject_unbuilt(work, row, result, column);
+		return reject_unbuilt(context, row, result, column);
 
 	/* A row without a partition goes to the server too, for its words. */
 	if (plan->routes != NULL)
 		leaf = route_tuple(plan->routes, &plan->layout, tuple);
 	if (plan->server_checks || leaf < 0)
-		return stage(work, row, tuple);
-	return store_row(work, row, leaf, tuple);
+		return stage(context, row, tuple);
+	return store_row(context, row, leaf, tuple);
 }
 
 static void
-prepare_builder(Worker *worker, const RowBatch *batch)
+prepare_builder(DirectWorker *state, const RowBatch *batch)
 {
-	const Plan *plan = worker->plan;
+	const Plan *plan = state->plan;
 	const Source *source = batch->source;
 
-	if (source != worker->source)
+	if (source != state->source)
 	{
-		row_builder_free(worker->builder);
-		worker->builder = row_builder_create(
+		row_builder_free(state->builder);
+		state->builder = row_builder_create(
 			&plan->layout, plan->types,
 			plan->encoders[source->dialect.format == FORMAT_BINARY],
-			source->field_of_column, evaluator_supplies(worker->evaluator));
-		worker->source = source;
+			source->field_of_column, evaluator_supplies(state->evaluator));
+		state->source = source;
 	}
-	row_builder_start(worker->builder, batch->ascii);
+	row_builder_start(state->builder, batch->ascii);
 }
 
 bool
-worker_process(void *arg, Job *job, const RowBatch *batch, LoadError *err)
+directworker_process(void *arg, Worker *worker, const RowBatch *batch,
+					 LoadError *err)
 {
-	const Work work = {arg, job, batch, err};
-	Progress progress = GO_ON;
+	const BatchContext context = {arg, worker, batch, err};
+	RowOutcome outcome = GO_ON;
 
-	if (!evaluator_start_batch(work.worker->evaluator, job, batch, err))
+	if (!evaluator_start_batch(context.state->evaluator, worker, batch, err))
 		return false;
-	prepare_builder(work.worker, batch);
-	for (uint32_t row = 0; row < batch->nrows && progress == GO_ON; row++)
-		progress = load_row(&work, row);
+	prepare_builder(context.state, batch);
+	for (uint32_t row = 0; row < batch->nrows && outcome == GO_ON; row++)
+		outcome = load_row(&context, row);
 
 	/* Even after a bad row, since one of these may be an earlier one. */
-	if (progress != STOP_FAILED && work.worker->staged.len > 0)
-		progress = check_staged(&work);
-	return progress != STOP_FAILED;
+	if (outcome != STOP_FAILED && context.state->staged.len > 0)
+		outcome = check_staged(&context);
+	return outcome != STOP_FAILED;
 }

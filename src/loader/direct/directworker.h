@@ -8,7 +8,7 @@
 #include "loader/direct/evaluate.h"
 #include "loader/direct/store.h"
 
-typedef struct Worker
+typedef struct DirectWorker
 {
 	const Plan *plan;
 	Sender sender;
@@ -20,16 +20,17 @@ typedef struct Worker
 
 	/* Tuples that await the server's verdict: as strings, and their rows. */
 	Buffer staged;
-	Buffer staged_rows;
+	VECTOR(uint32_t) staged_rows;
 	Buffer aligned;
-} Worker;
+} DirectWorker;
 
 /* Takes over the sender, but not its connection. */
-extern Worker *worker_create(const Load *load, const Plan *plan, Sender sender);
-extern void worker_free(Worker *worker);
+extern DirectWorker *directworker_create(const TableLoad *load,
+										 const Plan *plan, Sender sender);
+extern void directworker_free(DirectWorker *state);
 
-/* For a CrewTask. */
-extern bool worker_process(void *arg, Job *job, const RowBatch *batch,
-						   LoadError *err);
+/* For a WorkerSteps. */
+extern bool directworker_process(void *arg, Worker *worker,
+								 const RowBatch *batch, LoadError *err);
 
 #endif

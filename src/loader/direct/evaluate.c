@@ -13,16 +13,10 @@
 /* What a column's Supply points to. */
 typedef struct ColumnAnswers
 {
-	Buffer defaults; /* of Value, by row */
-	Buffer converted;
+	VECTOR(Value) defaults; /* both by row */
+	VECTOR(Value) converted;
 	PGresult *conversion;
 } ColumnAnswers;
-
-/* A place where an answer goes. */
-typedef struct Question
-{
-	Value *answer;
-} Question;
 
 struct Evaluator
 {
@@ -37,8 +31,8 @@ struct Evaluator
 	PGresult *verdicts;
 
 	Buffer request;
-	Buffer questions;
-	Buffer scratch;
+	VECTOR(Value *) questions; /* where each answer to the request goes */
+	Buffer encoded;
 };
 
 Evaluator *
@@ -60,15 +54,15 @@ evaluator_free(Evaluator *evaluator)
 {
 	for (int i = 0; i < evaluator->plan->layout.natts; i++)
 	{
-		buffer_free(&evaluator->columns[i].defaults);
-		buffer_free(&evaluator->columns[i].converted);
+		vector_free(&evaluator->columns[i].defaults);
+		vector_free(&evaluator->columns[i].converted);
 		PQclear(evaluator->columns[i].conversion);
 	}
 	PQclear(evaluator->defaults);
 	PQclear(evaluator->verdicts);
 	buffer_free(&evaluator->request);
-	buffer_free(&evaluator->questions);
-	buffer_free(&evaluator->scratch);
+	vector_free(&evaluator->questions);
+	buffer_free(&evaluator->encoded);
 	free(evaluator->supplies);
 	free(evaluator->columns);
 	free(evaluator);
@@ -99,39 +93,32 @@ static void
 start_request(Evaluator *evaluator)
 {
 	buffer_recycle(&evaluator->request);
-	evaluator->questions.len = 0;
+	evaluator->questions.count = 0;
 }
 
 static inline void
 add_question(Evaluator *evaluator, Value *answer)
 {
-	buffer_append(&evaluator->questions, &(Question){answer}, sizeof(Question));
+	vector_push(&evaluator->questions, answer);
 }
 
 /* Questions after the one at which the server stopped share its error. */
 static bool
 take_answers(const Evaluator *evaluator, const PGresult *result, LoadError *err)
 {
-	const Question *questions = (const Question *) evaluator->questions.data;
 	Value value = {NULL, VALUE_NULL};
 	Message in;
 
 	if (result == NULL)
 		return false;
 	in = message_open(result);
-	for (size_t i = 0; i < evaluator->questions.len / sizeof(Question); i++)
+	for (size_t i = 0; i < evaluator->questions.count; i++)
 	{
 		if (evaluator->keep_going || value.len != VALUE_ERROR)
 			value = message_get_value(&in);
-		*questions[i].answer = value;
+		*evaluator->questions.items[i] = value;
 	}
 	return message_check(&in, err);
-}
-
-static Value *
-make_values(Buffer *buffer, uint32_t nrows)
-{
-	return (Value *) buffer_reserve(buffer, nrows * sizeof(Value));
 }
 
 /* List the columns that may need a default for each row, in COPY's order. */
@@ -164,8 +151,8 @@ request_defaults(Evaluator *evaluator, const RowBatch *batch)
 
 	start_request(evaluator);
 	for (int i = 0; i < ncolumns; i++)
-		evaluator->supplies[columns[i]].row_defaults =
-			make_values(&evaluator->columns[columns[i]].defaults, batch->nrows);
+		evaluator->supplies[columns[i]].row_defaults = vector_reserve(
+			&evaluator->columns[columns[i]].defaults, batch->nrows);
 
 	for (uint32_t row = 0; row < batch->nrows; row++)
 		for (int i = 0; i < ncolumns && batch->rows[row].fields != ROW_BAD; i++)
@@ -177,20 +164,19 @@ request_defaults(Evaluator *evaluator, const RowBatch *batch)
 					FIELD_DEFAULT)
 				continue;
 			message_put_word(&evaluator->request, columns[i] + 1);
-			add_question(
-				evaluator,
-				(Value *) evaluator->columns[columns[i]].defaults.data + row);
+			add_question(evaluator,
+						 evaluator->columns[columns[i]].defaults.items + row);
 		}
 }
 
 static bool
-draw_defaults(Evaluator *evaluator, Job *job, const RowBatch *batch,
+draw_defaults(Evaluator *evaluator, Worker *worker, const RowBatch *batch,
 			  LoadError *err)
 {
 	Param params[2];
 
 	request_defaults(evaluator, batch);
-	if (!job_await_turn(job, TURN_DEFAULTS, err))
+	if (!worker_await_turn(worker, TURN_DEFAULTS, err))
 		return false;
 	PQclear(evaluator->defaults);
 	evaluator->defaults = NULL;
@@ -200,14 +186,14 @@ draw_defaults(Evaluator *evaluator, Job *job, const RowBatch *batch,
 								  &evaluator->request, err);
 	if (evaluator->request.len > 0 && evaluator->defaults == NULL)
 		return false;
-	job_end_turn(job, TURN_DEFAULTS);
+	worker_end_turn(worker, TURN_DEFAULTS);
 	return evaluator->defaults == NULL ||
 		   take_answers(evaluator, evaluator->defaults, err);
 }
 
 bool
-evaluator_start_batch(Evaluator *evaluator, Job *job, const RowBatch *batch,
-					  LoadError *err)
+evaluator_start_batch(Evaluator *evaluator, Worker *worker,
+					  const RowBatch *batch, LoadError *err)
 {
 	const Plan *plan = evaluator->plan;
 
@@ -218,7 +204,8 @@ evaluator_start_batch(Evaluator *evaluator, Job *job, const RowBatch *batch,
 		PQclear(evaluator->columns[i].conversion);
 		evaluator->columns[i].conversion = NULL;
 	}
-	return !plan->ordered_defaults || draw_defaults(evaluator, job, batch, err);
+	return !plan->ordered_defaults ||
+		   draw_defaults(evaluator, worker, batch, err);
 }
 
 /* Might the text mean a time that differs from one transaction to the next? */
@@ -259,14 +246,14 @@ request_conversions(Evaluator *evaluator, const RowBatch *batch, int column,
 		if (batch->rows[row].fields == ROW_BAD)
 			continue;
 		field = batch->fields[batch->rows[row].fields + number];
-		buffer_recycle(&evaluator->scratch);
+		buffer_recycle(&evaluator->encoded);
 
 		if (field.len == FIELD_NULL && plan->types[column].checks_nulls)
 			message_put_word(&evaluator->request, WIRE_NULL);
 		else if (field.len >= 0 &&
 				 (encoder == NULL ||
 				  !encoder_encode(encoder, batch->data + field.offset,
-								  (size_t) field.len, &evaluator->scratch)))
+								  (size_t) field.len, &evaluator->encoded)))
 			message_put_string(&evaluator->request, batch->data + field.offset,
 							   (size_t) field.len);
 		else
@@ -281,7 +268,7 @@ evaluator_convert(Evaluator *evaluator, const RowBatch *batch, int column,
 {
 	const Plan *plan = evaluator->plan;
 	ColumnAnswers *answers = &evaluator->columns[column];
-	Value *values = make_values(&answers->converted, batch->nrows);
+	Value *values = vector_reserve(&answers->converted, batch->nrows);
 	bool binary = batch->source->dialect.format == FORMAT_BINARY;
 	char type[12];
 	char typmod[12];

@@ -31,7 +31,7 @@ extern const Supply *evaluator_supplies(const Evaluator *evaluator);
  * Forget the last batch, and supply the defaults that this one needs, taking
  * TURN_DEFAULTS if the plan has ordered_defaults.
  */
-extern bool evaluator_start_batch(Evaluator *evaluator, Job *job,
+extern bool evaluator_start_batch(Evaluator *evaluator, Worker *worker,
 								  const RowBatch *batch, LoadError *err);
 
 /*

@@ -12,7 +12,8 @@
 #include "base/protocol.h"
 #include "pagebuild/heap/layout.h"
 
-/* Reading past the end gives zeros and empty strings, and sets "broken". */
+/* ProgressFigures past the end gives zeros and empty strings, and sets
+ * "broken". */
 typedef struct Message
 {
 	const char *next;

@@ -16,10 +16,10 @@ typedef struct Range
 	char *memory;
 	int nfull;
 	int capacity;		  /* in pages */
-	uint64_t last_filled; /* by the outbox's count of pages */
+	uint64_t last_filled; /* by the buffers's count of pages */
 } Range;
 
-typedef struct Outbox
+typedef struct PageBuffers
 {
 	Sender *sender;
 	int nranges;
@@ -27,32 +27,33 @@ typedef struct Outbox
 	int nopen;
 	int total_capacity;
 	uint64_t nfilled;
-} Outbox;
+} PageBuffers;
 
-extern Outbox outbox_make(const Plan *plan, Sender *sender);
-extern void outbox_free(Outbox *outbox);
+extern PageBuffers pagebuffers_make(const Plan *plan, Sender *sender);
+extern void pagebuffers_free(PageBuffers *buffers);
 
-extern bool outbox_add_to_new_page(Outbox *outbox, int target, Tuple tuple,
-								   LoadError *err);
+extern bool pagebuffers_add_to_new_page(PageBuffers *buffers, int target,
+										Tuple tuple, LoadError *err);
 
 /* The tuple must be no longer than PAGE_MAX_TUPLE_BYTES. */
 static inline bool
-outbox_add(Outbox *outbox, int target, Tuple tuple, LoadError *err)
+pagebuffers_add(PageBuffers *buffers, int target, Tuple tuple, LoadError *err)
 {
-	const Range *range = &outbox->ranges[target];
+	const Range *range = &buffers->ranges[target];
 
 	return (range->page != NULL &&
 			page_add(range->page, tuple, range->reserve_bytes)) ||
-		   outbox_add_to_new_page(outbox, target, tuple, err);
+		   pagebuffers_add_to_new_page(buffers, target, tuple, err);
 }
 
 /* Send all but each target's last page, which may be far from full. */
-extern bool outbox_send_full(Outbox *outbox, LoadError *err);
+extern bool pagebuffers_send_full(PageBuffers *buffers, LoadError *err);
 
-/* Take over the tuples that another outbox has left after that. */
-extern bool outbox_merge(Outbox *outbox, const Outbox *other, LoadError *err);
+/* Take over the tuples that another buffers has left after that. */
+extern bool pagebuffers_merge(PageBuffers *buffers, const PageBuffers *other,
+							  LoadError *err);
 
 /* Send everything.  Nothing can be added afterwards. */
-extern bool outbox_send_all(Outbox *outbox, LoadError *err);
+extern bool pagebuffers_send_all(PageBuffers *buffers, LoadError *err);
 
 #endif

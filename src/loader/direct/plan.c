@@ -14,7 +14,7 @@
 static void *
 allocate(Plan *plan, int count, size_t size)
 {
-	return pool_add(&plan->owned, memory_alloc((size_t) count, size));
+	return allocations_add(&plan->owned, memory_alloc((size_t) count, size));
 }
 
 /* A word from min to below limit. */
@@ -358,6 +358,6 @@ plan_free(Plan *plan)
 			encoder_free((Encoder *) plan->encoders[binary][i]);
 	PQclear(plan->answers[0]);
 	PQclear(plan->answers[1]);
-	pool_free(&plan->owned);
+	allocations_free(&plan->owned);
 	free(plan);
 }

@@ -9,6 +9,7 @@
 #define BULKFILL_PLAN_H
 
 #include "base/protocol.h"
+#include "base/vector.h"
 #include "loader/target/table.h"
 #include "pagebuild/heap/toast.h"
 #include "pagebuild/route/route.h"
@@ -63,7 +64,7 @@ typedef struct Plan
 	bool ordered_defaults;
 
 	PGresult *answers[2]; /* which the plan points into */
-	Pool owned;
+	Allocations owned;
 } Plan;
 
 /* Fails if the table's columns are no longer those of "table". */

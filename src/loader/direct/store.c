@@ -26,7 +26,7 @@ store_make(const Plan *plan, Connection *leader, Sender *sender)
 {
 	return (Store){.plan = plan,
 				   .leader = leader,
-				   .outbox = outbox_make(plan, sender),
+				   .buffers = pagebuffers_make(plan, sender),
 				   .toaster = toaster_create(),
 				   .id_supplies =
 					   memory_alloc(plan->nleaves, sizeof(IdSupply))};
@@ -40,7 +40,7 @@ store_free(Store *store)
 	free(store->id_supplies);
 	buffer_free(&store->rearranged);
 	toaster_free(store->toaster);
-	outbox_free(&store->outbox);
+	pagebuffers_free(&store->buffers);
 }
 
 static bool
@@ -90,9 +90,9 @@ add_chunk(void *arg, Tuple chunk)
 	const Toasting *toasting = arg;
 	Store *store = toasting->store;
 
-	return outbox_add(&store->outbox,
-					  store->plan->leaves[toasting->leaf].toast_target, chunk,
-					  toasting->err);
+	return pagebuffers_add(&store->buffers,
+						   store->plan->leaves[toasting->leaf].toast_target,
+						   chunk, toasting->err);
 }
 
 static StoreResult
@@ -147,6 +147,6 @@ store_special_tuple(Store *store, int number, Tuple tuple, int *column,
 	if (result != STORE_DONE)
 		return result;
 	store->nrows++;
-	return outbox_add(&store->outbox, number, tuple, err) ? STORE_DONE
-														  : STORE_FAILED;
+	return pagebuffers_add(&store->buffers, number, tuple, err) ? STORE_DONE
+																: STORE_FAILED;
 }

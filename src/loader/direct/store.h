@@ -20,7 +20,7 @@ typedef struct Store
 {
 	const Plan *plan;
 	Connection *leader; /* NULL in a dry run */
-	Outbox outbox;
+	PageBuffers buffers;
 	uint64_t nrows;
 
 	Toaster *toaster;
@@ -50,8 +50,8 @@ store_tuple(Store *store, int leaf, Tuple tuple, int *column, LoadError *err)
 		(((const TupleHeader *) tuple.data)->infomask & TUPLE_HAS_NULL))
 		return store_special_tuple(store, leaf, tuple, column, err);
 	store->nrows++;
-	return outbox_add(&store->outbox, leaf, tuple, err) ? STORE_DONE
-														: STORE_FAILED;
+	return pagebuffers_add(&store->buffers, leaf, tuple, err) ? STORE_DONE
+															  : STORE_FAILED;
 }
 
 /* Word the error for a null in one of the root's columns. */

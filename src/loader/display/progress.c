@@ -88,17 +88,18 @@ static void
 draw(void)
 {
 	double now = progress_now();
-	Reading reading = {display.phase == PHASE_LOAD ? NULL
-												   : phase_names[display.phase],
-					   now - display.phase_start, display.rows, display.bytes,
-					   display.total_bytes};
+	ProgressFigures figures = {
+		display.phase == PHASE_LOAD ? NULL : phase_names[display.phase],
+		now - display.phase_start, display.rows, display.bytes,
+		display.total_bytes};
 	Buffer text = {0};
 
 	/* The start may have a password prompt, or input that is being typed. */
 	if (!display.options->progress || display.phase == PHASE_START ||
 		(!display.terminal && now - display.last_line < PLAIN_LINE_SECONDS))
 		return;
-	meter_describe(&reading, display.terminal ? usable_width() : 0, &text);
+	progressbar_describe(&figures, display.terminal ? usable_width() : 0,
+						 &text);
 	if (display.terminal)
 		fprintf(stderr, "\r%s\033[K", text.data);
 	else

@@ -38,9 +38,10 @@ keep_if_fits(Buffer *out, size_t mark, int width)
 }
 
 static void
-append_figures(const Reading *reading, double fraction, int width, Buffer *out)
+append_figures(const ProgressFigures *figures, double fraction, int width,
+			   Buffer *out)
 {
-	double megabytes = (double) reading->bytes / 1e6;
+	double megabytes = (double) figures->bytes / 1e6;
 	size_t mark;
 
 	if (fraction >= 0)
@@ -50,19 +51,19 @@ append_figures(const Reading *reading, double fraction, int width, Buffer *out)
 
 	mark = out->len;
 	buffer_printf(out, ", ");
-	append_rows(out, reading->rows);
+	append_rows(out, figures->rows);
 	keep_if_fits(out, mark, width);
 
 	mark = out->len;
 	buffer_printf(out, ", %.0f MB/s",
-				  reading->seconds > 0 ? megabytes / reading->seconds : 0);
+				  figures->seconds > 0 ? megabytes / figures->seconds : 0);
 	keep_if_fits(out, mark, width);
 
 	mark = out->len;
 	if (fraction <= 0)
 		return;
 	buffer_printf(out, ", ");
-	append_duration(out, reading->seconds * (1 - fraction) / fraction);
+	append_duration(out, figures->seconds * (1 - fraction) / fraction);
 	buffer_printf(out, " left");
 	keep_if_fits(out, mark, width);
 }
@@ -85,23 +86,23 @@ append_bar(double fraction, int width, Buffer *out)
 }
 
 void
-meter_describe(const Reading *reading, int width, Buffer *out)
+progressbar_describe(const ProgressFigures *figures, int width, Buffer *out)
 {
 	double fraction =
-		reading->total_bytes > 0
-			? (double) reading->bytes / (double) reading->total_bytes
+		figures->total_bytes > 0
+			? (double) figures->bytes / (double) figures->total_bytes
 			: -1;
 
 	fraction = fraction < 1 ? fraction : 1;
-	if (reading->phase != NULL)
+	if (figures->phase != NULL)
 	{
-		buffer_printf(out, "%s, ", reading->phase);
-		append_duration(out, reading->seconds);
+		buffer_printf(out, "%s, ", figures->phase);
+		append_duration(out, figures->seconds);
 	}
 	else
 	{
 		append_bar(fraction, width, out);
-		append_figures(reading, fraction, width, out);
+		append_figures(figures, fraction, width, out);
 	}
 	keep_if_fits(out, (size_t) width, width);
 	buffer_append_byte(out, '\0');

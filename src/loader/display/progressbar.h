@@ -9,16 +9,17 @@
 
 #include "base/memory.h"
 
-typedef struct Reading
+typedef struct ProgressFigures
 {
 	const char *phase; /* NULL while rows are being loaded */
 	double seconds;	   /* in this phase */
 	uint64_t rows;
 	uint64_t bytes;
 	int64_t total_bytes; /* or -1 */
-} Reading;
+} ProgressFigures;
 
 /* Append at most width characters; with a width of 0, a line without a bar. */
-extern void meter_describe(const Reading *reading, int width, Buffer *out);
+extern void progressbar_describe(const ProgressFigures *figures, int width,
+								 Buffer *out);
 
 #endif

@@ -83,7 +83,7 @@ select_if_behind(Connection *connection, const Table *table,
 }
 
 bool
-sequences_advance(Connection *connection, const Table *table, LoadError *err)
+advance_sequences(Connection *connection, const Table *table, LoadError *err)
 {
 	Param param = TEXT_PARAM(table->oid_text);
 	PGresult *found;
@@ -106,7 +106,7 @@ sequences_advance(Connection *connection, const Table *table, LoadError *err)
 }
 
 static bool
-may_give_numbered_column(const Load *load, int column)
+may_give_numbered_column(const TableLoad *load, int column)
 {
 	const InputColumn *input = &load->table->input_columns[column];
 
@@ -117,7 +117,7 @@ may_give_numbered_column(const Load *load, int column)
 }
 
 static void
-warn_if_behind(const Load *load, const PGresult *found, int i)
+warn_if_behind(const TableLoad *load, const PGresult *found, int i)
 {
 	long attnum = strtol(PQgetvalue(found, i, FOUND_ATTNUM), NULL, 10);
 	LoadError ignored;
@@ -143,7 +143,7 @@ warn_if_behind(const Load *load, const PGresult *found, int i)
 }
 
 void
-sequences_warn_if_behind(const Load *load)
+advance_warn_if_needed(const TableLoad *load)
 {
 	LoadError ignored;
 	PGresult *found = NULL;

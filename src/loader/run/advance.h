@@ -11,13 +11,13 @@
  * Move each sequence that numbers a column past that column's values, but
  * never back.  Like any change to a sequence, this survives a rollback.
  */
-extern bool sequences_advance(Connection *connection, const Table *table,
+extern bool advance_sequences(Connection *connection, const Table *table,
 							  LoadError *err);
 
 /*
  * After the commit: warn of each sequence that would repeat a value which the
  * input has given to a key.  What cannot be seen at once goes unmentioned.
  */
-extern void sequences_warn_if_behind(const Load *load);
+extern void advance_warn_if_needed(const TableLoad *load);
 
 #endif

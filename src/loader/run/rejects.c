@@ -23,7 +23,7 @@ struct Rejects
 	const Options *options;
 	FILE *file; /* NULL without --reject-file */
 	uint64_t count;
-	Buffer scratch;
+	Buffer text;
 	Buffer defused;
 };
 
@@ -79,7 +79,7 @@ rejects_free(Rejects *rejects)
 		return;
 	if (rejects->file != NULL)
 		fclose(rejects->file);
-	buffer_free(&rejects->scratch);
+	buffer_free(&rejects->text);
 	buffer_free(&rejects->defused);
 	free(rejects);
 }
@@ -155,7 +155,7 @@ write_row(Rejects *rejects, const RowBatch *batch, const Row *row,
 {
 	const char *text = batch->data + row->offset;
 	size_t len = row->len;
-	Buffer *hex = &rejects->scratch;
+	Buffer *hex = &rejects->text;
 
 	/* A row of binary input is written as a bytea would be. */
 	if (err->line_is_row)
@@ -178,7 +178,7 @@ write_row(Rejects *rejects, const RowBatch *batch, const Row *row,
 static void
 warn(Rejects *rejects, const LoadError *err)
 {
-	Buffer *text = &rejects->scratch;
+	Buffer *text = &rejects->text;
 
 	if (rejects->count > MAX_WARNINGS)
 	{

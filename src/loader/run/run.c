@@ -5,7 +5,7 @@
 #include "loader/run/run.h"
 
 void
-load_list_attnums(const Load *load, bool given, Buffer *out)
+load_list_attnums(const TableLoad *load, bool given, Buffer *out)
 {
 	const Source *source = reader_first_source(load->reader);
 	bool any = reader_columns_may_vary(load->reader) ||

@@ -28,7 +28,7 @@ typedef struct Summary
 	double server_seconds; /* the part of work_seconds spent on the server */
 } Summary;
 
-typedef struct Load
+typedef struct TableLoad
 {
 	const Options *options;
 	Connection *leader; /* holds the load's transaction */
@@ -37,12 +37,12 @@ typedef struct Load
 	Rejects *rejects;
 	Verifier *verifier; /* NULL without --verify */
 	Summary summary;
-} Load;
+} TableLoad;
 
 /*
  * An SQL array of the attnums that the input may give, or may leave to
  * defaults.
  */
-extern void load_list_attnums(const Load *load, bool given, Buffer *out);
+extern void load_list_attnums(const TableLoad *load, bool given, Buffer *out);
 
 #endif

@@ -73,7 +73,7 @@ transaction_begin(Connection *connection, const Options *options,
 }
 
 bool
-transaction_conclude(Load *load, LoadError *err)
+transaction_conclude(TableLoad *load, LoadError *err)
 {
 	if ((load->verifier != NULL &&
 		 !verifier_compare(load->verifier, &load->leader, 1, err)) ||
@@ -82,7 +82,7 @@ transaction_conclude(Load *load, LoadError *err)
 
 	/* Last, because a rollback would not undo it. */
 	return !load->options->advance_sequences || load->options->dry_run ||
-		   sequences_advance(load->leader, load->table, err);
+		   advance_sequences(load->leader, load->table, err);
 }
 
 static bool

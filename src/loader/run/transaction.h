@@ -15,7 +15,7 @@ extern bool transaction_begin(Connection *connection, const Options *options,
  * What remains once the leader's transaction holds all the rows: --verify,
  * --advance-sequences, and making the reject file durable.
  */
-extern bool transaction_conclude(Load *load, LoadError *err);
+extern bool transaction_conclude(TableLoad *load, LoadError *err);
 
 /*
  * COMMIT.  If the connection is lost meanwhile, ask the server what became of

@@ -31,7 +31,7 @@ static const char hide_compressed_sql[] =
 
 struct Verifier
 {
-	const Load *load;
+	const TableLoad *load;
 	Connection *connection;
 	CopyPlan plan;
 	Buffer name;
@@ -49,7 +49,7 @@ typedef struct Digest
 } Digest;
 
 Verifier *
-verifier_create(const Load *load, LoadError *err)
+verifier_create(const TableLoad *load, LoadError *err)
 {
 	const Table *table = load->table;
 	Verifier *verifier;
@@ -70,8 +70,8 @@ verifier_create(const Load *load, LoadError *err)
 
 	if ((verifier->connection = connection_clone(load->leader, err)) == NULL ||
 		!connection_begin(verifier->connection, err) ||
-		!scratch_create(load, verifier->connection, false, &verifier->name,
-						err))
+		!trialtable_create(load, verifier->connection, false, &verifier->name,
+						   err))
 	{
 		verifier_free(verifier);
 		return NULL;
@@ -327,7 +327,7 @@ bool
 verifier_compare(Verifier *verifier, Connection *const *connections,
 				 int nconnections, LoadError *err)
 {
-	const Load *load = verifier->load;
+	const TableLoad *load = verifier->load;
 	bool savepoints =
 		load->summary.method != METHOD_DIRECT && load->options->max_errors > 0;
 	Digest expected = {0};

@@ -8,7 +8,7 @@
 #include "loader/run/run.h"
 
 /* Before the load's transaction begins.  Opens a connection of its own. */
-extern Verifier *verifier_create(const Load *load, LoadError *err);
+extern Verifier *verifier_create(const TableLoad *load, LoadError *err);
 extern void verifier_free(Verifier *verifier);
 
 /*

@@ -1,6 +1,6 @@
 /*
  * workers.c
- *	  Run worker threads over the input, and keep the first error.
+ *	  Run state threads over the input, and keep the first error.
  *
  * A bad row stops the load only from its own batch on: earlier batches are
  * still worked through, since one of them may hold an earlier bad row.  Any
@@ -28,10 +28,10 @@
 
 #define NEVER UINT64_MAX
 
-typedef struct Crew
+typedef struct WorkerPool
 {
-	Load *load;
-	const CrewTask *task;
+	TableLoad *load;
+	const WorkerSteps *steps;
 	int nworkers;
 	int nturns; /* if there are any, batches are numbered without gaps */
 
@@ -46,12 +46,12 @@ typedef struct Crew
 
 	uint64_t stop_position; /* NEVER until a failure */
 	LoadError error;
-	LoadError start_error; /* why the crew is smaller than planned */
-} Crew;
+	LoadError start_error; /* why the pool is smaller than planned */
+} WorkerPool;
 
-struct Job
+struct Worker
 {
-	Crew *crew;
+	WorkerPool *pool;
 	int index;
 	pthread_t thread;
 
@@ -67,7 +67,7 @@ struct Job
  * CPUs of its own.
  */
 static int
-count_useful_workers(const Load *load)
+count_useful_workers(const TableLoad *load)
 {
 	const Options *options = load->options;
 	int limit = options->ncpus > MIN_CPU_LIMIT ? options->ncpus : MIN_CPU_LIMIT;
@@ -79,7 +79,7 @@ count_useful_workers(const Load *load)
 }
 
 int
-crew_size(const Load *load)
+workers_count(const TableLoad *load)
 {
 	int64_t bytes = reader_expected_bytes(load->reader);
 	int useful = count_useful_workers(load);
@@ -95,288 +95,293 @@ crew_size(const Load *load)
 
 /* Record a failure that concerns the input from position on. */
 static void
-stop_crew(Crew *crew, uint64_t position, const LoadError *err)
+stop_pool(WorkerPool *pool, uint64_t position, const LoadError *err)
 {
 	bool in_input = err->file != NULL;
 
 	if (!in_input)
 		position = 0;
 
-	pthread_mutex_lock(&crew->lock);
-	if (position < crew->stop_position)
+	pthread_mutex_lock(&pool->lock);
+	if (position < pool->stop_position)
 	{
 		/* A later failure of another kind is likely a consequence. */
-		if (in_input || crew->stop_position == NEVER)
-			crew->error = *err;
-		crew->stop_position = position;
-		for (int i = 0; i < crew->nworkers; i++)
-			pthread_cond_broadcast(&crew->turn_came[i]);
+		if (in_input || pool->stop_position == NEVER)
+			pool->error = *err;
+		pool->stop_position = position;
+		for (int i = 0; i < pool->nworkers; i++)
+			pthread_cond_broadcast(&pool->turn_came[i]);
 	}
-	pthread_mutex_unlock(&crew->lock);
-	reader_stop_at(crew->load->reader, position);
+	pthread_mutex_unlock(&pool->lock);
+	reader_stop_at(pool->load->reader, position);
 }
 
 static bool
-has_failed(Crew *crew)
+has_failed(WorkerPool *pool)
 {
 	bool failed;
 
-	pthread_mutex_lock(&crew->lock);
-	failed = crew->stop_position != NEVER;
-	pthread_mutex_unlock(&crew->lock);
+	pthread_mutex_lock(&pool->lock);
+	failed = pool->stop_position != NEVER;
+	pthread_mutex_unlock(&pool->lock);
 	return failed;
 }
 
 bool
-job_await_turn(Job *job, Turn turn, LoadError *err)
+worker_await_turn(Worker *worker, Turn turn, LoadError *err)
 {
-	Crew *crew = job->crew;
-	uint64_t position = job->batch->position;
+	WorkerPool *pool = worker->pool;
+	uint64_t position = worker->batch->position;
 	bool stopped;
 
 	if (turn > 0)
-		job_end_turn(job, turn - 1);
+		worker_end_turn(worker, turn - 1);
 
-	pthread_mutex_lock(&crew->lock);
-	while (crew->turn_of[turn] < position && crew->stop_position > position)
-		pthread_cond_wait(&crew->turn_came[position % crew->nworkers],
-						  &crew->lock);
-	stopped = crew->stop_position <= position;
+	pthread_mutex_lock(&pool->lock);
+	while (pool->turn_of[turn] < position && pool->stop_position > position)
+		pthread_cond_wait(&pool->turn_came[position % pool->nworkers],
+						  &pool->lock);
+	stopped = pool->stop_position <= position;
 	if (stopped)
-		*err = crew->error;
-	pthread_mutex_unlock(&crew->lock);
+		*err = pool->error;
+	pthread_mutex_unlock(&pool->lock);
 	return !stopped;
 }
 
 static void
-pass_turn(Job *job, Turn turn)
+pass_turn(Worker *worker, Turn turn)
 {
-	Crew *crew = job->crew;
-	uint64_t next = job->batch->position + 1;
+	WorkerPool *pool = worker->pool;
+	uint64_t next = worker->batch->position + 1;
 	LoadError stopped;
 
-	if (job->had_turn[turn] || !job_await_turn(job, turn, &stopped))
+	if (worker->had_turn[turn] || !worker_await_turn(worker, turn, &stopped))
 		return;
-	job->had_turn[turn] = true;
+	worker->had_turn[turn] = true;
 
-	pthread_mutex_lock(&crew->lock);
-	crew->turn_of[turn] = next;
-	pthread_mutex_unlock(&crew->lock);
-	pthread_cond_broadcast(&crew->turn_came[next % crew->nworkers]);
+	pthread_mutex_lock(&pool->lock);
+	pool->turn_of[turn] = next;
+	pthread_mutex_unlock(&pool->lock);
+	pthread_cond_broadcast(&pool->turn_came[next % pool->nworkers]);
 }
 
 void
-job_end_turn(Job *job, Turn turn)
+worker_end_turn(Worker *worker, Turn turn)
 {
 	if (turn != TURN_OUTPUT)
-		pass_turn(job, turn);
+		pass_turn(worker, turn);
 }
 
 bool
-job_reject(Job *job, uint32_t row, bool excusable, const LoadError *err)
+worker_reject(Worker *worker, uint32_t row, bool excusable,
+			  const LoadError *err)
 {
-	badrows_add(&job->bad, row, excusable, err);
-	return excusable && job->bad.count <= job->crew->load->options->max_errors;
+	badrows_add(&worker->bad, row, excusable, err);
+	return excusable && badrows_count(&worker->bad) <=
+							worker->pool->load->options->max_errors;
 }
 
 /* Fail for the batch's first bad row that is not excused, if it has one. */
 static bool
-settle_batch(Job *job, LoadError *err)
+settle_batch(Worker *worker, LoadError *err)
 {
-	Load *load = job->crew->load;
-	const RowBatch *batch = job->batch;
-	const uint32_t *bad_rows = badrows_sort(&job->bad);
+	TableLoad *load = worker->pool->load;
+	const RowBatch *batch = worker->batch;
+	const uint32_t *bad_rows = badrows_sort(&worker->bad);
 
-	for (uint32_t i = 0; i < job->bad.count; i++)
+	for (uint32_t i = 0; i < badrows_count(&worker->bad); i++)
 	{
 		const Row *row = &batch->rows[bad_rows[i]];
 
-		if (!badrows_get(&job->bad, i, err) || load->options->max_errors == 0 ||
+		if (!badrows_get(&worker->bad, i, err) ||
+			load->options->max_errors == 0 ||
 			!rejects_add(load->rejects, batch, row, err))
 			return false;
 	}
 	return load->verifier == NULL ||
-		   verifier_add(load->verifier, batch, bad_rows, job->bad.count, err);
+		   verifier_add(load->verifier, batch, bad_rows,
+						badrows_count(&worker->bad), err);
 }
 
 static bool
-work_on_batch(Job *job, void *worker, LoadError *err)
+work_on_batch(Worker *worker, void *state, LoadError *err)
 {
-	Crew *crew = job->crew;
-	const RowBatch *batch = job->batch;
+	WorkerPool *pool = worker->pool;
+	const RowBatch *batch = worker->batch;
 
-	memset(job->had_turn, 0, sizeof(job->had_turn));
-	badrows_clear(&job->bad);
+	memset(worker->had_turn, 0, sizeof(worker->had_turn));
+	badrows_clear(&worker->bad);
 
-	if (!crew->task->process(worker, job, batch, err) ||
-		(crew->nturns > TURN_OUTPUT &&
-		 !job_await_turn(job, TURN_OUTPUT, err)) ||
-		!settle_batch(job, err))
+	if (!pool->steps->process(state, worker, batch, err) ||
+		(pool->nturns > TURN_OUTPUT &&
+		 !worker_await_turn(worker, TURN_OUTPUT, err)) ||
+		!settle_batch(worker, err))
 		return false;
-	if (crew->nturns > 0)
-		pass_turn(job, crew->nturns - 1);
+	if (pool->nturns > 0)
+		pass_turn(worker, pool->nturns - 1);
 
-	job->totals.bytes += batch->file_bytes;
-	progress_add(batch->file_bytes, batch->nrows - job->bad.count);
+	worker->totals.bytes += batch->file_bytes;
+	progress_add(batch->file_bytes, batch->nrows - badrows_count(&worker->bad));
 	return true;
 }
 
 static bool
-work_on_input(Job *job, void *worker, LoadError *err)
+work_on_input(Worker *worker, void *state, LoadError *err)
 {
 	for (;;)
 	{
 		double start = progress_now();
 		ReadResult result =
-			reader_next(job->crew->load->reader, job->batch, err);
+			reader_next(worker->pool->load->reader, worker->batch, err);
 		double read = progress_now();
 
-		job->totals.read_seconds += read - start;
+		worker->totals.read_seconds += read - start;
 		if (result == READ_ERROR || !interrupt_check(err))
 			return false;
 		if (result == READ_END)
 			return true;
-		if (!work_on_batch(job, worker, err))
+		if (!work_on_batch(worker, state, err))
 			return false;
-		job->totals.work_seconds += progress_now() - read;
+		worker->totals.work_seconds += progress_now() - read;
 	}
 }
 
 static void
-note_start_failure(Crew *crew, int index, const LoadError *err)
+note_start_failure(WorkerPool *pool, int index, const LoadError *err)
 {
 	if (index == 0)
-		stop_crew(crew, 0, err);
-	pthread_mutex_lock(&crew->lock);
-	crew->start_error = *err;
-	pthread_mutex_unlock(&crew->lock);
+		stop_pool(pool, 0, err);
+	pthread_mutex_lock(&pool->lock);
+	pool->start_error = *err;
+	pthread_mutex_unlock(&pool->lock);
 }
 
 static void *
 run_worker(void *arg)
 {
-	Job *job = arg;
-	Crew *crew = job->crew;
-	const CrewTask *task = crew->task;
+	Worker *worker = arg;
+	WorkerPool *pool = worker->pool;
+	const WorkerSteps *steps = pool->steps;
 	LoadError err;
-	void *worker = task->start(task->arg, job->index, &err);
+	void *state = steps->start(steps->arg, worker->index, &err);
 
-	if (worker == NULL)
+	if (state == NULL)
 	{
-		note_start_failure(crew, job->index, &err);
+		note_start_failure(pool, worker->index, &err);
 		return NULL;
 	}
-	job->totals.jobs = 1;
-	job->batch = batch_create();
+	worker->totals.jobs = 1;
+	worker->batch = batch_create();
 
-	if (!work_on_input(job, worker, &err))
-		stop_crew(crew, job->batch->position, &err);
-	else if (task->finish != NULL && !has_failed(crew) &&
-			 !task->finish(worker, &err))
-		stop_crew(crew, NEVER - 1, &err);
+	if (!work_on_input(worker, state, &err))
+		stop_pool(pool, worker->batch->position, &err);
+	else if (steps->finish != NULL && !has_failed(pool) &&
+			 !steps->finish(state, &err))
+		stop_pool(pool, NEVER - 1, &err);
 
-	batch_free(job->batch);
-	badrows_free(&job->bad);
+	batch_free(worker->batch);
+	badrows_free(&worker->bad);
 	return NULL;
 }
 
 /* The calling thread is the first worker. */
 static void
-run_workers(Crew *crew, Job *jobs)
+run_workers(WorkerPool *pool, Worker *workers)
 {
 	int nthreads = 1;
 
-	for (int i = 0; i < crew->nworkers; i++)
-		jobs[i] = (Job){.crew = crew, .index = i};
+	for (int i = 0; i < pool->nworkers; i++)
+		workers[i] = (Worker){.pool = pool, .index = i};
 
-	for (; nthreads < crew->nworkers; nthreads++)
+	for (; nthreads < pool->nworkers; nthreads++)
 	{
-		Job *job = &jobs[nthreads];
-		int failure = pthread_create(&job->thread, NULL, run_worker, job);
+		Worker *worker = &workers[nthreads];
+		int failure = pthread_create(&worker->thread, NULL, run_worker, worker);
 		LoadError err;
 
 		if (failure != 0)
 		{
 			error_set(&err, "could not start a thread: %s", strerror(failure));
-			note_start_failure(crew, nthreads, &err);
+			note_start_failure(pool, nthreads, &err);
 			break;
 		}
 	}
-	run_worker(&jobs[0]);
+	run_worker(&workers[0]);
 	for (int i = 1; i < nthreads; i++)
-		pthread_join(jobs[i].thread, NULL);
+		pthread_join(workers[i].thread, NULL);
 }
 
 static void
-add_up(const Crew *crew, const Job *jobs, Summary *summary)
+add_up(const WorkerPool *pool, const Worker *workers, Summary *summary)
 {
 	summary->jobs = 0;
-	for (int i = 0; i < crew->nworkers; i++)
+	for (int i = 0; i < pool->nworkers; i++)
 	{
-		summary->jobs += jobs[i].totals.jobs;
-		summary->bytes += jobs[i].totals.bytes;
-		summary->read_seconds += jobs[i].totals.read_seconds;
-		summary->work_seconds += jobs[i].totals.work_seconds;
+		summary->jobs += workers[i].totals.jobs;
+		summary->bytes += workers[i].totals.bytes;
+		summary->read_seconds += workers[i].totals.read_seconds;
+		summary->work_seconds += workers[i].totals.work_seconds;
 	}
-	summary->rejected = rejects_count(crew->load->rejects);
+	summary->rejected = rejects_count(pool->load->rejects);
 }
 
 static void
-explain_size(const Crew *crew)
+explain_size(const WorkerPool *pool)
 {
-	const Options *options = crew->load->options;
-	int njobs = crew->load->summary.jobs;
+	const Options *options = pool->load->options;
+	int nstarted = pool->load->summary.jobs;
 	char message[ERROR_TEXT_BYTES + 64];
 	const char *why;
 
-	if (njobs < crew->nworkers)
-		why = crew->start_error.message;
-	else if (options->jobs_given && crew_size(crew->load) < options->jobs)
-		why = crew_size(crew->load) < count_useful_workers(crew->load)
+	if (nstarted < pool->nworkers)
+		why = pool->start_error.message;
+	else if (options->jobs_given && workers_count(pool->load) < options->jobs)
+		why = workers_count(pool->load) < count_useful_workers(pool->load)
 				  ? "the input is small"
 				  : "this machine has no more CPUs";
 	else
 		return;
-	snprintf(message, sizeof(message), "used %d of %d workers: %s", njobs,
+	snprintf(message, sizeof(message), "used %d of %d workers: %s", nstarted,
 			 options->jobs, why);
 	progress_notice(false, message);
 }
 
 bool
-crew_run(Load *load, const CrewTask *task, int nworkers, LoadError *err)
+workers_run(TableLoad *load, const WorkerSteps *steps, int nworkers,
+			LoadError *err)
 {
-	Job *jobs = memory_alloc(nworkers, sizeof(Job));
-	Crew crew = {
+	Worker *workers = memory_alloc(nworkers, sizeof(Worker));
+	WorkerPool pool = {
 		.load = load,
-		.task = task,
+		.steps = steps,
 		.nworkers = nworkers,
 		.nturns = load->options->max_errors > 0 || load->verifier != NULL
 					  ? NUM_TURNS
-					  : task->nturns,
+					  : steps->nturns,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_came = memory_alloc(nworkers, sizeof(pthread_cond_t)),
 		.stop_position = NEVER,
 	};
 
 	for (int i = 0; i < nworkers; i++)
-		pthread_cond_init(&crew.turn_came[i], NULL);
-	reader_set_ordered(load->reader, crew.nturns > 0 || nworkers == 1);
+		pthread_cond_init(&pool.turn_came[i], NULL);
+	reader_set_ordered(load->reader, pool.nturns > 0 || nworkers == 1);
 	progress_set_phase(PHASE_LOAD);
 
-	run_workers(&crew, jobs);
-	add_up(&crew, jobs, &load->summary);
+	run_workers(&pool, workers);
+	add_up(&pool, workers, &load->summary);
 	reader_report_doubts(load->reader);
 
 	for (int i = 0; i < nworkers; i++)
-		pthread_cond_destroy(&crew.turn_came[i]);
-	free(crew.turn_came);
-	free(jobs);
+		pthread_cond_destroy(&pool.turn_came[i]);
+	free(pool.turn_came);
+	free(workers);
 
-	if (crew.stop_position != NEVER)
+	if (pool.stop_position != NEVER)
 	{
-		*err = crew.error;
+		*err = pool.error;
 		return false;
 	}
-	explain_size(&crew);
+	explain_size(&pool);
 	return interrupt_check(err) && reader_finish(load->reader, err);
 }

@@ -1,8 +1,8 @@
 /*
  * workers.h
- *	  Run worker threads over the input, and keep the first error.
+ *	  Run state threads over the input, and keep the first error.
  *
- * The crew knows neither method.  It reads batches, hands each to a worker,
+ * The pool knows neither method.  It reads batches, hands each to a worker,
  * counts progress, and settles bad rows in input order.
  */
 #ifndef BULKFILL_WORKERS_H
@@ -11,7 +11,7 @@
 #include "loader/run/run.h"
 
 /* One batch in the hands of one worker. */
-typedef struct Job Job;
+typedef struct Worker Worker;
 
 /* Steps that batches take one at a time, in input order, and in this order. */
 typedef enum Turn
@@ -21,56 +21,58 @@ typedef enum Turn
 	NUM_TURNS
 } Turn;
 
-typedef struct CrewTask
+typedef struct WorkerSteps
 {
 	/*
-	 * Workers call job_await_turn for so many turns, counting from the first.
+	 * Workers call worker_await_turn for so many turns, counting from the
+	 * first.
 	 */
 	int nturns;
 
 	/*
 	 * In each worker's thread, before its first batch; index counts from 0.
-	 * Returning NULL for any worker but the first only makes the crew smaller.
+	 * Returning NULL for any worker but the first only makes the pool smaller.
 	 */
 	void *(*start)(void *arg, int index, LoadError *err);
 
-	/* Load the batch's rows, passing those that are bad to job_reject. */
-	bool (*process)(void *worker, Job *job, const RowBatch *batch,
+	/* Load the batch's rows, passing those that are bad to worker_reject.
+	 */
+	bool (*process)(void *state, Worker *worker, const RowBatch *batch,
 					LoadError *err);
 
 	/* After a worker's last batch, unless the load has failed.  May be NULL. */
-	bool (*finish)(void *worker, LoadError *err);
+	bool (*finish)(void *state, LoadError *err);
 
 	void *arg;
-} CrewTask;
+} WorkerSteps;
 
 /* How many workers the input and -j warrant. */
-extern int crew_size(const Load *load);
+extern int workers_count(const TableLoad *load);
 
 /*
- * Run the task over the whole input with up to nworkers, and fill the
+ * Run the steps over the whole input with up to nworkers, and fill the
  * summary's bytes, jobs, rejected, read_seconds and work_seconds.  Of several
  * errors, the first in the input is returned.  The caller frees what start
  * made.
  */
-extern bool crew_run(Load *load, const CrewTask *task, int nworkers,
-					 LoadError *err);
+extern bool workers_run(TableLoad *load, const WorkerSteps *steps, int nworkers,
+						LoadError *err);
 
 /*
  * Report a bad row, in any order within the batch.  *err is its error, with its
  * place (batch_row_error, batch_locate_error).  If this returns false the load
  * will fail: process should look only for bad rows before this one, if it has
- * not yet, and then return true; the crew reports the right error.
+ * not yet, and then return true; the pool reports the right error.
  */
-extern bool job_reject(Job *job, uint32_t row, bool excusable,
-					   const LoadError *err);
+extern bool worker_reject(Worker *worker, uint32_t row, bool excusable,
+						  const LoadError *err);
 
 /*
  * Wait until all earlier batches have had this turn.  Fails if one of them
- * failed.  The turn lasts until job_end_turn, or else until process returns;
+ * failed.  The turn lasts until worker_end_turn, or else until process returns;
  * TURN_OUTPUT always lasts that long.
  */
-extern bool job_await_turn(Job *job, Turn turn, LoadError *err);
-extern void job_end_turn(Job *job, Turn turn);
+extern bool worker_await_turn(Worker *worker, Turn turn, LoadError *err);
+extern void worker_end_turn(Worker *worker, Turn turn);
 
 #endif

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/vector.h"
 #include "loader/display/progress.h"
 
 #define CHARACTER_NOT_IN_REPERTOIRE "22021"
@@ -21,7 +22,7 @@ struct Input
 	Connection *leader;
 	ReaderOptions options;
 	Reader *reader;
-	Pool owned;
+	Allocations owned;
 
 	pthread_mutex_t lock;
 	Connection *converter; /* opened when first needed */
@@ -87,7 +88,8 @@ get_setting(Input *input, const char *name)
 	const char *value =
 		PQparameterStatus(connection_handle(input->leader), name);
 
-	return pool_add(&input->owned, memory_strdup(value != NULL ? value : ""));
+	return allocations_add(&input->owned,
+						   memory_strdup(value != NULL ? value : ""));
 }
 
 /* An option's text is in the client encoding, as it would be in SQL. */
@@ -104,7 +106,7 @@ convert_marker(Input *input, const char *client_encoding, const char **marker,
 				err) != CONVERT_OK)
 		return false;
 	buffer_append_byte(&converted, '\0');
-	*marker = pool_add(&input->owned, converted.data);
+	*marker = allocations_add(&input->owned, converted.data);
 	return true;
 }
 
@@ -112,8 +114,8 @@ static bool
 convert_markers(Input *input, const char *client_encoding, LoadError *err)
 {
 	Dialect *dialect = &input->options.dialect;
-	const char **nulls =
-		pool_add(&input->owned, memory_alloc(dialect->nnulls, sizeof(char *)));
+	const char **nulls = allocations_add(
+		&input->owned, memory_alloc(dialect->nnulls, sizeof(char *)));
 
 	for (int i = 0; i < dialect->nnulls; i++)
 	{
@@ -190,7 +192,7 @@ input_close(Input *input)
 		return;
 	reader_free(input->reader);
 	connection_close(input->converter);
-	pool_free(&input->owned);
+	allocations_free(&input->owned);
 	pthread_mutex_destroy(&input->lock);
 	free(input);
 }

@@ -9,9 +9,12 @@
 #include <stdlib.h>
 
 #include "base/similar.h"
+#include "base/vector.h"
 
 #define SPACES " \t\r\n"
 #define IGNORED_FIELD (-1)
+
+typedef VECTOR(int) ColumnList;
 
 /* Read one name into "name", with a NUL.  Returns what follows it, or NULL. */
 static const char *
@@ -60,7 +63,7 @@ report_unknown(const Table *table, const char *name, LoadError *err)
 }
 
 static bool
-find_column(const Table *table, const char *name, const Buffer *earlier,
+find_column(const Table *table, const char *name, const ColumnList *earlier,
 			int *column, LoadError *err)
 {
 	for (*column = 0; *column < table->ncolumns; (*column)++)
@@ -73,8 +76,8 @@ find_column(const Table *table, const char *name, const Buffer *earlier,
 		return error_set(err, "cannot load column \"%s\", which is generated",
 						 name);
 
-	for (size_t i = 0; i < earlier->len / sizeof(int); i++)
-		if (((const int *) earlier->data)[i] == *column)
+	for (size_t i = 0; i < earlier->count; i++)
+		if (earlier->items[i] == *column)
 			return error_set_usage(err, "column \"%s\" is listed twice", name);
 	return true;
 }
@@ -82,7 +85,7 @@ find_column(const Table *table, const char *name, const Buffer *earlier,
 /* Append an int for each name.  Only --columns may have "-". */
 static bool
 resolve_list(const Table *table, const char *option, const char *list,
-			 Buffer *columns, LoadError *err)
+			 ColumnList *columns, LoadError *err)
 {
 	Buffer name = {0};
 	const char *next = list;
@@ -100,7 +103,7 @@ resolve_list(const Table *table, const char *option, const char *list,
 		else if (quoted || strcmp(name.data, "-") != 0 ||
 				 strcmp(option, "--columns") != 0)
 			ok = find_column(table, name.data, columns, &column, err);
-		buffer_append(columns, &column, sizeof(column));
+		vector_push(columns, column);
 	} while (ok && next != NULL && *next++ == ',');
 	buffer_free(&name);
 	return ok;
@@ -109,44 +112,43 @@ resolve_list(const Table *table, const char *option, const char *list,
 static bool
 resolve_forced(Table *table, const char *list, bool to_null, LoadError *err)
 {
-	Buffer columns = {0};
+	ColumnList columns = {0};
 	bool ok = true;
 
 	if (list != NULL && strcmp(list, "*") == 0)
 	{
-		if (table->listed != NULL)
-			buffer_append(&columns, table->listed,
-						  table->nlisted * sizeof(int));
+		for (int i = 0; i < table->nlisted; i++)
+			vector_push(&columns, table->listed[i]);
 		for (int i = 0; table->listed == NULL && i < table->ncolumns; i++)
 			if (table->input_columns[i].loadable)
-				buffer_append(&columns, &i, sizeof(i));
+				vector_push(&columns, i);
 	}
 	else if (list != NULL)
 		ok = resolve_list(table, to_null ? "--force-null" : "--force-not-null",
 						  list, &columns, err);
 
-	for (size_t i = 0; ok && i < columns.len / sizeof(int); i++)
+	for (size_t i = 0; ok && i < columns.count; i++)
 	{
-		int number = ((const int *) columns.data)[i];
+		int number = columns.items[i];
 
 		if (number != IGNORED_FIELD && to_null)
 			table->input_columns[number].force_null = true;
 		else if (number != IGNORED_FIELD)
 			table->input_columns[number].force_not_null = true;
 	}
-	buffer_free(&columns);
+	vector_free(&columns);
 	return ok;
 }
 
 bool
 namelist_resolve(Table *table, const Options *options, LoadError *err)
 {
-	Buffer listed = {0};
+	ColumnList listed = {0};
 	bool ok = options->columns == NULL ||
 			  resolve_list(table, "--columns", options->columns, &listed, err);
 
-	table->listed = (int *) listed.data;
-	table->nlisted = (int) (listed.len / sizeof(int));
+	table->listed = listed.items;
+	table->nlisted = (int) listed.count;
 	return ok && resolve_forced(table, options->force_null, true, err) &&
 		   resolve_forced(table, options->force_not_null, false, err);
 }

@@ -28,13 +28,13 @@
  * The buffer has room for the whole datum, so it does not move.  Each function
  * that writes takes the place to start at, and returns the next, or NULL.
  */
-typedef struct Writer
+typedef struct JsonbOutput
 {
 	JsonNode *nodes;
 	Buffer *out;
 	char *datum;
 	uint32_t nspare; /* the nodes' spare members are a stack of sorted keys */
-} Writer;
+} JsonbOutput;
 
 /* The container being written. */
 typedef struct Children
@@ -44,40 +44,41 @@ typedef struct Children
 	uint32_t count;
 } Children;
 
-static char *write_container(Writer *writer, uint32_t number, char *next);
+static char *write_container(JsonbOutput *output, uint32_t number, char *next);
 
 INLINE char *
-align(const Writer *writer, char *next)
+align(const JsonbOutput *output, char *next)
 {
 	memset(next, 0, sizeof(uint32_t));
-	return next + (size_t) (writer->datum - next) % sizeof(uint32_t);
+	return next + (size_t) (output->datum - next) % sizeof(uint32_t);
 }
 
 INLINE Children
-start_container(const Writer *writer, uint32_t header, uint32_t nchildren,
+start_container(const JsonbOutput *output, uint32_t header, uint32_t nchildren,
 				char *next)
 {
-	char *entries = align(writer, next) + sizeof(header);
+	char *entries = align(output, next) + sizeof(header);
 
 	memcpy(entries - sizeof(header), &header, sizeof(header));
 	return (Children){entries, entries + nchildren * sizeof(uint32_t), 0};
 }
 
 static char *
-write_number(const Writer *writer, const JsonNode *node, char *next)
+write_number(const JsonbOutput *output, const JsonNode *node, char *next)
 {
-	Buffer *out = writer->out;
+	Buffer *out = output->out;
 
-	out->len = (size_t) (align(writer, next) - out->data);
+	out->len = (size_t) (align(output, next) - out->data);
 	return numeric_from_text(node->bytes, node->len, -1, out)
 			   ? out->data + out->len
 			   : NULL;
 }
 
 INLINE char *
-write_child(Writer *writer, Children *children, uint32_t number, char *start)
+write_child(JsonbOutput *output, Children *children, uint32_t number,
+			char *start)
 {
-	const JsonNode *node = &writer->nodes[number];
+	const JsonNode *node = &output->nodes[number];
 	JsonKind kind = node->kind < JSON_ARRAY ? node->kind : JSON_ARRAY;
 	uint32_t entry = (uint32_t) kind << ENTRY_KIND_SHIFT;
 	char *next = start;
@@ -85,9 +86,9 @@ write_child(Writer *writer, Children *children, uint32_t number, char *start)
 	if (kind == JSON_STRING)
 		next = memory_copy_run(start, node->bytes, node->len);
 	else if (kind == JSON_NUMBER)
-		next = write_number(writer, node, start);
+		next = write_number(output, node, start);
 	else if (kind == JSON_ARRAY)
-		next = write_container(writer, number, start);
+		next = write_container(output, number, start);
 	if (next == NULL)
 		return NULL;
 
@@ -141,46 +142,46 @@ sort_keys(const JsonNode *nodes, JsonNode *keys, uint32_t count)
 }
 
 static char *
-write_object(Writer *writer, uint32_t number, char *next)
+write_object(JsonbOutput *output, uint32_t number, char *next)
 {
-	JsonNode *nodes = writer->nodes;
-	JsonNode *keys = nodes + writer->nspare;
+	JsonNode *nodes = output->nodes;
+	JsonNode *keys = nodes + output->nspare;
 	uint32_t count = nodes[number].len;
 	Children children =
-		start_container(writer, HEADER_OBJECT | count, 2 * count, next);
+		start_container(output, HEADER_OBJECT | count, 2 * count, next);
 
 	for (uint32_t i = 0, key = number + 1; i < count;
 		 i++, key = nodes[key + 1].next)
 		keys[i].spare = key;
 	next = sort_keys(nodes, keys, count) ? children.data : NULL;
 
-	writer->nspare += count;
+	output->nspare += count;
 	for (uint32_t i = 0; next != NULL && i < count; i++)
-		next = write_child(writer, &children, keys[i].spare, next);
+		next = write_child(output, &children, keys[i].spare, next);
 	for (uint32_t i = 0; next != NULL && i < count; i++)
-		next = write_child(writer, &children, keys[i].spare + 1, next);
-	writer->nspare -= count;
+		next = write_child(output, &children, keys[i].spare + 1, next);
+	output->nspare -= count;
 	return next;
 }
 
 static char *
-write_container(Writer *writer, uint32_t number, char *next)
+write_container(JsonbOutput *output, uint32_t number, char *next)
 {
-	const JsonNode *node = &writer->nodes[number];
+	const JsonNode *node = &output->nodes[number];
 	bool scalar = node->kind < JSON_ARRAY;
 	uint32_t count = scalar ? 1 : node->len;
 	Children children;
 
 	if (node->kind == JSON_OBJECT)
-		return write_object(writer, number, next);
+		return write_object(output, number, next);
 
 	children = start_container(
-		writer, HEADER_ARRAY | (scalar ? HEADER_SCALAR : 0) | count, count,
+		output, HEADER_ARRAY | (scalar ? HEADER_SCALAR : 0) | count, count,
 		next);
 	next = children.data;
 	for (number += !scalar; next != NULL && number < node->next;
-		 number = writer->nodes[number].next)
-		next = write_child(writer, &children, number, next);
+		 number = output->nodes[number].next)
+		next = write_child(output, &children, number, next);
 	return next;
 }
 
@@ -188,13 +189,13 @@ static bool
 write_datum(const JsonTree *tree, size_t text_len, Buffer *out)
 {
 	size_t room = text_len + (tree->nnodes + 1) * (size_t) NODE_OVERHEAD_BYTES;
-	Writer writer = {tree->nodes, out, buffer_reserve(out, room), 0};
+	JsonbOutput output = {tree->nodes, out, buffer_reserve(out, room), 0};
 	char *end =
-		write_container(&writer, 0, writer.datum + VARLENA_HEADER_BYTES);
+		write_container(&output, 0, output.datum + VARLENA_HEADER_BYTES);
 
 	if (end == NULL)
 		return false;
-	varlena_set_size(writer.datum, (size_t) (end - writer.datum));
+	varlena_set_size(output.datum, (size_t) (end - output.datum));
 	out->len = (size_t) (end - out->data);
 	return true;
 }

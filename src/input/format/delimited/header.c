@@ -385,8 +385,8 @@ read_names(SourceInfo *source, const Names *names, const Chunk *chunk,
 	Header header = {source,
 					 names,
 					 chunk_data(chunk),
-					 (const Field *) chunk->index.fields.data,
-					 (int) (chunk->index.fields.len / sizeof(Field)),
+					 chunk->index.fields.items,
+					 (int) chunk->index.fields.count,
 					 NULL};
 	bool ok;
 

@@ -10,7 +10,7 @@
 #include "input/lex/unquote.h"
 
 /* One field on its way. */
-typedef struct Reading
+typedef struct FieldScan
 {
 	Chunk *chunk;
 	const InputColumn *column; /* NULL if it is ignored, or in a header */
@@ -20,10 +20,10 @@ typedef struct Reading
 	Findings findings;
 	uint64_t line;
 	bool alone; /* in its row */
-} Reading;
+} FieldScan;
 
 bool
-fields_are_plain(const SourceInfo *source, bool *empty_is_null)
+markedrow_only_marks_matter(const SourceInfo *source, bool *empty_is_null)
 {
 	const Dialect *dialect = &source->public.dialect;
 	bool plain = dialect->default_marker == NULL && !dialect->decimal_comma;
@@ -45,159 +45,159 @@ fields_are_plain(const SourceInfo *source, bool *empty_is_null)
 static inline uint32_t
 count_marks(const Chunk *chunk, size_t offset, size_t len)
 {
-	const uint64_t *marks = (const uint64_t *) chunk->index.marks.data;
+	const uint64_t *marks = chunk->index.marks.items;
 	size_t end = offset + len;
 	uint32_t count = 0;
 
 	/* Callers only tell none, two and more apart. */
 	while (offset < end && count <= 2)
 	{
-		uint64_t bits = marks[offset / BLOCK_BYTES] >> (offset % BLOCK_BYTES);
+		uint64_t bits = marks[offset / STRIPE_BYTES] >> (offset % STRIPE_BYTES);
 
-		if (end - offset < BLOCK_BYTES)
+		if (end - offset < STRIPE_BYTES)
 			bits &= (UINT64_C(1) << (end - offset)) - 1;
 		for (; bits != 0 && count <= 2; bits &= bits - 1)
 			count++;
-		offset += BLOCK_BYTES - offset % BLOCK_BYTES;
+		offset += STRIPE_BYTES - offset % STRIPE_BYTES;
 	}
 	return count;
 }
 
 /* The scanner has made room for a copy of every field. */
 static char *
-place_copy(Reading *reading)
+place_copy(FieldScan *scan)
 {
-	Chunk *chunk = reading->chunk;
+	Chunk *chunk = scan->chunk;
 
-	reading->value.offset = (uint32_t) (chunk->text.len - chunk->start);
+	scan->value.offset = (uint32_t) (chunk->text.len - chunk->start);
 	return chunk->text.data + chunk->text.len;
 }
 
 /* For a field that starts and ends with a quote.  False if it is unusual. */
 static bool
-unquote_enclosed(Reading *reading, uint32_t nmarks)
+unquote_enclosed(FieldScan *scan, uint32_t nmarks)
 {
-	Chunk *chunk = reading->chunk;
+	Chunk *chunk = scan->chunk;
 	const Syntax *syntax = &chunk->source->syntax;
-	size_t start = (size_t) (reading->raw - chunk_data(chunk)) + 1;
-	size_t len = reading->raw_len - 2;
+	size_t start = (size_t) (scan->raw - chunk_data(chunk)) + 1;
+	size_t len = scan->raw_len - 2;
 
 	if (nmarks == 2)
 	{
-		reading->value = (Field){(uint32_t) start, (int32_t) len};
+		scan->value = (Field){(uint32_t) start, (int32_t) len};
 		return true;
 	}
 	if (syntax->escape != syntax->quote)
 		return false;
 	len = unquote_doubled(syntax->quote, chunk_data(chunk),
-						  (const uint64_t *) chunk->index.marks.data, start,
-						  start + len, place_copy(reading));
+						  chunk->index.marks.items, start, start + len,
+						  place_copy(scan));
 	if (len == SIZE_MAX)
 		return false;
-	reading->value.len = (int32_t) len;
+	scan->value.len = (int32_t) len;
 	chunk->text.len += len;
 	return true;
 }
 
 static void
-unquote(Reading *reading, uint32_t nmarks)
+unquote(FieldScan *scan, uint32_t nmarks)
 {
-	const Syntax *syntax = &reading->chunk->source->syntax;
-	const char *raw = reading->raw;
-	size_t len = reading->raw_len;
+	const Syntax *syntax = &scan->chunk->source->syntax;
+	const char *raw = scan->raw;
+	size_t len = scan->raw_len;
 
 	if (nmarks >= 2 && syntax->quote != '\0' && raw[0] == syntax->quote &&
-		raw[len - 1] == syntax->quote && unquote_enclosed(reading, nmarks))
+		raw[len - 1] == syntax->quote && unquote_enclosed(scan, nmarks))
 	{
-		reading->findings.quoted = true;
+		scan->findings.quoted = true;
 		return;
 	}
 	if (syntax->text_escapes)
-		len = unquote_text(raw, len, place_copy(reading), &reading->findings);
+		len = unquote_text(raw, len, place_copy(scan), &scan->findings);
 	else
-		len = unquote_csv(syntax, raw, len, place_copy(reading),
-						  &reading->findings);
-	reading->value.len = (int32_t) len;
-	reading->chunk->text.len += len;
-	reading->raw_len -= reading->findings.ends_in_backslash;
+		len = unquote_csv(syntax, raw, len, place_copy(scan), &scan->findings);
+	scan->value.len = (int32_t) len;
+	scan->chunk->text.len += len;
+	scan->raw_len -= scan->findings.ends_in_backslash;
 }
 
-static FieldsVerdict
-blame(const Reading *reading, FieldsVerdict verdict, LoadError *err)
+static RowVerdict
+blame(const FieldScan *scan, RowVerdict verdict, LoadError *err)
 {
-	if (reading->column != NULL)
-		error_column(err, reading->column->name);
-	error_value(err, reading->raw, reading->raw_len);
+	if (scan->column != NULL)
+		error_column(err, scan->column->name);
+	error_value(err, scan->raw, scan->raw_len);
 	return verdict;
 }
 
-FieldsVerdict
-fields_report_line_end(const SourceInfo *source, char line_end, LoadError *err)
+RowVerdict
+markedrow_report_line_end(const SourceInfo *source, char line_end,
+						  LoadError *err)
 {
 	error_set_malformed(err, "%s %s found in data",
 						source->syntax.text_escapes ? "literal" : "unquoted",
 						line_end == '\r' ? "carriage return" : "newline");
 	if (!source->detected && (source->public.nfields > 1 || line_end == '\n'))
 		error_hint(err, "Without --format, a file may mix its line ends.");
-	return FIELDS_BAD;
+	return VERDICT_BAD;
 }
 
-static FieldsVerdict
-judge_findings(const Reading *reading, LoadError *err)
+static RowVerdict
+judge_findings(const FieldScan *scan, LoadError *err)
 {
-	const SourceInfo *source = reading->chunk->source;
-	const Findings *findings = &reading->findings;
+	const SourceInfo *source = scan->chunk->source;
+	const Findings *findings = &scan->findings;
 
 	if (findings->stray_quote && source->detected)
 	{
 		error_set(err, "quote in the middle of an unquoted field");
-		hint_on_quotes(source, reading->raw, reading->raw_len, err);
-		return blame(reading, FIELDS_MISREAD, err);
+		hint_on_quotes(source, scan->raw, scan->raw_len, err);
+		return blame(scan, VERDICT_MISREAD, err);
 	}
 	if (source->detected &&
 		!tabs_check_field(source,
-						  &(MarkedField){{reading->raw, reading->raw_len},
-										 reading->line,
+						  &(MarkedField){{scan->raw, scan->raw_len},
+										 scan->line,
 										 findings->quoted,
-										 reading->column,
-										 reading->alone},
+										 scan->column,
+										 scan->alone},
 						  err))
-		return blame(reading, FIELDS_MISREAD, err);
+		return blame(scan, VERDICT_MISREAD, err);
 	if (findings->marker != NULL)
 	{
 		error_set_malformed(err, "end-of-copy marker is not alone on its line");
-		return blame(reading, FIELDS_MISREAD, err);
+		return blame(scan, VERDICT_MISREAD, err);
 	}
 	if (findings->short_hex_at_end && hex_value(source->syntax.delimiter) >= 0)
 	{
 		error_set(err, "cannot tell the delimiter from a hexadecimal digit");
-		return blame(reading, FIELDS_MISREAD, err);
+		return blame(scan, VERDICT_MISREAD, err);
 	}
 	if (findings->line_end == '\0')
-		return FIELDS_GOOD;
-	return fields_report_line_end(source, findings->line_end, err);
+		return VERDICT_GOOD;
+	return markedrow_report_line_end(source, findings->line_end, err);
 }
 
-static FieldsVerdict
-verify_escapes(const Reading *reading, LoadError *err)
+static RowVerdict
+verify_escapes(const FieldScan *scan, LoadError *err)
 {
-	Chunk *chunk = reading->chunk;
-	ConvertResult result = recoder_run(
-		chunk->source->verifier, chunk_data(chunk) + reading->value.offset,
-		(size_t) reading->value.len, NULL, err);
+	Chunk *chunk = scan->chunk;
+	ConvertResult result = recoder_run(chunk->source->verifier,
+									   chunk_data(chunk) + scan->value.offset,
+									   (size_t) scan->value.len, NULL, err);
 
 	chunk->public.ascii = false;
 	if (result == CONVERT_INVALID)
-		return blame(reading, FIELDS_BAD, err);
-	return result == CONVERT_OK ? FIELDS_GOOD : FIELDS_UNCONVERTED;
+		return blame(scan, VERDICT_BAD, err);
+	return result == CONVERT_OK ? VERDICT_GOOD : VERDICT_UNCONVERTED;
 }
 
-static FieldsVerdict
-replace_decimal_comma(Reading *reading, LoadError *err)
+static RowVerdict
+replace_decimal_comma(FieldScan *scan, LoadError *err)
 {
-	Chunk *chunk = reading->chunk;
-	size_t len = (size_t) reading->value.len;
-	char *bytes = chunk_data(chunk) + reading->value.offset;
+	Chunk *chunk = scan->chunk;
+	size_t len = (size_t) scan->value.len;
+	char *bytes = chunk_data(chunk) + scan->value.offset;
 	char *comma = memchr(bytes, ',', len);
 
 	if (memchr(bytes, '.', len) != NULL)
@@ -205,89 +205,87 @@ replace_decimal_comma(Reading *reading, LoadError *err)
 		error_set(err,
 				  "number has a period, although --decimal-comma was given");
 		hint_on_number(chunk->source, COLUMN_DECIMAL, bytes, len, err);
-		return blame(reading, FIELDS_BAD, err);
+		return blame(scan, VERDICT_BAD, err);
 	}
 	if (comma == NULL)
-		return FIELDS_GOOD;
+		return VERDICT_GOOD;
 
 	/* The row's own text stays as it is, for the reject file. */
-	if (reading->value.offset < chunk->len)
+	if (scan->value.offset < chunk->len)
 	{
-		comma =
-			(char *) memcpy(place_copy(reading), bytes, len) + (comma - bytes);
+		comma = (char *) memcpy(place_copy(scan), bytes, len) + (comma - bytes);
 		chunk->text.len += len;
 	}
 	*comma = '.';
-	return FIELDS_GOOD;
+	return VERDICT_GOOD;
 }
 
 static inline bool
-is_null(const Reading *reading)
+is_null(const FieldScan *scan)
 {
-	const Dialect *dialect = &reading->chunk->source->public.dialect;
-	const InputColumn *column = reading->column;
+	const Dialect *dialect = &scan->chunk->source->public.dialect;
+	const InputColumn *column = scan->column;
 
-	if (!reading->findings.quoted)
-		return dialect_is_null(dialect, reading->raw, reading->raw_len) &&
+	if (!scan->findings.quoted)
+		return dialect_is_null(dialect, scan->raw, scan->raw_len) &&
 			   (column == NULL || !column->force_not_null);
 	return column != NULL && column->force_null &&
 		   dialect_is_null(dialect,
-						   chunk_data(reading->chunk) + reading->value.offset,
-						   (size_t) reading->value.len);
+						   chunk_data(scan->chunk) + scan->value.offset,
+						   (size_t) scan->value.len);
 }
 
-static inline FieldsVerdict
-interpret(Reading *reading, LoadError *err)
+static inline RowVerdict
+interpret(FieldScan *scan, LoadError *err)
 {
-	const Dialect *dialect = &reading->chunk->source->public.dialect;
-	const InputColumn *column = reading->column;
+	const Dialect *dialect = &scan->chunk->source->public.dialect;
+	const InputColumn *column = scan->column;
 
-	if (is_null(reading))
-		reading->value.len = FIELD_NULL;
+	if (is_null(scan))
+		scan->value.len = FIELD_NULL;
 	else if (column == NULL)
-		return FIELDS_GOOD;
+		return VERDICT_GOOD;
 	else if (dialect->default_marker != NULL &&
-			 bytes_equal(reading->raw, reading->raw_len,
-						 dialect->default_marker))
+			 bytes_equal(scan->raw, scan->raw_len, dialect->default_marker))
 	{
-		reading->value.len = FIELD_DEFAULT;
+		scan->value.len = FIELD_DEFAULT;
 		if (column->has_default)
-			return FIELDS_GOOD;
+			return VERDICT_GOOD;
 		error_set_malformed(err, "unexpected default marker in COPY data");
 		error_detail(err, "The column has no default value.");
-		return blame(reading, FIELDS_BAD, err);
+		return blame(scan, VERDICT_BAD, err);
 	}
-	else if (reading->findings.made_high_byte)
-		return verify_escapes(reading, err);
+	else if (scan->findings.made_high_byte)
+		return verify_escapes(scan, err);
 	else if (dialect->decimal_comma && column->kind == COLUMN_DECIMAL)
-		return replace_decimal_comma(reading, err);
-	return FIELDS_GOOD;
+		return replace_decimal_comma(scan, err);
+	return VERDICT_GOOD;
 }
 
-static FieldsVerdict
+static RowVerdict
 read_field(Chunk *chunk, const InputColumn *column, Field *field, uint32_t line,
 		   bool alone, LoadError *err)
 {
 	size_t len = field->len > 0 ? (size_t) field->len : 0;
-	Reading reading = {chunk,
-					   column,
-					   chunk_data(chunk) + field->offset,
-					   len,
-					   {field->offset, (int32_t) len},
-					   {0},
-					   chunk->public.first_line + line,
-					   alone};
+	FieldScan scan = {chunk,
+					  column,
+					  chunk_data(chunk) + field->offset,
+					  len,
+					  {field->offset, (int32_t) len},
+					  {0},
+					  chunk->public.first_line + line,
+					  alone};
 	uint32_t nmarks = count_marks(chunk, field->offset, len);
-	FieldsVerdict verdict = FIELDS_GOOD;
+	RowVerdict verdict = VERDICT_GOOD;
 
 	if (nmarks > 0)
 	{
-		unquote(&reading, nmarks);
-		verdict = judge_findings(&reading, err);
+		unquote(&scan, nmarks);
+		verdict = judge_findings(&scan, err);
 	}
-	if (verdict == FIELDS_GOOD)
-		verdict = interpret(&reading, err);
-	*field = reading.value;
+	if (verdict == VERDICT_GOOD)
+		verdict = interpret(&scan, err);
+	*field = scan.value;
 	return verdict;
 }
 
@@ -296,15 +294,15 @@ static inline uint32_t
 skip_unmarked(const Chunk *chunk, const Field *fields, uint32_t first,
 			  uint32_t nfields)
 {
-	const uint64_t *marks = (const uint64_t *) chunk->index.marks.data;
+	const uint64_t *marks = chunk->index.marks.items;
 	const Field *last = &fields[nfields - 1];
 	size_t end = last->offset + (last->len > 0 ? (size_t) last->len : 0);
 	size_t mark = fields[first].offset;
 	uint64_t bits = 0;
 
 	while (mark < end &&
-		   (bits = marks[mark / BLOCK_BYTES] >> mark % BLOCK_BYTES) == 0)
-		mark += BLOCK_BYTES - mark % BLOCK_BYTES;
+		   (bits = marks[mark / STRIPE_BYTES] >> mark % STRIPE_BYTES) == 0)
+		mark += STRIPE_BYTES - mark % STRIPE_BYTES;
 	if (bits == 0 || (mark += (size_t) __builtin_ctzll(bits)) >= end)
 		return nfields;
 	while (first + 1 < nfields && fields[first + 1].offset <= mark)
@@ -312,20 +310,20 @@ skip_unmarked(const Chunk *chunk, const Field *fields, uint32_t first,
 	return first;
 }
 
-FieldsVerdict
-fields_read(Chunk *chunk, Field *fields, uint32_t nfields, uint32_t line,
-			FieldsMode mode, LoadError *err)
+RowVerdict
+markedrow_read(Chunk *chunk, Field *fields, uint32_t nfields, uint32_t line,
+			   FieldChoice mode, LoadError *err)
 {
 	const SourceInfo *source = chunk->source;
 	uint32_t nmapped =
 		mode == FIELDS_HEADER ? 0 : (uint32_t) source->public.nfields;
-	FieldsVerdict worst = FIELDS_GOOD;
+	RowVerdict worst = VERDICT_GOOD;
 	LoadError later;
 
 	/* A bad field must not hide a later one that shows a misreading. */
-	for (uint32_t i = 0; i < nfields && worst <= FIELDS_BAD; i++)
+	for (uint32_t i = 0; i < nfields && worst <= VERDICT_BAD; i++)
 	{
-		FieldsVerdict verdict;
+		RowVerdict verdict;
 
 		if (mode == FIELDS_MARKED &&
 			(i = skip_unmarked(chunk, fields, i, nfields)) == nfields)

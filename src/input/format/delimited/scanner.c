@@ -54,9 +54,9 @@ prepare(Chunk *chunk, bool empty_is_null, LoadError *err)
 static bool
 is_marked(const Chunk *chunk, uint32_t offset)
 {
-	const uint64_t *marks = (const uint64_t *) chunk->index.marks.data;
+	const uint64_t *marks = chunk->index.marks.items;
 
-	return marks[offset / BLOCK_BYTES] >> (offset % BLOCK_BYTES) & 1;
+	return marks[offset / STRIPE_BYTES] >> (offset % STRIPE_BYTES) & 1;
 }
 
 static void
@@ -156,9 +156,10 @@ static int
 find_invalid_span(Scan *scan, const Row *row)
 {
 	const Chunk *chunk = scan->chunk;
-	const InvalidSpan *spans = (const InvalidSpan *) chunk->invalid_spans.data;
+	const InvalidSpan *spans = chunk->invalid_spans.items;
 
-	for (; scan->next_invalid < chunk->invalid.count; scan->next_invalid++)
+	for (; scan->next_invalid < badrows_count(&chunk->invalid);
+		 scan->next_invalid++)
 	{
 		const InvalidSpan *span = &spans[scan->next_invalid];
 
@@ -168,20 +169,20 @@ find_invalid_span(Scan *scan, const Row *row)
 	return -1;
 }
 
-static FieldsVerdict
+static RowVerdict
 read_fields(Scan *scan, const Found *found, LoadError *err)
 {
 	Chunk *chunk = scan->chunk;
 	const Syntax *syntax = &chunk->source->syntax;
 	int invalid = find_invalid_span(scan, found->row);
 	Field last = found->fields[found->nfields - 1]; /* as it is written */
-	FieldsVerdict verdict = FIELDS_GOOD;
+	RowVerdict verdict = VERDICT_GOOD;
 
 	if (found->nmarks > 0 || !scan->plain)
-		verdict =
-			fields_read(chunk, found->fields, found->nfields, found->row->line,
-						scan->plain ? FIELDS_MARKED : FIELDS_ALL, err);
-	if (verdict > FIELDS_BAD)
+		verdict = markedrow_read(chunk, found->fields, found->nfields,
+								 found->row->line,
+								 scan->plain ? FIELDS_MARKED : FIELDS_ALL, err);
+	if (verdict > VERDICT_BAD)
 		return verdict;
 
 	/* Skipping this row would skip all the rest of the file. */
@@ -190,15 +191,15 @@ read_fields(Scan *scan, const Found *found, LoadError *err)
 		error_set_malformed(err, "unterminated CSV quoted field");
 		hint_on_quotes(chunk->source, chunk_data(chunk) + last.offset,
 					   (size_t) last.len, err);
-		return FIELDS_MISREAD;
+		return VERDICT_MISREAD;
 	}
 	if (invalid >= 0)
 	{
 		badrows_get(&chunk->invalid, (uint32_t) invalid, err);
-		return FIELDS_BAD;
+		return VERDICT_BAD;
 	}
 	if (syntax->line_ends == ENDS_STRICT_CRLF && !found->open && !found->had_cr)
-		return fields_report_line_end(chunk->source, '\n', err);
+		return markedrow_report_line_end(chunk->source, '\n', err);
 	return verdict;
 }
 
@@ -221,7 +222,7 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 	Chunk *chunk = scan->chunk;
 	bool right_count;
 	Repeat repeat;
-	FieldsVerdict verdict;
+	RowVerdict verdict;
 
 	strip_cr(scan, found);
 	if (chunk->source->syntax.line_ends == ENDS_ANY &&
@@ -240,10 +241,10 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 	}
 	right_count = has_right_count(chunk->source, found);
 	verdict = read_fields(scan, found, err);
-	if (verdict == FIELDS_UNCONVERTED)
+	if (verdict == VERDICT_UNCONVERTED)
 		return -1;
-	if (verdict != FIELDS_GOOD)
-		chunk_reject(chunk, found->row, verdict == FIELDS_BAD, err);
+	if (verdict != VERDICT_GOOD)
+		chunk_reject(chunk, found->row, verdict == VERDICT_BAD, err);
 	else if (!right_count)
 		scanner_reject_count(chunk, found->row, found->nfields);
 	return 1;
@@ -253,9 +254,9 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 static void
 restore_invalid_rows(Chunk *chunk)
 {
-	const InvalidSpan *spans = (const InvalidSpan *) chunk->invalid_spans.data;
+	const InvalidSpan *spans = chunk->invalid_spans.items;
 
-	for (uint32_t i = 0; i < chunk->invalid.count; i++)
+	for (uint32_t i = 0; i < badrows_count(&chunk->invalid); i++)
 		memcpy(chunk_data(chunk) + spans[i].offset,
 			   chunk->raw.data + spans[i].raw_offset, spans[i].len);
 }
@@ -265,14 +266,14 @@ make_rows(Scan *scan, LoadError *err)
 {
 	Chunk *chunk = scan->chunk;
 	const SourceInfo *source = chunk->source;
-	const RowTally *tallies = (const RowTally *) chunk->index.tallies.data;
-	size_t ntallies = chunk->index.tallies.len / sizeof(RowTally);
-	Field *fields = (Field *) chunk->index.fields.data;
-	Row *row = (Row *) buffer_reserve(&chunk->rows, ntallies * sizeof(Row));
+	const RowTally *tallies = chunk->index.tallies.items;
+	size_t ntallies = chunk->index.tallies.count;
+	Field *fields = chunk->index.fields.items;
+	Row *row = vector_reserve(&chunk->rows, ntallies);
 	RowTally before = {0};
 
 	/* No row has zero fields, so that count sends them all the long way. */
-	bool shortcut = scan->plain && chunk->invalid.count == 0 &&
+	bool shortcut = scan->plain && badrows_count(&chunk->invalid) == 0 &&
 					source->syntax.line_ends != ENDS_STRICT_CRLF &&
 					!source->public.dialect.trailing_delimiter;
 	uint32_t usual = shortcut ? (uint32_t) source->public.nfields : 0;
@@ -306,7 +307,7 @@ make_rows(Scan *scan, LoadError *err)
 		}
 		row += kept;
 	}
-	chunk->rows.len = (size_t) ((char *) row - chunk->rows.data);
+	chunk->rows.count = (size_t) (row - chunk->rows.items);
 	return true;
 }
 
@@ -315,7 +316,8 @@ scanner_scan(Chunk *chunk, LoadError *err)
 {
 	Scan scan = {.chunk = chunk};
 
-	scan.plain = fields_are_plain(chunk->source, &scan.empty_is_null);
+	scan.plain =
+		markedrow_only_marks_matter(chunk->source, &scan.empty_is_null);
 	if (!prepare(chunk, scan.empty_is_null, err) || !make_rows(&scan, err))
 		return false;
 	restore_invalid_rows(chunk);
@@ -327,18 +329,18 @@ bool
 scanner_scan_header(Chunk *chunk, bool names, LoadError *err)
 {
 	SourceInfo *source = chunk->source;
-	Buffer *fields = &chunk->index.fields;
+	FieldVector *fields = &chunk->index.fields;
 	Field empty = {0, 0};
 
 	if (!prepare(chunk, false, err))
 		return false;
-	if (chunk->invalid.count > 0)
+	if (badrows_count(&chunk->invalid) > 0)
 	{
 		badrows_get(&chunk->invalid, 0, err);
 		return false;
 	}
-	if (fields->len == 0)
-		buffer_append(fields, &empty, sizeof(empty));
+	if (fields->count == 0)
+		vector_push(fields, empty);
 
 	if (chunk->index.in_quotes && (names || source->detected))
 		return error_set_malformed(err, "unterminated CSV quoted field");
@@ -350,7 +352,6 @@ scanner_scan_header(Chunk *chunk, bool names, LoadError *err)
 	/* A header that is skipped matters only for where it ends. */
 	if (!names && !source->detected && !source->syntax.text_escapes)
 		return true;
-	return fields_read(chunk, (Field *) fields->data,
-					   (uint32_t) (fields->len / sizeof(Field)), 0,
-					   FIELDS_HEADER, err) == FIELDS_GOOD;
+	return markedrow_read(chunk, fields->items, (uint32_t) fields->count, 0,
+						  FIELDS_HEADER, err) == VERDICT_GOOD;
 }

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/field.h"
-#include "input/lex/dialect.h"
+#include "input/chunk/dialect.h"
 
 /* One file, as its start showed it to be.  Lives as long as the reader. */
 typedef struct Source

@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-#include "input/lex/dialect.h"
+#include "input/chunk/dialect.h"
 
 typedef enum Method
 {

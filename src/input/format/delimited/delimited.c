@@ -2,7 +2,7 @@
  * dialect.c
  *	  COPY's defaults for each format, and its rules for combining options.
  */
-#include "input/lex/dialect.h"
+#include "input/chunk/dialect.h"
 
 #include <string.h>
 

@@ -27,4 +27,12 @@ typedef struct Field
 
 #define FIELD_SLACK 64
 
+/* Which of a type's functions would read a field's bytes. */
+typedef enum ValueForm
+{
+	FORM_TEXT,	 /* its input function */
+	FORM_BINARY, /* its receive function */
+	NUM_VALUE_FORMS
+} ValueForm;
+
 #endif

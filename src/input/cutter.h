@@ -8,26 +8,18 @@
 #ifndef BULKFILL_CUTTER_H
 #define BULKFILL_CUTTER_H
 
-#include "input/format/binary.h"
-#include "input/lex/survey.h"
-
-/* The server's limit on a line, and so the most that --max-row-size allows. */
-#define ROW_MAX_BYTES ((size_t) 1024 * 1024 * 1024)
+#include "input/chunk/source.h"
 
 typedef struct Cutter
 {
 	const SourceInfo *source;
-	size_t max_row_bytes;
-	Lexer lexer;
-	Framer framer;
-	bool ended; /* no further slice matters */
+	void *framing; /* the format's */
+	bool ended;	   /* no further slice matters */
 
 	/* What has come since the last cut. */
 	size_t rest_bytes;
 	uint64_t rest_first_line;
 	uint64_t rest_nlines;
-	bool rest_has_data; /* more than delimiters and line ends */
-	bool rest_has_delimiter;
 } Cutter;
 
 /* A chunk: bytes from earlier slices, and then the start of this one. */
@@ -38,22 +30,17 @@ typedef struct Cut
 	uint64_t first_line;
 } Cut;
 
-extern Cutter cutter_make(const SourceInfo *source, size_t max_row_bytes);
+extern Cutter cutter_make(const SourceInfo *source);
+extern void cutter_free(Cutter *cutter);
 
-/* This step need not wait for the slices before. */
-extern Survey cutter_survey(const SourceInfo *source, const char *slice,
-							size_t len);
+/* Survey the bytes.  This step need not wait for the slices before. */
+extern Slice cutter_survey(const SourceInfo *source, const char *data,
+						   size_t len, bool is_last);
 
 /* The chunk is empty if the slice ends no row. */
-extern Cut cutter_cut(Cutter *cutter, const char *slice, size_t len,
-					  Survey survey, bool is_last);
+extern Cut cutter_cut(Cutter *cutter, const Slice *slice);
 
 /* After each cut: is what follows it still on its way to being a row? */
 extern bool cutter_check(const Cutter *cutter, bool was_last, LoadError *err);
-
-/* For a row that has passed the limit.  Returns false. */
-extern bool cutter_report_long_row(const SourceInfo *source, uint64_t line,
-								   size_t limit, bool in_quotes,
-								   LoadError *err);
 
 #endif

@@ -26,7 +26,9 @@ void
 feed_free(Feed *feed)
 {
 	stream_close(feed->open.stream);
+	buffer_free(&feed->open.omissions);
 	buffer_free(&feed->open.description);
+	cutter_free(&feed->cutter);
 	buffer_free(&feed->rest);
 	pthread_mutex_destroy(&feed->lock);
 	pthread_cond_destroy(&feed->turn_came);
@@ -36,15 +38,15 @@ feed_free(Feed *feed)
 bool
 feed_open(Feed *feed, const InputTools *tools, LoadError *err)
 {
-	if (!preamble_read(feed->source, tools, &feed->abandoned, &feed->open, err))
+	if (!opening_read(feed->source, tools, &feed->abandoned, &feed->open, err))
 		return false;
 	if (open_file_is_plain(&feed->open))
 		file_seek(feed->open.file, feed->open.stream->ntaken);
 
 	/* The cutter notices only rows that reach past a slice. */
-	if (feed->slice_bytes > feed->open.max_row_bytes)
-		feed->slice_bytes = feed->open.max_row_bytes;
-	feed->cutter = cutter_make(feed->source, feed->open.max_row_bytes);
+	if (feed->slice_bytes > feed->source->max_row_bytes)
+		feed->slice_bytes = feed->source->max_row_bytes;
+	feed->cutter = cutter_make(feed->source);
 	return true;
 }
 
@@ -63,18 +65,17 @@ feed_is_last_slice(const Feed *feed, uint64_t slice)
 
 /* In the slice's turn.  file_offset is how far the file has been read. */
 static FeedResult
-cut_slice(Feed *feed, Chunk *chunk, Survey survey, bool is_last,
-		  uint64_t file_offset, Cut *cut, LoadError *err)
+cut_slice(Feed *feed, Chunk *chunk, const Slice *slice, uint64_t file_offset,
+		  Cut *cut, LoadError *err)
 {
-	*cut = cutter_cut(&feed->cutter, chunk_data(chunk), chunk->len, survey,
-					  is_last);
+	*cut = cutter_cut(&feed->cutter, slice);
 	chunk->public.first_line = cut->first_line;
 	chunk->public.file_bytes = file_offset - feed->ncounted;
 	feed->ncounted = file_offset;
 
-	if (!cutter_check(&feed->cutter, is_last, err))
+	if (!cutter_check(&feed->cutter, slice->is_last, err))
 		return FEED_FAILED_AFTER;
-	return is_last || feed->cutter.ended ? FEED_LAST : FEED_MORE;
+	return slice->is_last || feed->cutter.ended ? FEED_LAST : FEED_MORE;
 }
 
 static void
@@ -109,13 +110,13 @@ take_plain(Feed *feed, uint64_t slice, Chunk *chunk, LoadError *err)
 		len, err);
 	FeedResult result = FEED_LAST;
 	Cut cut = {0};
-	Survey survey =
-		cutter_survey(feed->source, chunk_data(chunk), was_read ? len : 0);
+	Slice surveyed = cutter_survey(feed->source, chunk_data(chunk),
+								   was_read ? len : 0, is_last);
 
 	await_turn(feed, slice);
 	if (!feed->failed && !feed->cutter.ended)
-		result = was_read ? cut_slice(feed, chunk, survey, is_last,
-									  offset + len, &cut, err)
+		result = was_read ? cut_slice(feed, chunk, &surveyed, offset + len,
+									  &cut, err)
 						  : FEED_FAILED;
 	feed->failed |= result >= FEED_FAILED;
 	pass_turn(feed);
@@ -132,20 +133,20 @@ static FeedResult
 take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 {
 	Stream *stream = feed->open.stream;
-	char *slice =
+	char *data =
 		chunk_reset(chunk, feed->source, HEADROOM_BYTES, feed->slice_bytes);
-	ssize_t len = stream_read(stream, slice, feed->slice_bytes, err);
+	ssize_t len = stream_read(stream, data, feed->slice_bytes, err);
 	Buffer *rest = &feed->rest;
 	FeedResult result;
+	Slice slice;
 	Cut cut;
 
 	if (len == STREAM_FAILED)
 		return FEED_FAILED;
 	chunk->len = (size_t) len;
-	result =
-		cut_slice(feed, chunk, cutter_survey(feed->source, slice, chunk->len),
-				  stream->at_end && stream_view(stream).len == 0,
-				  feed->open.file->nread, &cut, err);
+	slice = cutter_survey(feed->source, data, chunk->len,
+						  stream->at_end && stream_view(stream).len == 0);
+	result = cut_slice(feed, chunk, &slice, feed->open.file->nread, &cut, err);
 
 	if (cut.earlier_bytes > 0)
 	{

@@ -8,6 +8,7 @@
 #ifndef BULKFILL_FEED_H
 #define BULKFILL_FEED_H
 
+#include "input/chunk/chunk.h"
 #include "input/cutter.h"
 #include "input/opening.h"
 

@@ -11,9 +11,8 @@
 
 #include "input/chunk/doubts.h"
 #include "input/columns/dates.h"
+#include "input/columns/names.h"
 #include "input/feed.h"
-#include "input/format/delimited/header.h"
-#include "input/format/delimited/scanner.h"
 
 /* An unordered position is a file's index above its slice's number. */
 #define SLICE_BITS 40
@@ -109,10 +108,12 @@ reader_create(const ReaderOptions *options, LoadError *err)
 	reader->options = *options;
 	options = &reader->options;
 	reader->tools =
-		(InputTools){names_create(options), doubts_create(),
+		(InputTools){names_create(options),
+					 doubts_create(),
 					 recoder_create(options, options->input_encoding),
 					 recoder_create(options, "UTF8"),
-					 recoder_create(options, options->database_encoding)};
+					 recoder_create(options, options->database_encoding),
+					 NULL};
 	reader->sources = memory_alloc(options->nfiles, sizeof(SourceInfo *));
 	reader->feeds = memory_alloc(options->nfiles, sizeof(Feed *));
 	reader->stop_position = UINT64_MAX;
@@ -125,6 +126,7 @@ reader_create(const ReaderOptions *options, LoadError *err)
 		reader_free(reader);
 		return NULL;
 	}
+	reader->tools.first = reader->sources[0];
 	announce(reader, reader->feeds[0]);
 	reader->expected_bytes = estimate_bytes(reader, &reader->feeds[0]->open);
 	return reader;
@@ -265,9 +267,7 @@ open_claimed(Reader *reader, const Claim *claim, LoadError *err)
 {
 	Feed *feed = claim->feed;
 
-	if (!feed_open(feed, &reader->tools, err) ||
-		(feed->open.has_rows &&
-		 !header_check_absence(feed->source, reader->sources[0], err)))
+	if (!feed_open(feed, &reader->tools, err))
 		return false;
 	pthread_mutex_lock(&reader->lock);
 	announce(reader, feed);
@@ -300,16 +300,6 @@ release_claim(Reader *reader, const Claim *claim, bool exhausted)
 		reader->feeds[feed->source->public.index] = NULL;
 	pthread_mutex_unlock(&reader->lock);
 	return was_last;
-}
-
-static bool
-scan(Chunk *chunk, LoadError *err)
-{
-	if (chunk->source->public.dialect.format == FORMAT_BINARY)
-		binary_scan(chunk);
-	else if (!scanner_scan(chunk, err))
-		return false;
-	return true;
 }
 
 /*
@@ -356,7 +346,7 @@ reader_next(Reader *reader, RowBatch *batch, LoadError *err)
 		return READ_ERROR;
 	}
 
-	if (!scan(chunk, err))
+	if (!batch->source->format->scan(chunk, err))
 		return READ_ERROR;
 	if (result == FEED_FAILED_AFTER)
 		add_failed_row(chunk, &after);

@@ -13,11 +13,14 @@
 #include "base/field.h"
 #include "input/chunk/dialect.h"
 
+typedef struct Format Format;
+
 /* One file, as its start showed it to be.  Lives as long as the reader. */
 typedef struct Source
 {
 	const char *name; /* for messages; lives as long as the process */
 	int index;		  /* among the load's files, from 0 */
+	const Format *format;
 	Dialect dialect;
 
 	/* Fields in each good row; a trailing delimiter does not add one. */
@@ -66,20 +69,5 @@ extern void batch_free(RowBatch *batch);
  */
 extern bool batch_row_error(const RowBatch *batch, uint32_t row,
 							LoadError *err);
-
-/*
- * Add the row's file and line to an error.  If column is not -1, add its name
- * and its value too, and a hint if an option would make that value readable.
- * Returns whether --max-errors may excuse the error.
- */
-extern bool batch_locate_error(const RowBatch *batch, uint32_t row, int column,
-							   LoadError *err);
-
-/*
- * The same without the batch, for an error that has its line.  The value may be
- * NULL if it is not known.
- */
-extern bool source_locate_error(const Source *source, int column,
-								const char *value, size_t len, LoadError *err);
 
 #endif

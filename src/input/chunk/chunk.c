@@ -159,6 +159,55 @@ chunk_reject(Chunk *chunk, Row *row, bool excusable, LoadError *err)
 }
 
 void
+chunk_reject_count(Chunk *chunk, Row *row, uint32_t nfields)
+{
+	const SourceInfo *source = chunk->source;
+	int expected = source->public.nfields;
+	const InputColumn *missing =
+		(int) nfields < expected ? source_field_column(source, (int) nfields)
+								 : NULL;
+	LoadError err;
+
+	if (missing != NULL)
+	{
+		error_set_malformed(&err, "missing data for column \"%s\"",
+							missing->name);
+		error_column(&err, missing->name);
+	}
+	else if ((int) nfields < expected)
+		error_set_malformed(&err, "missing data for an ignored field");
+	else if ((int) nfields == expected)
+		error_set_malformed(&err, "missing delimiter at the end of the row");
+	else
+		error_set_malformed(&err, "extra data after last expected column");
+	error_detail(&err, "The row has %u field%s, where %d %s expected.", nfields,
+				 nfields == 1 ? "" : "s", expected,
+				 expected == 1 ? "was" : "were");
+
+	hint_on_count(source, chunk->public.first_line + row->line, &err);
+	chunk_reject(chunk, row, true, &err);
+}
+
+bool
+chunk_report_long_row(const SourceInfo *source, uint64_t line, bool in_quotes,
+					  LoadError *err)
+{
+	error_set(err, "row is longer than the limit of %zu bytes",
+			  source->max_row_bytes);
+	error_sqlstate(err, SQLSTATE_LIMIT_EXCEEDED);
+	if (in_quotes)
+		hint_on_quotes(source, NULL, 0, err);
+	else if (source->max_row_bytes < ROW_MAX_BYTES)
+		error_hint(err,
+				   "Give --max-row-size=1GB, which is the server's limit.");
+	if (in_quotes)
+		error_detail(
+			err,
+			"A quote in this row has not been closed within the length that --max-row-size allows.");
+	return source_place_error(source, line, err);
+}
+
+void
 chunk_publish(Chunk *chunk)
 {
 	chunk->public.data = chunk_data(chunk);

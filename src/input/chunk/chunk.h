@@ -9,6 +9,9 @@
 #include "input/chunk/source.h"
 #include "input/lex/kernel.h"
 
+/* The server's limit on a line, and so the most that --max-row-size allows. */
+#define ROW_MAX_BYTES ((size_t) 1024 * 1024 * 1024)
+
 /* Offsets are 32 bits wide, and unquoted copies follow the text. */
 #define CHUNK_MAX_BYTES ((size_t) 0x7FF00000)
 
@@ -20,7 +23,7 @@ typedef struct InvalidSpan
 	uint32_t raw_offset; /* in Chunk.raw */
 } InvalidSpan;
 
-typedef struct Chunk
+struct Chunk
 {
 	RowBatch public;
 	SourceInfo *source;
@@ -40,7 +43,7 @@ typedef struct Chunk
 	ChunkIndex index;
 	VECTOR(Row) rows;
 	BadRows bad;
-} Chunk;
+};
 
 static inline char *
 chunk_data(const Chunk *chunk)
@@ -64,6 +67,13 @@ extern bool chunk_recode(Chunk *chunk, LoadError *err);
 /* Make a row bad, for the reason in err.  Rows may be rejected in any order. */
 extern void chunk_reject(Chunk *chunk, Row *row, bool excusable,
 						 LoadError *err);
+
+/* Reject a row that has nfields where it should have the source's number. */
+extern void chunk_reject_count(Chunk *chunk, Row *row, uint32_t nfields);
+
+/* For a row that has passed the limit before it ended.  Returns false. */
+extern bool chunk_report_long_row(const SourceInfo *source, uint64_t line,
+								  bool in_quotes, LoadError *err);
 
 /* Fill in the public part, once the rows are scanned. */
 extern void chunk_publish(Chunk *chunk);

@@ -9,15 +9,15 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/error.h"
-
-typedef enum Format
+/* Each but the first has a Format; see formats.c. */
+typedef enum FormatId
 {
 	FORMAT_DETECT,
 	FORMAT_CSV,
 	FORMAT_TEXT,
-	FORMAT_BINARY
-} Format;
+	FORMAT_BINARY,
+	NUM_FORMATS
+} FormatId;
 
 typedef enum HeaderMode
 {
@@ -40,7 +40,7 @@ typedef enum DateOrder
  */
 typedef struct Dialect
 {
-	Format format;
+	FormatId format;
 	HeaderMode header;
 	char delimiter;
 	char quote;
@@ -72,8 +72,5 @@ dialect_is_null(const Dialect *dialect, const char *bytes, size_t len)
 			return true;
 	return false;
 }
-
-/* Fill in the defaults of a known format, and refuse what COPY would. */
-extern bool dialect_settle(Dialect *dialect, LoadError *err);
 
 #endif

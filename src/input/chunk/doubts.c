@@ -25,7 +25,7 @@ struct Doubts
 typedef struct Warning
 {
 	const char *text;
-	Format format; /* whose options end the text, or FORMAT_DETECT */
+	FormatId format; /* whose options end the text, or FORMAT_DETECT */
 } Warning;
 
 static const Warning warnings[NUM_DOUBTS] = {

@@ -5,6 +5,7 @@
 #include "input/chunk/hints.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 #include "base/ascii.h"
 #include "base/utf8.h"
@@ -46,7 +47,7 @@ append_delimiter(Buffer *out, char delimiter)
 }
 
 OptionText
-hint_format_options(const SourceInfo *source, Format format)
+hint_format_options(const SourceInfo *source, FormatId format)
 {
 	const Dialect *dialect = &source->public.dialect;
 	bool has_delimiters =
@@ -313,4 +314,19 @@ hint_on_encoding(const SourceInfo *source, View chunk, uint64_t line, View row,
 			err,
 			"If the file is in another encoding than %s, name that with --encoding.",
 			source->options->input_encoding);
+}
+
+bool
+hint_is_null_word(const char *value, size_t len)
+{
+	static const char *const words[] = {
+		"",		"-",	  ".",			"?",
+		"\\N",	"NA",	  "N/A",		"#N/A",
+		"NaN",	"NaT",	  "nil",		"None",
+		"NULL", "(null)", "0000-00-00", "0000-00-00 00:00:00"};
+
+	for (size_t i = 0; i < lengthof_array(words); i++)
+		if (strlen(words[i]) == len && strncasecmp(value, words[i], len) == 0)
+			return true;
+	return false;
 }

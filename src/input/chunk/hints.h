@@ -19,7 +19,8 @@ typedef struct OptionText
 } OptionText;
 
 /* --format, and all that detection found and would then have to be told. */
-extern OptionText hint_format_options(const SourceInfo *source, Format format);
+extern OptionText hint_format_options(const SourceInfo *source,
+									  FormatId format);
 
 /* --null for this string, and for those that must go on standing for a null. */
 extern OptionText hint_null_options(const SourceInfo *source, const char *value,
@@ -28,6 +29,9 @@ extern OptionText hint_null_options(const SourceInfo *source, const char *value,
 /* An option that lists columns, of which -1 is ignored; empty if too long. */
 extern OptionText hint_column_list(const SourceInfo *source, const char *option,
 								   const int *columns, int count);
+
+/* Is this how some program writes a null? */
+extern bool hint_is_null_word(const char *value, size_t len);
 
 /* Each of the rest gives err a hint, if there is one to give. */
 

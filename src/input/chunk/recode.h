@@ -5,8 +5,8 @@
 #ifndef BULKFILL_RECODE_H
 #define BULKFILL_RECODE_H
 
+#include "input/chunk/readeroptions.h"
 #include "input/lex/syntax.h"
-#include "input/reader.h"
 
 /* By the server's canonical name.  SQL_ASCII is. */
 extern bool encoding_is_single_byte(const char *encoding);

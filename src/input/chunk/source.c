@@ -89,7 +89,8 @@ source_place_error(const SourceInfo *source, uint64_t line, LoadError *err)
 {
 	err->file = source->public.name;
 	err->line = line;
-	err->line_is_row = source->public.dialect.format == FORMAT_BINARY;
+	err->line_is_row =
+		source->public.format != NULL && source->public.format->numbers_rows;
 	return false;
 }
 

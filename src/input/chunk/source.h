@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "input/chunk/format.h"
 #include "input/chunk/recode.h"
 
 /* What one date column has shown so far; see dates.c. */
@@ -53,9 +54,10 @@ typedef struct Clues
 } Clues;
 
 typedef struct Doubts Doubts;
+typedef struct Names Names;
 
 /* Only the dates change once the file's rows are being read. */
-typedef struct SourceInfo
+struct SourceInfo
 {
 	Source public;
 	const ReaderOptions *options;
@@ -63,7 +65,11 @@ typedef struct SourceInfo
 	bool detected; /* no --format was given */
 	TabEvidence tab_evidence;
 	Clues clues;
-	Doubts *doubts; /* the whole load's */
+	size_t max_row_bytes;
+
+	/* All of a load's files share these two. */
+	Doubts *doubts;
+	const Names *names;
 
 	uint64_t nlines_dropped; /* above its header, or above its rows */
 	uint64_t first_line;	 /* of its rows */
@@ -78,7 +84,7 @@ typedef struct SourceInfo
 	int ndates;
 	DateEvidence *dates;
 	atomic_bool date_order_shown; /* the session's, by any column */
-} SourceInfo;
+};
 
 extern SourceInfo *source_create(const ReaderOptions *options, int index);
 extern void source_free(SourceInfo *source);

@@ -2,11 +2,13 @@
  * locate.c
  *	  Place a refused value in the input, and say what would make it readable.
  */
+#include "input/columns/locate.h"
+
 #include <stdlib.h>
 
+#include "input/chunk/format.h"
 #include "input/chunk/hints.h"
 #include "input/columns/dates.h"
-#include "input/format/delimited/clues.h"
 
 #define SQLSTATE_VALUE_TOO_LONG "22001"
 
@@ -90,7 +92,7 @@ source_locate_error(const Source *source, int column, const char *value,
 	if (value == NULL)
 		return true;
 	error_value(err, value, len);
-	if (source->dialect.format == FORMAT_BINARY)
+	if (source->format->values != FORM_TEXT)
 		return true;
 
 	/* Skipping such rows would keep just the dates that were misread. */
@@ -98,7 +100,7 @@ source_locate_error(const Source *source, int column, const char *value,
 	if (kind == COLUMN_DATE && dates_explain_order(info, value, len, err))
 		return options->date_order_given || !info->detected;
 
-	if (clues_is_null_word(value, len))
+	if (hint_is_null_word(value, len))
 	{
 		if (kind != COLUMN_TEXT ||
 			strcmp(err->sqlstate, SQLSTATE_VALUE_TOO_LONG) == 0)

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_NAMES_H
 #define BULKFILL_NAMES_H
 
-#include "input/reader.h"
+#include "input/chunk/readeroptions.h"
 
 /* All threads may share it. */
 typedef struct Names Names;

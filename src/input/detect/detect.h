@@ -5,26 +5,18 @@
 #ifndef BULKFILL_DETECT_H
 #define BULKFILL_DETECT_H
 
-#include "input/chunk/source.h"
-#include "input/format/delimited/sample.h"
+#include "input/detect/layout.h"
 
-typedef struct Detection
-{
-	int nlines_above; /* to drop before the header, or before the rows */
-	int ntitles;
-	bool by_name;			/* the header's names choose the columns */
-	bool has_raw_backslash; /* see tabs.h */
-	bool wants_more;		/* the text holds no whole row */
-} Detection;
+/* Set the source's format if the stream starts with some format's signature. */
+extern bool detect_signature(SourceInfo *source, Stream *stream,
+							 LoadError *err);
 
-/*
- * Fill in the source's format, delimiter and header.  The text is in
- * the database's encoding.  An error's line counts from the text's start, at 0.
- */
-extern bool detect_dialect(SourceInfo *source, const Names *names, View text,
-						   bool whole, Detection *detection, LoadError *err);
+/* For text without one: fill in the source's dialect.  Nothing is taken from
+ * the stream. */
+extern bool detect_dialect(SourceInfo *source, Stream *stream,
+						   Detection *detection, LoadError *err);
 
-/* What was found, in words, or nothing for plain CSV. */
+/* Append what was found, in words, or nothing for plain CSV. */
 extern void detect_describe(const SourceInfo *source,
 							const Detection *detection, Buffer *out);
 

@@ -5,18 +5,62 @@
 #include "input/format/binary.h"
 
 #include "base/ascii.h"
-#include "input/format/delimited/scanner.h"
+#include "input/chunk/chunk.h"
 
 #define HEADER_BYTES (BINARY_SIGNATURE_BYTES + 8)
 #define COUNT_BYTES 2
 #define LENGTH_BYTES 4
 
-bool
-binary_read_header(Stream *stream, LoadError *err)
+/* Where one stretch of input has left the framing.  Zeroed at a row's start. */
+typedef struct Framer
 {
+	int32_t nfields_left;
+	uint32_t nskip; /* bytes of a field */
+	char word[4];	/* a count or a length, of which nword bytes have come */
+	uint32_t nword;
+	bool in_row;
+	bool saw_trailer;
+	const char *problem; /* past which there is no framing */
+} Framer;
+
+static const char *
+find_text_option(const Dialect *dialect)
+{
+	if (dialect->delimiter != '\0')
+		return "--delimiter";
+	if (dialect->nnulls > 0)
+		return "--null";
+	if (dialect->default_marker != NULL)
+		return "--default";
+	if (dialect->header == HEADER_SKIP || dialect->header == HEADER_MATCH)
+		return "--header";
+	if (dialect->trailing_delimiter)
+		return "--trailing-delimiter";
+	if (dialect->decimal_comma)
+		return "--decimal-comma";
+	return dialect->skip_lines > 0 ? "--skip" : NULL;
+}
+
+static bool
+settle(Dialect *dialect, LoadError *err)
+{
+	if (dialect->quote != '\0' || dialect->escape != '\0')
+		return error_set_usage(err, "--quote and --escape are for CSV only");
+	if (dialect->header == HEADER_DETECT)
+		dialect->header = HEADER_NONE;
+	return find_text_option(dialect) == NULL ||
+		   error_set_usage(err, "cannot use %s with binary input",
+						   find_text_option(dialect));
+}
+
+static bool
+read_header(SourceInfo *source, OpenFile *open, LoadError *err)
+{
+	Stream *stream = open->stream;
 	View view;
 	int32_t nskip;
 
+	(void) source;
 	if (!stream_peek(stream, HEADER_BYTES, &view, err))
 		return false;
 	if (!view_starts_with(view, BINARY_SIGNATURE, BINARY_SIGNATURE_BYTES))
@@ -91,12 +135,17 @@ take_word(Framer *framer)
 	}
 }
 
-RowEnds
-binary_find_row_ends(Framer *framer, const char *data, size_t len)
+/* Here the lines of a RowEnds are rows. */
+static SliceEnds
+find_row_ends(const SourceInfo *source, void *framing, const Slice *slice)
 {
+	Framer *framer = framing;
+	const char *data = slice->data;
+	size_t len = slice->len;
 	RowEnds ends = {0};
 	size_t offset = 0;
 
+	(void) source;
 	while (framer->problem == NULL)
 	{
 		size_t step =
@@ -122,12 +171,36 @@ binary_find_row_ends(Framer *framer, const char *data, size_t len)
 		if (framer->nword == (framer->in_row ? LENGTH_BYTES : COUNT_BYTES))
 			take_word(framer);
 	}
-	return ends;
+	return (SliceEnds){.rows = ends};
+}
+
+static bool
+check_remainder(const SourceInfo *source, const void *framing,
+				Remainder remainder, LoadError *err)
+{
+	const Framer *framer = framing;
+	const char *problem = framer->problem;
+
+	if (problem == NULL &&
+		remainder.nbytes + framer->nskip > source->max_row_bytes)
+		return chunk_report_long_row(source, remainder.first_line, false, err);
+	if (problem == NULL && remainder.input_ended && framer->in_row)
+		problem = "unexpected EOF in COPY data";
+	if (problem != NULL)
+	{
+		error_set_malformed(err, "%s", problem);
+		return source_place_error(source, remainder.first_line, err);
+	}
+	if (remainder.input_ended && !framer->saw_trailer)
+		source_warn(
+			source,
+			"the binary input has no trailer, so it may have been cut short");
+	return true;
 }
 
 /* The cutter has checked the framing, but the file may have changed since. */
-void
-binary_scan(Chunk *chunk)
+static bool
+scan(Chunk *chunk, LoadError *err)
 {
 	const char *data = chunk_data(chunk);
 	uint32_t expected = (uint32_t) chunk->source->public.nfields;
@@ -136,6 +209,7 @@ binary_scan(Chunk *chunk)
 	uint32_t nfields = 0;
 	size_t offset = 0;
 
+	(void) err;
 	vector_recycle(all_fields);
 	for (uint32_t number = 0; offset + COUNT_BYTES <= len; number++)
 	{
@@ -164,6 +238,37 @@ binary_scan(Chunk *chunk)
 		nfields += count;
 		offset = next;
 		if (count != expected)
-			scanner_reject_count(chunk, row, count);
+			chunk_reject_count(chunk, row, count);
 	}
+	return true;
 }
+
+static bool
+write_copy_options(const Source *source, Buffer *sql)
+{
+	(void) source;
+	buffer_printf(sql, "FORMAT binary");
+	return true;
+}
+
+static void
+write_copy_row(const RowBatch *batch, const Row *row, Buffer *out)
+{
+	buffer_append(out, batch->data + row->offset, row->len);
+}
+
+const Format binary_format = {
+	.name = "binary",
+	.title = "binary COPY",
+	.signature = {BINARY_SIGNATURE, BINARY_SIGNATURE_BYTES},
+	.numbers_rows = true,
+	.values = FORM_BINARY,
+	.settle = settle,
+	.read_preamble = read_header,
+	.framing_bytes = sizeof(Framer),
+	.find_row_ends = find_row_ends,
+	.check_remainder = check_remainder,
+	.scan = scan,
+	.write_copy_options = write_copy_options,
+	.write_copy_row = write_copy_row,
+};

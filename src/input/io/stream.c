@@ -102,3 +102,17 @@ stream_close(Stream *stream)
 	buffer_free(&stream->ahead);
 	free(stream);
 }
+
+size_t
+view_line_length(View text)
+{
+	for (size_t i = 0; i < text.len; i++)
+	{
+		if (text.data[i] == '\r' && i + 1 < text.len &&
+			text.data[i + 1] == '\n')
+			return i + 2;
+		if (text.data[i] == '\r' || text.data[i] == '\n')
+			return i + 1;
+	}
+	return 0;
+}

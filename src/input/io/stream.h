@@ -54,6 +54,9 @@ extern ssize_t stream_read(Stream *stream, char *out, size_t len,
 
 extern void stream_close(Stream *stream);
 
+/* The length of the first line with its LF, CRLF or CR; 0 if it has no end. */
+extern size_t view_line_length(View text);
+
 static inline bool
 view_starts_with(View view, const char *bytes, size_t len)
 {

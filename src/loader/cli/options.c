@@ -15,6 +15,7 @@
 #include "getopt_long.h"
 
 #include "base/memory.h"
+#include "input/format/formats.h"
 #include "loader/cli/help.h"
 #include "loader/target/inputsetup.h"
 
@@ -399,7 +400,8 @@ check_combination(const Options *options)
 	int nstdins = 0;
 	LoadError err;
 
-	if (dialect.format != FORMAT_DETECT && !dialect_settle(&dialect, &err))
+	if (dialect.format != FORMAT_DETECT &&
+		!formats_get(dialect.format)->settle(&dialect, &err))
 		exit_usage(err.message);
 	if (options->method == METHOD_PARALLEL_COPY && options->truncate)
 		exit_usage(

@@ -96,7 +96,7 @@ create_encoders(CopyPlan *plan)
 		plan->types[i] = (ColumnType){.oid = table->columns[i].type,
 									  .typmod = table->columns[i].typmod};
 		plan->encoders[i] =
-			encoder_create(&plan->types[i], &plan->context, false);
+			encoder_create(&plan->types[i], &plan->context, FORM_TEXT);
 	}
 	plan->format.encoders = plan->encoders;
 }

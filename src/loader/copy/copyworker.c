@@ -23,7 +23,7 @@ copyworker_free(CopyWorker *state)
 static bool
 prefers_binary(const CopyWorker *state, const Source *source)
 {
-	if (source->dialect.format == FORMAT_BINARY)
+	if (source->format->values == FORM_BINARY)
 		return true;
 	for (int i = 0; state->plan->format.encoders != NULL && i < source->nfields;
 		 i++)

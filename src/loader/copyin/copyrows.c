@@ -66,7 +66,7 @@ static bool
 write_binary(const CopyFormat *format, const RowBatch *batch,
 			 const Field *fields, Buffer *out)
 {
-	bool encoded = batch->source->dialect.format == FORMAT_BINARY;
+	bool encoded = batch->source->format->values == FORM_BINARY;
 	size_t start = out->len;
 	uint16_t count = 0;
 

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "input/columns/locate.h"
 #include "loader/copyin/copycontext.h"
 #include "loader/display/progress.h"
 #include "loader/target/blame.h"

@@ -8,6 +8,8 @@
 
 #include "base/cpu.h"
 
+#include "input/columns/locate.h"
+
 /* Defaults can make tuples far longer than their rows. */
 #define MAX_STAGED_BYTES ((size_t) 1024 * 1024)
 
@@ -217,8 +219,7 @@ prepare_builder(DirectWorker *state, const RowBatch *batch)
 	{
 		row_builder_free(state->builder);
 		state->builder = row_builder_create(
-			&plan->layout, plan->types,
-			plan->encoders[source->dialect.format == FORMAT_BINARY],
+			&plan->layout, plan->types, plan->encoders[source->format->values],
 			source->field_of_column, evaluator_supplies(state->evaluator));
 		state->source = source;
 	}

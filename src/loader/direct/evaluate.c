@@ -235,7 +235,7 @@ request_conversions(Evaluator *evaluator, const RowBatch *batch, int column,
 {
 	const Plan *plan = evaluator->plan;
 	const Encoder *encoder =
-		plan->encoders[batch->source->dialect.format == FORMAT_BINARY][column];
+		plan->encoders[batch->source->format->values][column];
 	int number = batch->source->field_of_column[column];
 
 	start_request(evaluator);
@@ -269,7 +269,7 @@ evaluator_convert(Evaluator *evaluator, const RowBatch *batch, int column,
 	const Plan *plan = evaluator->plan;
 	ColumnAnswers *answers = &evaluator->columns[column];
 	Value *values = vector_reserve(&answers->converted, batch->nrows);
-	bool binary = batch->source->dialect.format == FORMAT_BINARY;
+	bool binary = batch->source->format->values == FORM_BINARY;
 	char type[12];
 	char typmod[12];
 	Param params[5] = {TEXT_PARAM(type), TEXT_PARAM(typmod),

@@ -336,13 +336,13 @@ plan_create(Connection *leader, const Table *table, LoadError *err)
 		plan_free(plan);
 		return NULL;
 	}
-	for (int binary = 0; binary < 2; binary++)
+	for (ValueForm form = 0; form < NUM_VALUE_FORMS; form++)
 	{
-		plan->encoders[binary] =
+		plan->encoders[form] =
 			allocate(plan, plan->layout.natts, sizeof(void *));
 		for (int i = 0; i < plan->layout.natts; i++)
-			plan->encoders[binary][i] =
-				encoder_create(&plan->types[i], &plan->context, binary);
+			plan->encoders[form][i] =
+				encoder_create(&plan->types[i], &plan->context, form);
 	}
 	return plan;
 }
@@ -352,10 +352,10 @@ plan_free(Plan *plan)
 {
 	if (plan == NULL)
 		return;
-	for (int binary = 0; binary < 2; binary++)
-		for (int i = 0;
-			 plan->encoders[binary] != NULL && i < plan->layout.natts; i++)
-			encoder_free((Encoder *) plan->encoders[binary][i]);
+	for (ValueForm form = 0; form < NUM_VALUE_FORMS; form++)
+		for (int i = 0; plan->encoders[form] != NULL && i < plan->layout.natts;
+			 i++)
+			encoder_free((Encoder *) plan->encoders[form][i]);
 	PQclear(plan->answers[0]);
 	PQclear(plan->answers[1]);
 	allocations_free(&plan->owned);

@@ -47,7 +47,7 @@ typedef struct Plan
 	Layout layout;
 	ColumnType *types;
 	ColumnPlan *columns;
-	const Encoder **encoders[2]; /* for text, and for binary */
+	const Encoder **encoders[NUM_VALUE_FORMS];
 	EncodeContext context;
 
 	int nleaves;

@@ -158,7 +158,7 @@ write_row(Rejects *rejects, const RowBatch *batch, const Row *row,
 	Buffer *hex = &rejects->text;
 
 	/* A row of binary input is written as a bytea would be. */
-	if (err->line_is_row)
+	if (!batch->source->format->is_text)
 	{
 		hex->len = 0;
 		buffer_printf(hex, "\\x");

@@ -9,7 +9,6 @@
 
 #include <stdlib.h>
 
-#include "input/lex/kernel.h"
 #include "loader/copy/copyplan.h"
 #include "loader/copyin/copystream.h"
 #include "loader/copyin/trialtable.h"
@@ -99,97 +98,29 @@ verifier_free(Verifier *verifier)
 	free(verifier);
 }
 
+/* Make the statement for the rows as they were written; false if there is none.
+ */
 static bool
-copy_can_read(const Source *source)
-{
-	const Dialect *dialect = &source->dialect;
-	bool can = source->nfields > 0 && dialect->nnulls <= 1 &&
-			   !dialect->no_quote && !dialect->trailing_delimiter &&
-			   !dialect->decimal_comma && dialect->default_marker == NULL;
-
-	for (int i = 0; i < source->nfields; i++)
-		can &= source->column_of_field[i] >= 0;
-	return can && (dialect->nnulls == 0 ||
-				   kernel_get()->is_ascii(dialect->nulls[0],
-										  strlen(dialect->nulls[0])));
-}
-
-/* In escapes alone, which no setting or encoding can misread. */
-static void
-append_option(Buffer *sql, const char *name, const char *bytes, size_t len)
-{
-	buffer_printf(sql, ", %s E'", name);
-	for (size_t i = 0; i < len; i++)
-		buffer_printf(sql, "\\x%02x", (uint8_t) bytes[i]);
-	buffer_printf(sql, "'");
-}
-
-static void
-append_forced(Buffer *sql, const Table *table, bool to_null)
-{
-	int count = 0;
-
-	for (int i = 0; i < table->ncolumns; i++)
-		if (to_null ? table->input_columns[i].force_null
-					: table->input_columns[i].force_not_null)
-			buffer_printf(sql, "%s%s",
-						  count++ > 0 ? ", "
-						  : to_null	  ? ", FORCE_NULL ("
-									  : ", FORCE_NOT_NULL (",
-						  table->columns[i].quoted_name);
-	if (count > 0)
-		buffer_printf(sql, ")");
-}
-
-static void
 write_own_statement(Verifier *verifier, const Source *source)
 {
 	const Table *table = verifier->load->table;
-	const Dialect *dialect = &source->dialect;
 	Buffer *sql = &verifier->statement;
 
 	sql->len = 0;
 	buffer_printf(sql, "COPY %s (", verifier->name.data);
 	for (int i = 0; i < source->nfields; i++)
+	{
+		if (source->column_of_field[i] < 0)
+			return false;
 		buffer_printf(sql, "%s%s", i > 0 ? ", " : "",
 					  table->columns[source->column_of_field[i]].quoted_name);
-	buffer_printf(sql, ") FROM STDIN (FORMAT %s",
-				  dialect->format == FORMAT_CSV	   ? "csv"
-				  : dialect->format == FORMAT_TEXT ? "text"
-												   : "binary");
-	if (dialect->format != FORMAT_BINARY)
-	{
-		buffer_printf(sql, ", ENCODING '%s'", verifier->plan.format.encoding);
-		append_option(sql, "DELIMITER", &dialect->delimiter, 1);
-		append_option(sql, "NULL", dialect->nulls[0],
-					  strlen(dialect->nulls[0]));
 	}
-	if (dialect->format == FORMAT_CSV)
-	{
-		append_option(sql, "QUOTE", &dialect->quote, 1);
-		append_option(sql, "ESCAPE", &dialect->escape, 1);
-		append_forced(sql, table, true);
-		append_forced(sql, table, false);
-	}
+	buffer_printf(sql, ") FROM STDIN (");
+	if (source->nfields == 0 ||
+		!source->format->write_copy_options(source, sql))
+		return false;
 	buffer_printf(sql, ")");
-}
-
-static void
-append_own_text(Verifier *verifier, const RowBatch *batch, const Row *row)
-{
-	const Dialect *dialect = &batch->source->dialect;
-	const char *text = batch->data + row->offset;
-	Buffer *out = &verifier->data;
-
-	/* Before version 18, this would end the data. */
-	if (dialect->format == FORMAT_CSV && row->len == 2 &&
-		memcmp(text, "\\.", 2) == 0)
-		buffer_printf(out, "%c%c%s%c", dialect->quote, '\\',
-					  dialect->escape == '\\' ? "\\." : ".", dialect->quote);
-	else
-		buffer_append(out, text, row->len);
-	if (dialect->format != FORMAT_BINARY)
-		buffer_append_byte(out, '\n');
+	return true;
 }
 
 static void
@@ -222,13 +153,12 @@ verifier_add(Verifier *verifier, const RowBatch *batch,
 {
 	const CopyFormat *format = &verifier->plan.format;
 	const uint32_t *rejected_end = rejected + nrejected;
-	bool binary = batch->source->dialect.format == FORMAT_BINARY;
-	bool own_text = copy_can_read(batch->source) && !batch->respelt;
+	bool binary = batch->source->format->values == FORM_BINARY;
+	bool own_text =
+		!batch->respelt && write_own_statement(verifier, batch->source);
 
-	if (own_text)
-		write_own_statement(verifier, batch->source);
-	else if (!copyrows_statement(format, batch->source, NULL, binary,
-								 &verifier->statement, err))
+	if (!own_text && !copyrows_statement(format, batch->source, NULL, binary,
+										 &verifier->statement, err))
 		return false;
 	if (!copystream_open(verifier->stream, verifier->statement.data, binary,
 						 err))
@@ -244,7 +174,8 @@ verifier_add(Verifier *verifier, const RowBatch *batch,
 		}
 		note_defaults(verifier, batch, &batch->rows[row]);
 		if (own_text)
-			append_own_text(verifier, batch, &batch->rows[row]);
+			batch->source->format->write_copy_row(batch, &batch->rows[row],
+												  &verifier->data);
 		else
 			(void) copyrows_write(format, batch, row, binary, &verifier->data);
 	}

@@ -46,9 +46,10 @@ static const NativeType native_types[] = {
 
 Encoder *
 encoder_create(const ColumnType *type, const EncodeContext *context,
-			   bool binary)
+			   ValueForm form)
 {
 	Encoder *encoder = memory_alloc(1, sizeof(Encoder));
+	bool binary = form == FORM_BINARY;
 
 	encoder->type = type;
 	encoder->context = context;
@@ -68,8 +69,8 @@ encoder_create(const ColumnType *type, const EncodeContext *context,
 		enum_index_labels(encoder);
 	}
 	if (type->element != NULL && !binary &&
-		(encoder->element = encoder_create(type->element, context, false)) !=
-			NULL)
+		(encoder->element =
+			 encoder_create(type->element, context, FORM_TEXT)) != NULL)
 		encoder->function = encode_array;
 
 	if (encoder->function != NULL)

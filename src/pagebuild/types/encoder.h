@@ -8,6 +8,7 @@
 #ifndef BULKFILL_ENCODER_H
 #define BULKFILL_ENCODER_H
 
+#include "base/field.h"
 #include "base/memory.h"
 #include "pagebuild/heap/layout.h"
 
@@ -73,7 +74,7 @@ typedef struct Encoder Encoder;
 
 /* NULL if the type has no native encoder.  Borrows both arguments. */
 extern Encoder *encoder_create(const ColumnType *type,
-							   const EncodeContext *context, bool binary);
+							   const EncodeContext *context, ValueForm form);
 extern void encoder_free(Encoder *encoder);
 
 /*

@@ -6,27 +6,11 @@
  */
 #include "input/format/delimited/clues.h"
 
-#include <strings.h>
-
 #include "base/ascii.h"
+#include "input/chunk/hints.h"
 #include "input/format/delimited/sample.h"
 
 #define STUDIED_BYTES ((size_t) 64 * 1024)
-
-bool
-clues_is_null_word(const char *value, size_t len)
-{
-	static const char *const words[] = {
-		"",		"-",	  ".",			"?",
-		"\\N",	"NA",	  "N/A",		"#N/A",
-		"NaN",	"NaT",	  "nil",		"None",
-		"NULL", "(null)", "0000-00-00", "0000-00-00 00:00:00"};
-
-	for (size_t i = 0; i < lengthof_array(words); i++)
-		if (strlen(words[i]) == len && strncasecmp(value, words[i], len) == 0)
-			return true;
-	return false;
-}
 
 /* Look for fields that quotes enclose, with none within. */
 static void
@@ -50,7 +34,7 @@ study_quotes(Clues *clues, char delimiter, char quote, View text)
 		len = (size_t) (close - open - 1);
 		clues->has_quoted_fields = true;
 		clues->has_quoted_null_words =
-			len > 0 && clues_is_null_word(open + 1, len);
+			len > 0 && hint_is_null_word(open + 1, len);
 	}
 }
 
@@ -86,8 +70,7 @@ count_title_lines(const SourceInfo *source, const Sample *sample)
 }
 
 static void
-study_counts(SourceInfo *source, const Names *names, const Sample *sample,
-			 View text, bool whole)
+study_counts(SourceInfo *source, const Sample *sample, View text, bool whole)
 {
 	const Dialect *dialect = &source->public.dialect;
 	int nfields = source->public.nfields;
@@ -104,8 +87,7 @@ study_counts(SourceInfo *source, const Names *names, const Sample *sample,
 	{
 		Sample retried;
 
-		sample_outline(&retried, text, whole, *other, dialect->quote, source,
-					   names);
+		sample_outline(&retried, text, whole, *other, dialect->quote, source);
 		if (*other != dialect->delimiter &&
 			sample_fits(&retried, 0, nfields, false))
 			clues->better_delimiter = *other;
@@ -113,7 +95,7 @@ study_counts(SourceInfo *source, const Names *names, const Sample *sample,
 }
 
 void
-clues_gather(SourceInfo *source, const Names *names, View text, bool whole)
+clues_gather(SourceInfo *source, View text, bool whole)
 {
 	const Dialect *dialect = &source->public.dialect;
 	Sample sample;
@@ -131,11 +113,11 @@ clues_gather(SourceInfo *source, const Names *names, View text, bool whole)
 				 dialect->quote != '\0' ? dialect->quote : '"', text);
 
 	sample_outline(&sample, text, whole, dialect->delimiter, dialect->quote,
-				   source, names);
+				   source);
 	if (sample.nrows == 0)
 		return;
 	source->clues.first_row = judge_first_row(source, &sample.rows[0]);
 	if (sample.rows[0].nfields !=
 		source->public.nfields + dialect->trailing_delimiter)
-		study_counts(source, names, &sample, text, whole);
+		study_counts(source, &sample, text, whole);
 }

@@ -9,11 +9,7 @@
 #include "input/columns/names.h"
 #include "input/io/stream.h"
 
-/* Is this how some program writes a null? */
-extern bool clues_is_null_word(const char *value, size_t len);
-
 /* Fill in the source's clues, from the text that follows any header. */
-extern void clues_gather(SourceInfo *source, const Names *names, View text,
-						 bool whole);
+extern void clues_gather(SourceInfo *source, View text, bool whole);
 
 #endif

@@ -1,28 +1,10 @@
 /*
- * dialect.c
- *	  COPY's defaults for each format, and its rules for combining options.
+ * delimited.c
+ *	  CSV and COPY text: their operations, and COPY's rules for their options.
  */
-#include "input/chunk/dialect.h"
+#include "input/format/delimited/delimited.h"
 
-#include <string.h>
-
-static const char *
-find_text_option(const Dialect *dialect)
-{
-	if (dialect->delimiter != '\0')
-		return "--delimiter";
-	if (dialect->nnulls > 0)
-		return "--null";
-	if (dialect->default_marker != NULL)
-		return "--default";
-	if (dialect->header == HEADER_SKIP || dialect->header == HEADER_MATCH)
-		return "--header";
-	if (dialect->trailing_delimiter)
-		return "--trailing-delimiter";
-	if (dialect->decimal_comma)
-		return "--decimal-comma";
-	return dialect->skip_lines > 0 ? "--skip" : NULL;
-}
+#include "input/format/delimited/scanner.h"
 
 static bool
 check_marker(const Dialect *dialect, const char *option, const char *marker,
@@ -65,8 +47,8 @@ check_characters(const Dialect *dialect, LoadError *err)
 	return marker == NULL || check_marker(dialect, "--default", marker, err);
 }
 
-bool
-dialect_settle(Dialect *dialect, LoadError *err)
+static bool
+settle(Dialect *dialect, LoadError *err)
 {
 	static const char *const csv_nulls[] = {""};
 	static const char *const text_nulls[] = {"\\N"};
@@ -78,11 +60,6 @@ dialect_settle(Dialect *dialect, LoadError *err)
 		return error_set_usage(err, "cannot use --escape with --quote=none");
 	if (dialect->header == HEADER_DETECT)
 		dialect->header = HEADER_NONE;
-
-	if (dialect->format == FORMAT_BINARY)
-		return find_text_option(dialect) == NULL ||
-			   error_set_usage(err, "cannot use %s with binary input",
-							   find_text_option(dialect));
 
 	if (dialect->delimiter == '\0')
 		dialect->delimiter = csv ? ',' : '\t';
@@ -97,3 +74,17 @@ dialect_settle(Dialect *dialect, LoadError *err)
 	}
 	return check_characters(dialect, err);
 }
+
+#define DELIMITED_FORMAT \
+	.is_text = true, .values = FORM_TEXT, .settle = settle, \
+	.read_preamble = delimited_read_preamble, \
+	.framing_bytes = sizeof(DelimitedFraming), .survey = delimited_survey, \
+	.find_row_ends = delimited_find_row_ends, \
+	.check_remainder = delimited_check_remainder, .scan = scanner_scan, \
+	.write_copy_options = delimited_write_copy_options, \
+	.write_copy_row = delimited_write_copy_row
+
+const Format csv_format = {DELIMITED_FORMAT, .name = "csv", .title = "CSV",
+						   .has_quotes = true};
+const Format text_format = {DELIMITED_FORMAT, .name = "text",
+							.title = "COPY text"};

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "input/chunk/hints.h"
+#include "input/columns/names.h"
 #include "input/format/delimited/scanner.h"
 
 /* A list of names ends with a count of the rest once it is this long. */
@@ -15,7 +16,6 @@
 typedef struct Header
 {
 	SourceInfo *source;
-	const Names *names;
 	const char *data;
 	const Field *fields;
 	int nfields;
@@ -93,7 +93,7 @@ guess_column(const Header *header, int field)
 {
 	const Source *source = &header->source->public;
 	View name = get_name(header, field);
-	int near = names_find_near(header->names, name.data, name.len);
+	int near = names_find_near(header->source->names, name.data, name.len);
 	int nleft = 0;
 
 	if (near >= 0 && find_field(header, near) < 0)
@@ -258,23 +258,23 @@ end_list(const NameList *list)
 }
 
 static void
-list_omissions(const Header *header, Omissions *omissions)
+list_omissions(const Header *header, OpenFile *open)
 {
 	const SourceInfo *source = header->source;
-	NameList fields = {.out = &omissions->text, .title = "ignored"};
-	NameList columns = {.out = &omissions->text,
+	NameList fields = {.out = &open->omissions, .title = "ignored"};
+	NameList columns = {.out = &open->omissions,
 						.title = "left to their defaults"};
 
 	for (int i = 0; i < header->nfields; i++)
 		if (source->public.column_of_field[i] < 0)
 			list_name(&fields, show_name(header, i).text);
-	omissions->on_both_sides = end_list(&fields);
+	open->is_suspect = end_list(&fields);
 
 	for (int i = 0; i < source->options->ncolumns; i++)
 		if (source->options->columns[i].loadable &&
 			source->public.field_of_column[i] < 0)
 			list_name(&columns, column_name(header, i));
-	omissions->on_both_sides &= end_list(&columns);
+	open->is_suspect &= end_list(&columns);
 }
 
 /* One word that is not quite a text column's name may as well be its value. */
@@ -292,7 +292,7 @@ warn_of_lone_name(const Header *header)
 }
 
 static bool
-choose_columns(const Header *header, Omissions *omissions, LoadError *err)
+choose_columns(const Header *header, OpenFile *open, LoadError *err)
 {
 	SourceInfo *source = header->source;
 	int *columns;
@@ -317,7 +317,7 @@ choose_columns(const Header *header, Omissions *omissions, LoadError *err)
 	}
 	source_map_fields(source, columns, header->nfields);
 	free(columns);
-	list_omissions(header, omissions);
+	list_omissions(header, open);
 	warn_of_padding(header);
 	warn_of_lone_name(header);
 	return true;
@@ -352,17 +352,18 @@ check_positions(const Header *header, LoadError *err)
 }
 
 static bool
-apply(const Header *header, bool by_name, Omissions *omissions, LoadError *err)
+apply(const Header *header, OpenFile *open, LoadError *err)
 {
 	const SourceInfo *source = header->source;
 	const Dialect *given = &source->options->dialect;
+	bool by_name = open->header_chooses_columns;
 
 	/* With --header, a row that is not all names is just skipped. */
 	if (given->header == HEADER_SKIP && !given->ignore_extra_columns &&
 		find_field(header, -1) >= 0)
 		by_name = false;
 	if (by_name && source->options->listed == NULL)
-		return choose_columns(header, omissions, err);
+		return choose_columns(header, open, err);
 	if (source->public.dialect.header == HEADER_MATCH)
 		return match_positions(header, false, err);
 	if (source->options->listed == NULL)
@@ -379,15 +380,11 @@ apply(const Header *header, bool by_name, Omissions *omissions, LoadError *err)
 }
 
 static bool
-read_names(SourceInfo *source, const Names *names, const Chunk *chunk,
-		   bool by_name, Omissions *omissions, LoadError *err)
+read_names(SourceInfo *source, const Chunk *chunk, OpenFile *open,
+		   LoadError *err)
 {
-	Header header = {source,
-					 names,
-					 chunk_data(chunk),
-					 chunk->index.fields.items,
-					 (int) chunk->index.fields.count,
-					 NULL};
+	Header header = {source, chunk_data(chunk), chunk->index.fields.items,
+					 (int) chunk->index.fields.count, NULL};
 	bool ok;
 
 	if (source->public.dialect.trailing_delimiter && header.nfields > 1 &&
@@ -396,49 +393,29 @@ read_names(SourceInfo *source, const Names *names, const Chunk *chunk,
 
 	header.matches = memory_alloc(header.nfields, sizeof(NameMatch));
 	for (int i = 0; i < header.nfields; i++)
-		header.matches[i] = names_find(names, get_name(&header, i).data,
+		header.matches[i] = names_find(source->names, get_name(&header, i).data,
 									   get_name(&header, i).len);
 	yield_to_better_fits(&header);
-	ok = apply(&header, by_name, omissions, err);
+	ok = apply(&header, open, err);
 	free(header.matches);
 	return ok;
 }
 
 bool
-header_read(SourceInfo *source, const Names *names, View row, bool by_name,
-			Omissions *omissions, LoadError *err)
+header_read(SourceInfo *source, OpenFile *open, View row, LoadError *err)
 {
 	Chunk *chunk = (Chunk *) batch_create();
 	bool ok;
 
 	memcpy(chunk_reset(chunk, source, 0, row.len), row.data, row.len);
 	chunk->public.first_line = source->first_line;
-	ok = scanner_scan_header(
-			 chunk, by_name || source->public.dialect.header == HEADER_MATCH,
-			 err) &&
-		 read_names(source, names, chunk, by_name, omissions, err);
+	ok = scanner_scan_header(chunk,
+							 open->header_chooses_columns ||
+								 source->public.dialect.header == HEADER_MATCH,
+							 err) &&
+		 read_names(source, chunk, open, err);
 	if (ok && source->detected)
 		buffer_append(&source->header_row, chunk_data(chunk), chunk->len);
 	batch_free(&chunk->public);
 	return ok || source_place_error(source, source->first_line, err);
-}
-
-bool
-header_check_absence(const SourceInfo *source, const SourceInfo *first,
-					 LoadError *err)
-{
-	if (!first->reordered || source->public.dialect.header != HEADER_NONE ||
-		source->public.nfields != first->public.nfields)
-		return true;
-	error_set(err, "cannot tell the order of the columns");
-	error_detail(
-		err,
-		"This file has no header, and that of \"%s\" is in another order than the table.",
-		first->public.name);
-	error_hint(err, "If all the files are in that order, give %s.",
-			   hint_column_list(first, "--columns",
-								first->public.column_of_field,
-								first->public.nfields)
-				   .text);
-	return source_place_error(source, source->first_line, err);
 }

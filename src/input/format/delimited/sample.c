@@ -15,24 +15,9 @@ typedef struct Outliner
 {
 	Sample *sample;
 	const SourceInfo *source;
-	const Names *names;
 	SampleRow row;
 	bool row_ended;
 } Outliner;
-
-size_t
-sample_line_length(View text)
-{
-	for (size_t i = 0; i < text.len; i++)
-	{
-		if (text.data[i] == '\r' && i + 1 < text.len &&
-			text.data[i + 1] == '\n')
-			return i + 2;
-		if (text.data[i] == '\r' || text.data[i] == '\n')
-			return i + 1;
-	}
-	return 0;
-}
 
 /* A name starts as a word does, and one for a date has no digits. */
 static bool
@@ -55,7 +40,7 @@ take_field(void *bytes, size_t len, void *arg)
 	int expected = row->nfields < source->public.nfields
 					   ? source->public.column_of_field[row->nfields]
 					   : -1;
-	NameMatch match = names_find(outliner->names, bytes, len);
+	NameMatch match = names_find(source->names, bytes, len);
 
 	row->nfields++;
 	row->nfilled += len > 0;
@@ -89,10 +74,9 @@ is_never_space(unsigned char c)
 
 void
 sample_outline(Sample *sample, View text, bool whole, char delimiter,
-			   char quote, const SourceInfo *source, const Names *names)
+			   char quote, const SourceInfo *source)
 {
-	Outliner outliner = {
-		.sample = sample, .source = source, .names = names, .row_ended = true};
+	Outliner outliner = {.sample = sample, .source = source, .row_ended = true};
 	struct csv_parser parser;
 
 	sample->delimiter = delimiter;
@@ -106,7 +90,7 @@ sample_outline(Sample *sample, View text, bool whole, char delimiter,
 	/* A line at a time, since libcsv does not say where a row starts. */
 	for (int line = 0; text.len > 0 && sample->nrows < SAMPLE_ROWS; line++)
 	{
-		size_t len = sample_line_length(text);
+		size_t len = view_line_length(text);
 
 		if (len == 0)
 			len = text.len;

@@ -40,16 +40,13 @@ typedef struct Sample
 	SampleRow rows[SAMPLE_ROWS];
 } Sample;
 
-/* The length of the first line with its LF, CRLF or CR; 0 if it has no end. */
-extern size_t sample_line_length(View text);
-
 /*
  * quote may be NUL.  Unless the text is the whole file, its last row is cut
  * off.
  */
 extern void sample_outline(Sample *sample, View text, bool whole,
-						   char delimiter, char quote, const SourceInfo *source,
-						   const Names *names);
+						   char delimiter, char quote,
+						   const SourceInfo *source);
 
 /* Have most rows from "first" on nfields, and with "trailing" an empty one
  * more? */

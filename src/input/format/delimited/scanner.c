@@ -109,36 +109,6 @@ strip_end_marker(const Scan *scan, Found *found)
 	return len == 2;
 }
 
-void
-scanner_reject_count(Chunk *chunk, Row *row, uint32_t nfields)
-{
-	const SourceInfo *source = chunk->source;
-	int expected = source->public.nfields;
-	const InputColumn *missing =
-		(int) nfields < expected ? source_field_column(source, (int) nfields)
-								 : NULL;
-	LoadError err;
-
-	if (missing != NULL)
-	{
-		error_set_malformed(&err, "missing data for column \"%s\"",
-							missing->name);
-		error_column(&err, missing->name);
-	}
-	else if ((int) nfields < expected)
-		error_set_malformed(&err, "missing data for an ignored field");
-	else if ((int) nfields == expected)
-		error_set_malformed(&err, "missing delimiter at the end of the row");
-	else
-		error_set_malformed(&err, "extra data after last expected column");
-	error_detail(&err, "The row has %u field%s, where %d %s expected.", nfields,
-				 nfields == 1 ? "" : "s", expected,
-				 expected == 1 ? "was" : "were");
-
-	hint_on_count(source, chunk->public.first_line + row->line, &err);
-	chunk_reject(chunk, row, true, &err);
-}
-
 static bool
 has_right_count(const SourceInfo *source, const Found *found)
 {
@@ -246,7 +216,7 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 	if (verdict != VERDICT_GOOD)
 		chunk_reject(chunk, found->row, verdict == VERDICT_BAD, err);
 	else if (!right_count)
-		scanner_reject_count(chunk, found->row, found->nfields);
+		chunk_reject_count(chunk, found->row, found->nfields);
 	return 1;
 }
 

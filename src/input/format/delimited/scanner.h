@@ -17,7 +17,4 @@ extern bool scanner_scan(Chunk *chunk, LoadError *err);
  */
 extern bool scanner_scan_header(Chunk *chunk, bool names, LoadError *err);
 
-/* Reject a row that has nfields where it should have the source's number. */
-extern void scanner_reject_count(Chunk *chunk, Row *row, uint32_t nfields);
-
 #endif

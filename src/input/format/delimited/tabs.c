@@ -133,11 +133,11 @@ tabs_has_raw_backslash(View text, char delimiter)
 	return false;
 }
 
-Format
+FormatId
 tabs_choose_format(const SourceInfo *source, View text, bool whole)
 {
 	char delimiter = source->public.dialect.delimiter;
-	size_t first_len = sample_line_length(text);
+	size_t first_len = view_line_length(text);
 	bool tabbed = delimiter == '\t';
 	bool one_column = delimiter == '\0';
 

@@ -9,8 +9,8 @@
 #include "input/io/stream.h"
 
 /* From the file's name and its start, which with "whole" is all of it. */
-extern Format tabs_choose_format(const SourceInfo *source, View text,
-								 bool whole);
+extern FormatId tabs_choose_format(const SourceInfo *source, View text,
+								   bool whole);
 
 /* Has the text a backslash that no writer of COPY text would have put there? */
 extern bool tabs_has_raw_backslash(View text, char delimiter);

@@ -1,0 +1,113 @@
+/*
+ * format.h
+ *	  What the reader and the loader need of a file format.
+ *
+ * A format is a struct of properties and operations, which are called once for
+ * a file or a chunk, and never for a field.  Nothing outside input/format asks
+ * which format a file has, so a new one must answer every question here.
+ */
+#ifndef BULKFILL_FORMAT_H
+#define BULKFILL_FORMAT_H
+
+#include "input/chunk/batch.h"
+#include "input/io/file.h"
+#include "input/lex/survey.h"
+
+typedef struct Chunk Chunk;
+typedef struct SourceInfo SourceInfo;
+
+/* A file between its first byte and its first row. */
+typedef struct OpenFile
+{
+	InputFile *file;
+	Stream *stream; /* the file's own, or a filter on it; owns the file */
+	bool compressed;
+
+	/* What detection has found, beyond the dialect. */
+	bool header_chooses_columns;
+	bool has_raw_backslash;
+
+	/* What the preamble has shown. */
+	bool has_rows;	  /* of text, below any header */
+	Buffer omissions; /* the fields and columns that its header leaves out */
+	bool is_suspect;  /* so a field may have been meant for such a column */
+
+	Buffer description; /* of all that, for the user; may be empty */
+} OpenFile;
+
+/* Can its slices be read at their offsets, side by side? */
+static inline bool
+open_file_is_plain(const OpenFile *open)
+{
+	return open->stream == &open->file->stream && open->file->seekable;
+}
+
+/* The next piece of a file, cut at no particular place. */
+typedef struct Slice
+{
+	const char *data;
+	size_t len;
+	bool is_last;
+	Survey survey; /* the format's own */
+} Slice;
+
+/* Where a slice's rows end. */
+typedef struct SliceEnds
+{
+	RowEnds rows;
+	bool ends_last_row; /* the file's end does, so the whole slice is taken */
+} SliceEnds;
+
+/* What has come since the last row's end. */
+typedef struct Remainder
+{
+	uint64_t first_line;
+	size_t nbytes;
+	bool input_ended;
+} Remainder;
+
+struct Format
+{
+	const char *name;  /* for --format */
+	const char *title; /* for messages */
+
+	/* The bytes that each such file starts with, if there are any. */
+	View signature;
+
+	bool is_text;	   /* the file has an encoding, and lines to --skip */
+	bool numbers_rows; /* errors give a row's number in place of a line's */
+	bool has_quotes;   /* so --force-null and --force-not-null apply */
+	ValueForm values;
+
+	/* Fill in the dialect's defaults, and refuse options that do not apply. */
+	bool (*settle)(Dialect *dialect, LoadError *err);
+
+	/* Read the file up to its first row. */
+	bool (*read_preamble)(SourceInfo *source, OpenFile *open, LoadError *err);
+
+	/*
+	 * Finding row ends is the one step that sees the slices in order.  "survey"
+	 * may do part of it beforehand, in any thread; it may be NULL.  "framing"
+	 * is what one slice leaves for the next: framing_bytes, zeroed at first.
+	 * After each slice, check_remainder says whether the bytes that are left
+	 * over may still become a row.
+	 */
+	size_t framing_bytes;
+	Survey (*survey)(const SourceInfo *source, const char *data, size_t len);
+	SliceEnds (*find_row_ends)(const SourceInfo *source, void *framing,
+							   const Slice *slice);
+	bool (*check_remainder)(const SourceInfo *source, const void *framing,
+							Remainder remainder, LoadError *err);
+
+	/* Find a chunk's rows and fields.  A bad row is a result, not a failure. */
+	bool (*scan)(Chunk *chunk, LoadError *err);
+
+	/*
+	 * For --verify, which has COPY read the rows as they were written.  Append
+	 * the options for that, or return false if COPY has none; and append a row.
+	 */
+	bool (*write_copy_options)(const Source *source, Buffer *sql);
+	void (*write_copy_row)(const RowBatch *batch, const Row *row, Buffer *out);
+};
+
+#endif

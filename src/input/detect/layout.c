@@ -1,0 +1,322 @@
+/*
+ * layout.c
+ *	  Work out the format, delimiter and header of delimited text, from a
+ *sample.
+ *
+ * Where two readings would both load, this refuses to choose.
+ */
+#include "input/detect/layout.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/ascii.h"
+#include "input/format/delimited/tabs.h"
+
+typedef struct Detector
+{
+	SourceInfo *source;
+	Dialect *dialect;
+	Detection *detection;
+	int nsamples; /* one for each delimiter in question */
+	Sample samples[NUM_DELIMITERS];
+} Detector;
+
+/* Excel's first line, "sep=;".  Returns its length, or 0. */
+static size_t
+read_sep_line(Dialect *dialect, View text)
+{
+	size_t len = view_line_length(text);
+	size_t quoted = view_starts_with(text, "\"", 1);
+	size_t end = 5 + 2 * quoted;
+
+	if (len <= end || strncasecmp(text.data + quoted, "sep=", 4) != 0 ||
+		(text.data[end] != '\r' && text.data[end] != '\n'))
+		return 0;
+	if (dialect->delimiter == '\0')
+		dialect->delimiter = text.data[quoted + 4];
+	return len;
+}
+
+/* Outline the rows without quoting instead, if only then do they fit. */
+static void
+prefer_unquoted(const Detector *detector, Sample *sample, View text, bool whole)
+{
+	int nfields = detector->source->public.nfields;
+	Sample unquoted;
+
+	if (nfields <= 1 || sample_fits(sample, 0, nfields, false) ||
+		memchr(text.data, '\t', text.len) == NULL)
+		return;
+	sample_outline(&unquoted, text, whole, '\t', '\0', detector->source);
+	if (sample_fits(&unquoted, 0, nfields, false))
+		*sample = unquoted;
+}
+
+static void
+outline(Detector *detector, View text, bool whole)
+{
+	const Dialect *dialect = detector->dialect;
+	char quote = dialect->quote != '\0' ? dialect->quote : '"';
+	char known = dialect->delimiter;
+
+	if (dialect->format == FORMAT_TEXT || dialect->no_quote)
+		quote = '\0';
+	if (dialect->format == FORMAT_TEXT && known == '\0')
+		known = '\t';
+
+	detector->nsamples = known != '\0' ? 1 : NUM_DELIMITERS;
+	detector->detection->wants_more = !whole;
+	for (int i = 0; i < detector->nsamples; i++)
+	{
+		Sample *sample = &detector->samples[i];
+
+		sample_outline(sample, text, whole,
+					   known != '\0' ? known : SAMPLE_DELIMITERS[i], quote,
+					   detector->source);
+
+		/* In COPY text, a quote opens nothing. */
+		if (known == '\0' && sample->delimiter == '\t' && quote != '\0')
+			prefer_unquoted(detector, sample, text, whole);
+		detector->detection->wants_more &= sample->nrows == 0;
+	}
+}
+
+static bool
+is_all_names(const SampleRow *row)
+{
+	return row->nnamed == row->nfields - row->last_empty;
+}
+
+static bool
+looks_like_header(const Detector *detector, const SampleRow *row, bool is_first)
+{
+	const SourceInfo *source = detector->source;
+	int expected = source->public.nfields;
+
+	/* One name proves little further down, unless no value could be a word. */
+	if (!is_first && row->nnamed < 2)
+		return is_all_names(row) && expected == 1 &&
+			   source_field_column(source, 0) &&
+			   source_field_column(source, 0)->kind >= COLUMN_INTEGER;
+	if (detector->dialect->ignore_extra_columns && row->nnamed > 0)
+		return true;
+	return 2 * row->nnamed > row->nfilled ||
+		   (2 * row->nnamed > expected &&
+			row->nfields - row->last_empty > expected);
+}
+
+/* The likeliest header's sample, and its row in that; or NULL. */
+static const Sample *
+find_header(const Detector *detector, int *number)
+{
+	const Sample *best = NULL;
+
+	for (int i = 0; i < detector->nsamples; i++)
+	{
+		const Sample *sample = &detector->samples[i];
+
+		for (int r = 0; r < sample->nrows; r++)
+		{
+			const SampleRow *row = &sample->rows[r];
+
+			if (!looks_like_header(detector, row, r == 0))
+				continue;
+			if (best == NULL || row->nnamed > best->rows[*number].nnamed)
+			{
+				best = sample;
+				*number = r;
+			}
+			if (row->nnamed >= 2)
+				break;
+		}
+	}
+	return best;
+}
+
+/* Rows above a header are dropped only if they are too sparse to be data. */
+static bool
+check_titles(const Detector *detector, const Sample *sample, int header,
+			 LoadError *err)
+{
+	const SampleRow *names = &sample->rows[header];
+
+	for (int r = 0; r < header && names->nfilled > 1; r++)
+	{
+		if (sample->rows[r].nfilled < names->nfilled)
+			continue;
+		error_set(err, "row of column names below rows that may be data");
+		error_hint(
+			err,
+			"If the lines above it are not data, give --skip=%" PRIu64
+			"; if all are, give --no-header.",
+			detector->dialect->skip_lines +
+				(uint64_t) (detector->detection->nlines_above + names->line));
+		err->line = (uint64_t) names->line;
+		return false;
+	}
+	return true;
+}
+
+/*
+ * Nothing fits, and the load will fail: choose what gives the clearest error.
+ */
+static const Sample *
+find_likeliest(const Detector *detector, int first)
+{
+	const Sample *best = &detector->samples[0];
+	int best_score = 0;
+
+	for (int i = 0; i < detector->nsamples; i++)
+	{
+		const Sample *sample = &detector->samples[i];
+		int score = 0;
+
+		for (int r = first; r < sample->nrows; r++)
+			score += sample->rows[r].nfields == detector->source->public.nfields
+						 ? 4
+						 : sample->rows[r].nfields > 1;
+		if (score > best_score)
+		{
+			best = sample;
+			best_score = score;
+		}
+	}
+	return best;
+}
+
+static const Sample *
+choose_by_fit(const Detector *detector, int first, LoadError *err)
+{
+	int nfields = detector->source->public.nfields;
+	const Sample *chosen = NULL;
+
+	if (nfields <= 1 && !detector->dialect->trailing_delimiter)
+		return &detector->samples[0];
+
+	for (int i = 0; i < detector->nsamples; i++)
+	{
+		const Sample *sample = &detector->samples[i];
+
+		if (!sample_fits(sample, first, nfields, true) &&
+			(detector->dialect->trailing_delimiter ||
+			 !sample_fits(sample, first, nfields, false)))
+			continue;
+		if (chosen != NULL &&
+			!(detector->dialect->decimal_comma && chosen->delimiter == ','))
+		{
+			error_set(err, "cannot choose a delimiter");
+			error_detail(err, "Both \"%s\" and \"%s\" give %d fields.",
+						 error_excerpt(&chosen->delimiter, 1).text,
+						 error_excerpt(&sample->delimiter, 1).text, nfields);
+			error_hint(
+				err,
+				"Name the delimiter with --delimiter, or the format with --format.");
+			return NULL;
+		}
+		chosen = sample;
+	}
+	return chosen != NULL ? chosen : find_likeliest(detector, first);
+}
+
+static void
+adopt(Detector *detector, const Sample *sample, int first, int nfields)
+{
+	Dialect *dialect = detector->dialect;
+
+	/* One column has no delimiter to find, but its numbers may have commas. */
+	if (nfields <= 1 && dialect->delimiter == '\0' && dialect->decimal_comma)
+		dialect->delimiter = ';';
+	else
+	{
+		dialect->delimiter = sample->delimiter;
+		dialect->trailing_delimiter |=
+			nfields > 1 && sample_fits(sample, first, nfields, true);
+	}
+}
+
+static bool
+adopt_header(Detector *detector, const Sample *sample, int number,
+			 LoadError *err)
+{
+	const SampleRow *row = &sample->rows[number];
+	Detection *detection = detector->detection;
+	Dialect *dialect = detector->dialect;
+
+	if (!check_titles(detector, sample, number, err))
+		return false;
+	detection->nlines_above += row->line;
+	detection->ntitles = number;
+
+	/* With --header, a row that is not all names is just skipped. */
+	detection->by_name = dialect->header == HEADER_DETECT ||
+						 dialect->ignore_extra_columns ||
+						 (dialect->header == HEADER_SKIP && is_all_names(row));
+	if (dialect->header == HEADER_DETECT)
+		dialect->header = HEADER_SKIP;
+	adopt(detector, sample, number + 1,
+		  detection->by_name && detector->source->options->listed == NULL
+			  ? row->nfields - row->last_empty
+			  : detector->source->public.nfields);
+	return true;
+}
+
+static bool
+find_layout(Detector *detector, LoadError *err)
+{
+	Dialect *dialect = detector->dialect;
+	int first =
+		dialect->header == HEADER_SKIP || dialect->header == HEADER_MATCH;
+	const Sample *sample = NULL;
+	int number = 0;
+
+	if (dialect->header != HEADER_NONE)
+		sample = find_header(detector, &number);
+	if (sample != NULL)
+		return adopt_header(detector, sample, number, err);
+
+	sample = choose_by_fit(detector, first, err);
+	if (sample == NULL)
+		return false;
+	if (first > 0 && sample->nrows > 0 && detector->source->public.nfields > 1)
+		detector->detection->nlines_above += sample->rows[0].line;
+	adopt(detector, sample, first, detector->source->public.nfields);
+	return true;
+}
+
+/* The text without a last line that the sample has cut short. */
+static View
+complete_lines(View text, bool whole)
+{
+	while (!whole && text.len > 0 && !is_line_end(text.data[text.len - 1]))
+		text.len--;
+	return text;
+}
+
+bool
+layout_detect(SourceInfo *source, View text, bool whole, Detection *detection,
+			  LoadError *err)
+{
+	Dialect *dialect = &source->public.dialect;
+	Detector detector = {
+		.source = source, .dialect = dialect, .detection = detection};
+	size_t sep_len;
+
+	*dialect = source->options->dialect;
+	sep_len = read_sep_line(dialect, text);
+	*detection = (Detection){.nlines_above = sep_len > 0};
+	text = (View){text.data + sep_len, text.len - sep_len};
+
+	dialect->format =
+		tabs_choose_format(source, complete_lines(text, whole), whole);
+	outline(&detector, text, whole);
+	if (!find_layout(&detector, err))
+	{
+		err->line += sep_len > 0;
+		return false;
+	}
+	detection->has_raw_backslash = tabs_has_raw_backslash(
+		complete_lines(text, whole),
+		dialect->delimiter != '\0' ? dialect->delimiter : '\t');
+	return true;
+}

@@ -1,0 +1,174 @@
+/*
+ * preamble.c
+ *	  Read CSV or text up to its first row: its line ends, and its header.
+ */
+#include "input/chunk/chunk.h"
+#include "input/columns/dates.h"
+#include "input/format/delimited/clues.h"
+#include "input/format/delimited/delimited.h"
+#include "input/format/delimited/header.h"
+#include "input/format/delimited/sample.h"
+#include "input/format/delimited/tabs.h"
+
+typedef struct FirstRow
+{
+	size_t len;		/* without its line end */
+	size_t end_len; /* 0 at the end of the file; 2 for CRLF */
+	char end_char;	/* the last byte of its line end */
+} FirstRow;
+
+static size_t
+find_line_char(const Syntax *syntax, char line_char, Lexer *lexer, View view)
+{
+	Syntax changed = *syntax;
+	size_t end;
+
+	changed.line_char = line_char;
+	end = kernel_get()
+			  ->find_row_ends(&changed, lexer, view.data, view.len, true)
+			  .end;
+	return end > 0 ? end - 1 : view.len;
+}
+
+/* The offset of the first LF or CR that ends a row, or the input's length. */
+static bool
+measure_first_row(const SourceInfo *source, OpenFile *open, size_t *len,
+				  LoadError *err)
+{
+	Stream *stream = open->stream;
+	uint64_t start = stream->ntaken;
+	Lexer lexers[2] = {{0}};
+
+	for (*len = 0; *len <= source->max_row_bytes;)
+	{
+		size_t seen = *len - (size_t) (stream->ntaken - start);
+		View view;
+		size_t lf;
+		size_t cr;
+
+		if (!stream_peek(stream, seen + 1, &view, err))
+			return false;
+		view = (View){view.data + seen, view.len - seen};
+		lf = find_line_char(&source->syntax, '\n', &lexers[0], view);
+		cr = find_line_char(&source->syntax, '\r', &lexers[1],
+							(View){view.data, lf});
+		*len += cr;
+		if (cr < view.len || view.len == 0)
+		{
+			if (stream->ntaken > start)
+				file_seek(open->file, start);
+			return true;
+		}
+		if (open_file_is_plain(open))
+			stream_skip(stream, view.len);
+	}
+	return chunk_report_long_row(source, source->first_line,
+								 lexers[0].in_quotes, err);
+}
+
+static bool
+find_first_row(const SourceInfo *source, OpenFile *open, FirstRow *row,
+			   LoadError *err)
+{
+	View view;
+
+	if (!measure_first_row(source, open, &row->len, err) ||
+		!stream_peek(open->stream, row->len + 1, &view, err) ||
+		(view.len == row->len + 1 && view.data[row->len] == '\r' &&
+		 !stream_peek(open->stream, row->len + 2, &view, err)))
+		return false;
+	if (view.len < row->len)
+		return file_check_unchanged(open->file, err) &&
+			   error_set(err, "the input ended early");
+	row->end_len =
+		view_line_length((View){view.data + row->len, view.len - row->len});
+	row->end_char =
+		row->end_len > 0 ? view.data[row->len + row->end_len - 1] : '\n';
+	return true;
+}
+
+static void
+set_syntax(SourceInfo *source)
+{
+	const Dialect *dialect = &source->public.dialect;
+
+	source->syntax = (Syntax){.delimiter = dialect->delimiter,
+							  .quote = dialect->quote,
+							  .escape = dialect->escape,
+							  .text_escapes = dialect->format == FORMAT_TEXT,
+							  .mark_backslashes = source->detected &&
+												  dialect->format == FORMAT_CSV,
+							  .line_char = '\n',
+							  .leads = recoder_leads(source->recoder)};
+}
+
+static void
+set_line_ends(SourceInfo *source, const FirstRow *row, View ahead)
+{
+	Syntax *syntax = &source->syntax;
+	Lexer lexer = {0};
+
+	syntax->line_char = row->end_char;
+	syntax->line_ends = row->end_len == 2 ? ENDS_STRICT_CRLF : ENDS_STRICT;
+	if (!source->detected)
+		return;
+
+	/* With one column, an empty line is a null, and a lone CR may be data. */
+	if (source->public.nfields > 1)
+	{
+		syntax->line_ends = ENDS_ANY;
+		if (find_line_char(syntax, '\n', &lexer, ahead) < ahead.len)
+			syntax->line_char = '\n';
+	}
+	else if (syntax->line_char == '\n')
+		syntax->line_ends = ENDS_LF_OR_CRLF;
+}
+
+static bool
+read_header(SourceInfo *source, OpenFile *open, const FirstRow *row,
+			LoadError *err)
+{
+	Stream *stream = open->stream;
+	HeaderMode mode = source->public.dialect.header;
+	View text = {stream_view(stream).data, row->len};
+
+	/*
+	 * An end marker in the header's place ends the file, as it does for COPY.
+	 */
+	if (mode == HEADER_NONE ||
+		(mode == HEADER_SKIP &&
+		 (row->len + row->end_len == 0 ||
+		  (source->syntax.text_escapes && text.len == 2 &&
+		   view_starts_with(text, "\\.", 2)))))
+		return true;
+	if (!header_read(source, open, text, err))
+		return false;
+
+	for (size_t i = 0; i < row->len + row->end_len; i++)
+		source->first_line += text.data[i] == row->end_char;
+	stream_skip(stream, row->len + row->end_len);
+	return true;
+}
+
+bool
+delimited_read_preamble(SourceInfo *source, OpenFile *open, LoadError *err)
+{
+	const Dialect *dialect = &source->public.dialect;
+	FirstRow row = {0};
+
+	set_syntax(source);
+	open->header_chooses_columns |=
+		dialect->ignore_extra_columns && dialect->header != HEADER_NONE;
+	if (!find_first_row(source, open, &row, err) ||
+		!read_header(source, open, &row, err))
+		return false;
+
+	if (source->detected)
+		source->tab_evidence =
+			tabs_weigh_evidence(source, open->has_raw_backslash);
+	clues_gather(source, stream_view(open->stream), open->stream->at_end);
+	set_line_ends(source, &row, stream_view(open->stream));
+	open->has_rows = stream_view(open->stream).len > 0;
+	dates_watch(source);
+	return true;
+}

@@ -1,0 +1,28 @@
+/*
+ * formats.c
+ *	  All the formats that can be read.
+ */
+#include "input/format/formats.h"
+
+#include "input/format/binary.h"
+#include "input/format/delimited/delimited.h"
+
+/* There is no default, so that the compiler notices a format that is missing.
+ */
+const Format *
+formats_get(FormatId id)
+{
+	switch (id)
+	{
+		case FORMAT_CSV:
+			return &csv_format;
+		case FORMAT_TEXT:
+			return &text_format;
+		case FORMAT_BINARY:
+			return &binary_format;
+		case FORMAT_DETECT:
+		case NUM_FORMATS:
+			break;
+	}
+	return NULL;
+}

@@ -10,13 +10,17 @@ check:
 		PYTEST_ARGS="-n $$(($(JOBS) + 1)) $$PYTEST_ARGS"
 
 # Each tests/unit/test_NAME.c is a program.  It takes what it needs from an
-# archive of the core modules and of the other files in tests/unit.
+# archive of the core modules, of those of the loader that call no library, and
+# of the other files in tests/unit.
 UNIT_SANITIZE := $(or $(SANITIZE),address$(comma)undefined)
 UNIT_DIR := $(call build_folder,unit-$(UNIT_SANITIZE))
-UNIT_FLAGS := $(BASE_FLAGS) -Itests/unit $(call sanitize_flags,$(UNIT_SANITIZE))
+UNIT_FLAGS := $(BASE_FLAGS) -Itests/unit $(PG_FLAGS) \
+	$(call sanitize_flags,$(UNIT_SANITIZE))
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_NAMES := $(or $(T),$(UNIT_SOURCES:tests/unit/test_%.c=%))
-UNIT_OBJECTS := $(patsubst %.c,$(UNIT_DIR)/%.o,$(CORE_SOURCES) \
+UNIT_LOADER := $(addprefix src/loader/,driver.c copyin/linemap.c \
+	direct/pagebuffers.c direct/sections.c)
+UNIT_OBJECTS := $(patsubst %.c,$(UNIT_DIR)/%.o,$(CORE_SOURCES) $(UNIT_LOADER) \
 	$(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c)))
 
 check-unit: $(UNIT_NAMES:%=check-unit-%)

@@ -1,6 +1,6 @@
 # Formatting and static checks, of everything or of FILES.
 
-.PHONY: format lint lint-format lint-c lint-shell lint-python
+.PHONY: format lint lint-format lint-layers lint-c lint-shell lint-python
 
 FILES ?= $(shell git ls-files --cached --others --exclude-standard 2>/dev/null)
 LINTED = $(wildcard $(FILES))
@@ -17,11 +17,14 @@ format:
 	$(call run_on,clang-format -i,$(C_FILES))
 	$(call run_on,black --quiet,$(PYTHON_FILES))
 
-lint: lint-format lint-c lint-shell lint-python
+lint: lint-format lint-layers lint-c lint-shell lint-python
 
 lint-format:
 	$(call run_on,clang-format --dry-run --Werror,$(C_FILES))
 	$(call run_on,black --quiet --diff --check,$(PYTHON_FILES))
+
+lint-layers:
+	$(call say,check_layers,) $(PYTHON) scripts/check_layers.py
 
 # A target for each file, so that make -j shares them out.
 ifneq ($(filter lint lint-c,$(MAKECMDGOALS)),)

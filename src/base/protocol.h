@@ -1,12 +1,24 @@
 /*
  * protocol.h
  *	  What the client and the extension agree on, beyond the SQL signatures.
+ *
+ * A client first calls bulkfill.handshake, whose signature never changes, with
+ * the protocols that it speaks.  What it then sends to bulkfill.assess and
+ * bulkfill.start, and the description that it gets back, are in sections.
  */
 #ifndef BULKFILL_PROTOCOL_H
 #define BULKFILL_PROTOCOL_H
 
-/* bulkfill.begin refuses a client that speaks another protocol. */
-#define BULKFILL_PROTOCOL 1
+/* Version 1.0's: bulkfill.begin and bulkfill.describe, with no handshake. */
+#define PROTOCOL_POSITIONAL 1
+
+#define PROTOCOL_SECTIONS 2
+#define PROTOCOL_NEWEST PROTOCOL_SECTIONS
+
+/* Both sides must have the same byte order, block size and alignment. */
+#define PROTOCOL_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+#define PLATFORM_MISMATCH \
+	"the server's block size, alignment or byte order is not the client's"
 
 /* The most pages that one call of bulkfill.write_range takes. */
 #define RANGE_MAX_PAGES 128
@@ -25,7 +37,7 @@
 #define PHASE_SQLSTATE "BF001"
 
 /*
- * The other functions exchange byteas made of words and strings.  A word is a
+ * The functions exchange byteas made of words and strings.  A word is a
  * 32-bit integer in the byte order that both sides share.  A string is a word
  * with its length, and then its bytes, without padding.
  *
@@ -36,12 +48,96 @@
 #define WIRE_NULL (-1)
 #define WIRE_ERROR (-2)
 
-/* When a column's default is evaluated; part of bulkfill.describe's answer. */
+/* When a column's default is evaluated; part of SECTION_COLUMN. */
 typedef enum DefaultKind
 {
 	DEFAULT_NONE,
 	DEFAULT_ONCE,
 	DEFAULT_EACH_ROW
 } DefaultKind;
+
+/*
+ * A section is a word with its tag, and a string with its fields.  Two rules
+ * let the protocol grow without a new number.  A reader ignores what follows
+ * the last field that it knows in a section.  And it passes over a section that
+ * it does not know if its tag is SECTION_FIRST_OPTIONAL or more; any other is
+ * an error.
+ *
+ * Below, each field is a word unless it says otherwise.  A name is a string
+ * that ends in a NUL.  A list is a word with its length, and then its items.
+ * "Storage" is six words: attlen, the alignment in bytes, attstorage, the
+ * method of compression, and whether the column is NOT NULL and whether it is
+ * dropped.
+ */
+typedef enum SectionTag
+{
+	/*
+	 * A request has these two, in any order.
+	 */
+
+	/* Lists of the attnums that the input may give, and may leave to defaults.
+	 */
+	SECTION_ATTNUMS = 1,
+
+	/* Whether to truncate, freeze, write no WAL, skip logical decoding, and
+	 * store nothing. */
+	SECTION_FLAGS = 2,
+
+	/*
+	 * A description has the rest, in this order.  Protocol 1's is the same from
+	 * SECTION_ROOT on, with the fields alone: no tags, and no lengths.
+	 */
+
+	/*
+	 * The token, as a value that is null in a dry run; the table's OID; whether
+	 * it has new storage, and whether its rows are frozen; the WAL mode's name.
+	 */
+	SECTION_LOAD = 101,
+
+	/* The table's number of attributes.  A SECTION_COLUMN follows for each. */
+	SECTION_ROOT = 102,
+
+	/*
+	 * Storage, the name, the type's OID and the typmod.  Unless it is dropped:
+	 * its type, its DefaultKind, and whether only the leader may convert it.
+	 *
+	 * A type is its base type's OID and typmod; whether it is a domain with
+	 * constraints; a list of enum labels, each a name and an OID; and whether
+	 * it is an array.  If so, its element's attlen, alignment and type follow.
+	 */
+	SECTION_COLUMN = 103,
+
+	/* The numbers of targets and of leaves.  A SECTION_LEAF follows for each
+	 * leaf. */
+	SECTION_TARGETS = 104,
+
+	/*
+	 * The name; its TOAST table's target number, or -1, and OID; the length to
+	 * which rows are toasted; the bytes to keep free on a page; and a list of
+	 * its attributes, each storage and its number in the root, or -1.
+	 */
+	SECTION_LEAF = 105,
+
+	/*
+	 * Whether rows need bulkfill.check_rows; and a string with the partitioned
+	 * table's bounds, which is empty unless the client can route.  Those are:
+	 *
+	 * the strategy
+	 * a list of keys, each its column in the root and its type's OID
+	 * a list of bounds, each with -1, 0 or 1 for infinity and a value for each
+	 * key a list of indexes; the null and default indexes a list of children,
+	 * each its leaf's number, or -1 and its own bounds
+	 */
+	SECTION_ROUTES = 106,
+
+	/*
+	 * The session's time zone, if a column needs it: spans up to the section's
+	 * end, each a string with its start in 64 bits, and its offset.  The last
+	 * only marks where they stop.
+	 */
+	SECTION_ZONE = 107,
+
+	SECTION_FIRST_OPTIONAL = 1000
+} SectionTag;
 
 #endif

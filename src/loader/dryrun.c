@@ -1,11 +1,15 @@
 /*
  * dryrun.c
- *	  Check that a load could start, without the locks that starting takes.
+ *	  The sink of --dry-run, which checks the rows and stores nothing.
  *
  * A dry run executes neither TRUNCATE nor COPY on the table, so their reasons
  * for refusing it are looked up in the catalog.
  */
 #include "loader/dryrun.h"
+
+#include "loader/copy/copy.h"
+#include "loader/direct/direct.h"
+#include "loader/run/rejects.h"
 
 /*
  * $2 lists the columns that the input gives, and $3 is --truncate.  These must
@@ -47,19 +51,20 @@ static const char refusals_sql[] =
 	"  AND confrelid" EQ "ANY (TABLE tree) AND NOT conrelid" EQ "ANY (TABLE tree)";
 /* clang-format on */
 
-bool
-dryrun_check_start(const TableLoad *load, LoadError *err)
+/* Check that the load could start, without the locks that starting takes. */
+static bool
+admit(TableLoad *load, LoadError *err)
 {
 	Buffer given = {0};
 	PGresult *result;
 	bool ok;
 
-	load_list_attnums(load, true, &given);
-	result = connection_query(load->leader, refusals_sql, 3,
-							  (Param[]){TEXT_PARAM(load->table->oid_text),
-										TEXT_PARAM(given.data),
-										BOOL_PARAM(load->options->truncate)},
-							  err);
+	input_list_attnums(load->reader, load->table, true, &given);
+	result = connection_query(
+		load->run->leader, refusals_sql, 3,
+		(Param[]){TEXT_PARAM(load->table->oid_text), TEXT_PARAM(given.data),
+				  BOOL_PARAM(load->run->options->truncate)},
+		err);
 	ok = result != NULL && PQntuples(result) == 0;
 	if (result != NULL && !ok)
 	{
@@ -71,3 +76,17 @@ dryrun_check_start(const TableLoad *load, LoadError *err)
 	buffer_free(&given);
 	return ok;
 }
+
+static bool
+check(TableLoad *load, LoadError *err)
+{
+	return rejects_flush(load->run->rejects, err);
+}
+
+const Sink dry_run_sink = {
+	.direct = &direct_trial_method,
+	.copy = &copy_trial_method,
+	.parallel_copy = &parallel_copy_trial_method,
+	.admit = admit,
+	.check = check,
+};

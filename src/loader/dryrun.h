@@ -1,12 +1,12 @@
 /*
  * dryrun.h
- *	  Check that a load could start, without the locks that starting takes.
+ *	  The sink of --dry-run, which checks the rows and stores nothing.
  */
 #ifndef BULKFILL_DRYRUN_H
 #define BULKFILL_DRYRUN_H
 
-#include "loader/run/run.h"
+#include "loader/driver.h"
 
-extern bool dryrun_check_start(const TableLoad *load, LoadError *err);
+extern const Sink dry_run_sink;
 
 #endif

@@ -14,8 +14,8 @@
 extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /*
- * Neither the kernel nor the chunks' size may change the result.  Only how many
- * rows come before a stream's failure may differ.
+ * Neither the kernel, nor the chunks' size, nor their order may change the
+ * result.  Only how many rows come before a stream's failure may differ.
  */
 static inline void
 fuzz_compare_readings(ReaderOptions options, size_t chunk_bytes,
@@ -32,6 +32,8 @@ fuzz_compare_readings(ReaderOptions options, size_t chunk_bytes,
 
 	if (strcmp(whole, cut) != 0 &&
 		strstr(whole, "could not decompress") == NULL)
+		abort();
+	if (!reading_agrees_unordered(options, bytes, len))
 		abort();
 	free(whole);
 	free(cut);

@@ -100,8 +100,8 @@ def long_options(text):
 
 
 def test_help_manual_and_completions_know_every_option(db):
-    source = (build.TOP / "src/loader/cli/options.c").read_text()
-    options = set(re.findall(r'{"([a-z-]+)", \w+_argument', source))
+    source = (build.TOP / "src/loader/cli/optiontable.c").read_text()
+    options = set(re.findall(r'{"([a-z-]+)",\s+\w+_argument', source))
     assert long_options(db.load("-?").stdout) == options
     for name in ["pg_bulkfill.1", "completion/_pg_bulkfill"]:
         assert long_options((build.TOP / name).read_text()) == options, name

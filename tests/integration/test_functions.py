@@ -166,3 +166,64 @@ def test_only_the_leaders_role_may_write(db, leader):
     db.sql("GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill TO stranger")
     with fails("token"):
         stranger.write(token, page())
+
+
+def section(tag, *words):
+    return struct.pack(f"={2 + len(words)}i", tag, 4 * len(words), *words)
+
+
+REQUEST = section(1, 1, 1, 0) + section(2, 0, 1, 0, 0, 0)
+
+
+def start(leader, table="t", request=REQUEST):
+    """Returns the token, with which the description's first section starts."""
+    query = "SELECT description FROM bulkfill.start(%s, %s)"
+    description = bytes(leader(query, table, request))
+    tag, _, length = struct.unpack_from("=3i", description)
+    assert tag == 101
+    return description[12 : 12 + length]
+
+
+def test_the_handshake_finds_the_newest_common_protocol(leader):
+    query = "SELECT protocol FROM bulkfill.handshake(%s, %s)"
+    assert [leader(query, *span) for span in [(1, 1), (1, 2), (2, 99)]] == [1, 2, 2]
+    with fails("do not match"):
+        leader(query, 98, 99)
+
+
+def test_a_request_may_grow_but_not_shrink(db, leader):
+    query = "SELECT reason FROM bulkfill.assess('t', %s)"
+    for request, pattern in [
+        (REQUEST + section(999), "unknown tag"),
+        (REQUEST[:-1], "insufficient data"),
+        (section(2, 0), "insufficient data"),
+        (section(1, 1, -1, 0), "must be positive"),
+    ]:
+        with fails(pattern):
+            leader(query, request)
+
+    leader("BEGIN")
+    grown = section(1000, 7) + section(2, 0, 1, 0, 0, 0, 7) + section(1, 1, 1, 0, 7)
+    Session(db).write(start(leader, request=grown), page())
+    leader("SELECT bulkfill.finish(1, 1); COMMIT")
+    assert db.rows() == ["(1)", "(7)"]
+
+
+@pytest.mark.parametrize("end", ["COMMIT", "ROLLBACK", "unfinished"])
+def test_one_transaction_may_hold_several_loads(db, leader, end):
+    db.sql("CREATE UNLOGGED TABLE u (a int)")
+    leader("BEGIN")
+    first = start(leader, "u")
+    Session(db).write(first, page(5))
+    leader("SELECT bulkfill.finish(1, 1)")
+    Session(db).write(start(leader), page(6))
+    with fails("token"):
+        Session(db).write(first, page())
+
+    if end == "unfinished":
+        with fails(end):
+            leader("COMMIT")
+    else:
+        leader(f"SELECT bulkfill.finish(1, 1); {end}")
+    rows = (["(1)", "(6)"], ["(5)"]) if end == "COMMIT" else (["(1)"], [])
+    assert (db.rows(), db.rows("u")) == rows

@@ -147,7 +147,8 @@ def test_a_deferrable_key_rests_under_the_replica_role(db):
     db.load("--method=direct", "t", input="1\n1\n", env=env)
 
     # Those duplicates hinder no later load, whose own are still refused.
-    assert_refused(db, r"\(10\)", "--method=direct", "t", input=numbers(10, 60000) * 2)
+    twice = numbers(10, 60000) * 2
+    assert_refused(db, r"\(a\)=\(\d\d+\)", "--method=direct", "t", input=twice)
     db.load("--method=direct", "t", input=numbers(10, 60000))
     db.sql("SET enable_seqscan = off")
     assert db.value("SELECT count(*) FROM t WHERE a > 0") == 60002

@@ -302,3 +302,22 @@ def test_a_hypertables_chunks_hold_its_rows(db):
     assert db.rows() == ["(2)"]
     assert "TimescaleDB" in db.load("chunk", input="3\n").stderr
     db.load("--method=direct", "plain", input="4\n")
+
+
+def test_a_table_that_needs_copy_is_never_locked_against_writers(db):
+    db.sql(OBSTACLES["has trigger"])
+    writer = db.connect(autocommit=False)
+    writer.cursor().execute("INSERT INTO t VALUES (1)")
+    assert "using COPY" in db.load("--lock-timeout=5", "t", input="2\n").stderr
+
+
+def test_copy_takes_over_if_a_trigger_comes_while_the_lock_is_awaited(db):
+    db.sql(TABLE + TRIGGER.format("NEW.a = -NEW.a; RETURN NEW"))
+    other = db.connect(autocommit=False)
+    other.cursor().execute(
+        "CREATE TRIGGER f BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()"
+    )
+    client = db.spawn("t", db.file("1\n"))
+    wait_until(lambda: db.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+    other.commit()
+    assert b"using COPY" in client.communicate()[1] and db.rows() == ["(-1)"]

@@ -97,11 +97,8 @@ def test_the_sync_request_is_needed(machine, omitted):
     client.stdin.flush()
 
     # Creating the file asks for a sync too; use that one up.
-    wait_until(
-        lambda: db.sql(
-            "SELECT 1 FROM pg_stat_activity WHERE query ~ '^SELECT bulkfill.describe'"
-        )
-    )
+    started = "state = 'idle in transaction' AND query ~ 'bulkfill.start'"
+    wait_until(lambda: db.sql(f"SELECT 1 FROM pg_stat_activity WHERE {started}"))
     db.sql("CHECKPOINT")
     assert client.communicate()[0] == b"COPY 20000\n"
     db.sql("CHECKPOINT")

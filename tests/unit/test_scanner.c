@@ -65,6 +65,7 @@ assert_read_as(ReaderOptions options, const char *bytes, size_t len,
 				  "%s kernel, chunks of %zu: got\n%.900s", kernel_get()->name,
 				  options.chunk_bytes, found);
 	free(found);
+	ck_assert(reading_agrees_unordered(options, bytes, len));
 }
 
 START_TEST(cuts_at_every_offset)

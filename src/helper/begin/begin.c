@@ -1,126 +1,24 @@
 /*
  * begin.c
- *	  bulkfill.begin: lock the table, and choose between new storage and append.
+ *	  Lock a table, and choose between new storage and append.
  */
 #include "postgres.h"
+
+#include "helper/begin/begin.h"
 
 #include "access/relation.h"
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/pg_inherits.h"
 #include "commands/tablecmds.h"
-#include "funcapi.h"
 #include "nodes/makefuncs.h"
 #include "storage/bufmgr.h"
 #include "tcop/utility.h"
-#include "utils/array.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "base/protocol.h"
-#include "base/version.h"
 #include "helper/core/load.h"
 #include "helper/core/locks.h"
-#include "helper/rules/eligible.h"
 #include "helper/rules/privileges.h"
-
-enum
-{
-	ARG_PROTOCOL,
-	ARG_BLOCK_SIZE,
-	ARG_MAX_ALIGN,
-	ARG_BIG_ENDIAN,
-	ARG_TABLE,
-	ARG_GIVEN,
-	ARG_DEFAULTED,
-	ARG_TRUNCATE,
-	ARG_FREEZE,
-	ARG_WAL,
-	ARG_SKIP_LOGICAL_DECODING,
-	ARG_DRY_RUN
-};
-
-enum
-{
-	OUT_TOKEN,
-	OUT_REASON,
-	OUT_HINT,
-	OUT_RELID,
-	OUT_NEW_STORAGE,
-	OUT_FROZEN,
-	OUT_WAL_MODE,
-	NUM_OUTS
-};
-
-typedef struct Answer
-{
-	Datum values[NUM_OUTS];
-	bool nulls[NUM_OUTS];
-} Answer;
-
-static void
-answer_set(Answer *answer, int column, Datum value)
-{
-	answer->values[column] = value;
-	answer->nulls[column] = false;
-}
-
-static void
-check_protocol(int protocol)
-{
-	if (protocol != BULKFILL_PROTOCOL)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("the pg_bulkfill program and extension do not match"),
-				errdetail("The program speaks protocol %d; the extension, of "
-						  "version %s, speaks protocol %d.",
-						  protocol, BULKFILL_VERSION, BULKFILL_PROTOCOL),
-				errhint("Install the same version on both machines, or use "
-						"--method=copy."));
-}
-
-static Obstacle *
-find_platform_obstacle(FunctionCallInfo fcinfo)
-{
-	static Obstacle mismatch = {
-		"the server's block size, alignment or byte order is not the client's",
-		NULL};
-	const uint16 one = 1;
-	bool big_endian = *(const uint8 *) &one == 0;
-
-	if (PG_GETARG_INT32(ARG_BLOCK_SIZE) == BLCKSZ &&
-		PG_GETARG_INT32(ARG_MAX_ALIGN) == MAXIMUM_ALIGNOF &&
-		PG_GETARG_BOOL(ARG_BIG_ENDIAN) == big_endian)
-		return NULL;
-	return &mismatch;
-}
-
-static Bitmapset *
-read_attnums(ArrayType *array)
-{
-	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
-	Bitmapset *attnums = NULL;
-	Datum value;
-	bool isnull;
-
-	while (array_iterate(iterator, &value, &isnull))
-	{
-		if (isnull || DatumGetInt16(value) < 1)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("column numbers must be positive"));
-		attnums = bms_add_member(attnums, DatumGetInt16(value));
-	}
-	return attnums;
-}
-
-static bool
-read_wal_off(const char *wal)
-{
-	if (strcmp(wal, "auto") != 0 && strcmp(wal, "on") != 0 &&
-		strcmp(wal, "off") != 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("invalid WAL mode \"%s\"", wal));
-	return strcmp(wal, "off") == 0;
-}
 
 /* List the leaves among relids, and lock and list their TOAST tables. */
 static void
@@ -276,90 +174,85 @@ settle_wal_mode(Load *load)
 	return WAL_SYNCED;
 }
 
-/* Returns why the load cannot be direct, or else fills in the answer. */
-static Obstacle *
-begin_load(FunctionCallInfo fcinfo, Answer *answer)
+/* A table and its partitions, locked and judged. */
+typedef struct LockedTable
 {
-	Load *load = MemoryContextAllocZero(TopTransactionContext, sizeof(Load));
-	bool truncate = PG_GETARG_BOOL(ARG_TRUNCATE);
-	LOCKMODE lockmode = truncate ? AccessExclusiveLock : ShareRowExclusiveLock;
-	Bitmapset *defaulted = read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_DEFAULTED));
-	Obstacle *obstacle;
-	MemoryContext old;
-	Relation root;
-	List *relids;
+	Oid relid;
+	List *relids; /* of it and its partitions, sorted */
 	int natts;
-	bytea *token;
+	Node **defaults; /* planned, by attnum - 1 */
+	Obstacle *obstacle;
+} LockedTable;
 
-	load->wal_off = read_wal_off(text_to_cstring(PG_GETARG_TEXT_PP(ARG_WAL)));
-	load->dry_run = PG_GETARG_BOOL(ARG_DRY_RUN);
-	if (load->dry_run)
-		lockmode = AccessShareLock;
-	else
+static LockedTable
+lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
+{
+	Relation root;
+	LockedTable table;
+
+	if (!request->dry_run)
 		PreventCommandIfReadOnly("pg_bulkfill");
-
-	root = privileges_open_table(text_to_cstring(PG_GETARG_TEXT_PP(ARG_TABLE)),
-								 read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_GIVEN)),
-								 truncate, lockmode);
-	load->relid = RelationGetRelid(root);
-	relids = root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
-				 ? find_all_inheritors(load->relid, lockmode, NULL)
-				 : list_make1_oid(load->relid);
-	list_sort(relids, list_oid_cmp);
-	natts = RelationGetNumberOfAttributes(root);
-	load->defaults =
-		MemoryContextAllocZero(TopTransactionContext, natts * sizeof(Node *));
-	obstacle = eligible_find_obstacle(root, relids, defaulted, truncate,
-									  PG_GETARG_BOOL(ARG_SKIP_LOGICAL_DECODING),
-									  load->defaults);
+	root = privileges_open_table(request->table_name, request->given,
+								 request->truncate, lockmode);
+	table.relid = RelationGetRelid(root);
+	table.relids = root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
+					   ? find_all_inheritors(table.relid, lockmode, NULL)
+					   : list_make1_oid(table.relid);
+	list_sort(table.relids, list_oid_cmp);
+	table.natts = RelationGetNumberOfAttributes(root);
+	table.defaults = palloc0(table.natts * sizeof(Node *));
+	table.obstacle = eligible_find_obstacle(
+		root, table.relids, request->defaulted, request->truncate,
+		request->skip_logical_decoding, table.defaults);
 	relation_close(root, NoLock);
-	if (obstacle != NULL)
-		return obstacle;
-
-	old = MemoryContextSwitchTo(TopTransactionContext);
-	load->defaulted = bms_copy(defaulted);
-	for (int i = 0; i < natts; i++)
-		load->defaults[i] = copyObjectImpl(load->defaults[i]);
-	MemoryContextSwitchTo(old);
-
-	find_targets(load, relids, lockmode);
-	choose_storage(load, relids, truncate, PG_GETARG_BOOL(ARG_FREEZE));
-	load->frozen = load->new_storage && PG_GETARG_BOOL(ARG_FREEZE);
-	answer_set(answer, OUT_WAL_MODE,
-			   CStringGetTextDatum(policy_mode_name(settle_wal_mode(load))));
-	answer_set(answer, OUT_RELID, ObjectIdGetDatum(load->relid));
-	answer_set(answer, OUT_NEW_STORAGE, BoolGetDatum(load->new_storage));
-	answer_set(answer, OUT_FROZEN, BoolGetDatum(load->frozen));
-
-	token = load_open(load);
-	if (token != NULL)
-		answer_set(answer, OUT_TOKEN, PointerGetDatum(token));
-	return NULL;
+	return table;
 }
 
-PG_FUNCTION_INFO_V1(bulkfill_begin);
-
-Datum
-bulkfill_begin(PG_FUNCTION_ARGS)
+Obstacle *
+begin_assess(const LoadRequest *request)
 {
-	Answer answer;
-	Obstacle *obstacle;
-	TupleDesc desc;
+	return lock_and_judge(request, AccessShareLock).obstacle;
+}
 
-	check_protocol(PG_GETARG_INT32(ARG_PROTOCOL));
+/* A load that has no targets yet, in memory that lasts as long as the
+ * transaction. */
+static Load *
+create_load(const LoadRequest *request, const LockedTable *table)
+{
+	MemoryContext old = MemoryContextSwitchTo(TopTransactionContext);
+	Load *load = palloc0(sizeof(Load));
+
+	load->relid = table->relid;
+	load->dry_run = request->dry_run;
+	load->wal_off = request->wal_off;
+	load->defaulted = bms_copy(request->defaulted);
+	load->defaults = palloc(table->natts * sizeof(Node *));
+	for (int i = 0; i < table->natts; i++)
+		load->defaults[i] = copyObjectImpl(table->defaults[i]);
+	MemoryContextSwitchTo(old);
+	return load;
+}
+
+Obstacle *
+begin_load(const LoadRequest *request)
+{
+	LOCKMODE lockmode =
+		request->truncate ? AccessExclusiveLock : ShareRowExclusiveLock;
+	LockedTable table;
+	Load *load;
+
 	load_check_can_begin();
-	if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
+	if (request->dry_run)
+		lockmode = AccessShareLock;
+	table = lock_and_judge(request, lockmode);
+	if (table.obstacle != NULL)
+		return table.obstacle;
 
-	memset(answer.nulls, true, sizeof(answer.nulls));
-	obstacle = find_platform_obstacle(fcinfo);
-	if (obstacle == NULL)
-		obstacle = begin_load(fcinfo, &answer);
-
-	if (obstacle != NULL)
-		answer_set(&answer, OUT_REASON, CStringGetTextDatum(obstacle->reason));
-	if (obstacle != NULL && obstacle->hint != NULL)
-		answer_set(&answer, OUT_HINT, CStringGetTextDatum(obstacle->hint));
-	PG_RETURN_DATUM(HeapTupleGetDatum(
-		heap_form_tuple(BlessTupleDesc(desc), answer.values, answer.nulls)));
+	load = create_load(request, &table);
+	find_targets(load, table.relids, lockmode);
+	choose_storage(load, table.relids, request->truncate, request->freeze);
+	load->frozen = load->new_storage && request->freeze;
+	load->wal_mode = settle_wal_mode(load);
+	load_open(load);
+	return NULL;
 }

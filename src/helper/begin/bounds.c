@@ -2,13 +2,7 @@
  * bounds.c
  *	  Tell the client how to route rows, where it can do so with certainty.
  *
- * Each partitioned table is written as:
- *
- *	strategy
- *	nkeys, and for each: its column in the root, and its type's OID
- *	nbounds, and for each of their keys: -1, 0 or 1 for infinity, and a value
- *	nindexes, and each index; the null and default indexes
- *	nchildren, and for each: its leaf number, or -1 and a nested table
+ * SECTION_ROUTES, in protocol.h, lays out what this writes.
  */
 #include "postgres.h"
 

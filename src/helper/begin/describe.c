@@ -1,19 +1,14 @@
 /*
  * describe.c
- *	  bulkfill.describe: what the client must know to build a load's pages.
+ *	  Tell the client what it must know to build a load's pages.
  *
  * This reads the caches, which are current under the load's locks; a query's
- * snapshot might be older than those.  loader/direct/plan.c reads the answer:
- *
- * - natts, and for each: its storage, name, type OID and typmod; and unless it
- *   is dropped, its type, its DefaultKind, and whether only the leader may
- *   convert its values
- * - ntargets; nleaves, and each leaf
- * - whether rows need bulkfill.check_rows
- * - a string with the routes (see routes.c), empty if there are none
- * - the session's time zone
+ * snapshot might be older than those.  Protocol 1 gets the same fields without
+ * their sections, so a field that is added must be written only if "tagged".
  */
 #include "postgres.h"
+
+#include "helper/begin/describe.h"
 
 #include "access/heaptoast.h"
 #include "access/table.h"
@@ -28,9 +23,7 @@
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
-#include "base/protocol.h"
 #include "helper/begin/bounds.h"
-#include "helper/core/load.h"
 #include "helper/core/message.h"
 #include "helper/rules/exprs.h"
 
@@ -38,10 +31,43 @@
 #define ZONE_START INT64CONST(-2208988800)
 #define ZONE_END INT64CONST(4102444800)
 
-static void
-put_name(StringInfo out, const char *name)
+/* The description as it is being written. */
+typedef struct Description
 {
-	message_put_string(out, name, strlen(name) + 1);
+	StringInfoData out;
+	bool tagged;
+	int section; /* the place of the one that is open, or 0 */
+} Description;
+
+static void
+end_section(Description *description)
+{
+	if (description->section > 0)
+		message_end_section(&description->out, description->section);
+}
+
+/* End the open section and start the next.  Returns where its fields go. */
+static StringInfo
+next_section(Description *description, SectionTag tag)
+{
+	end_section(description);
+	if (description->tagged)
+		description->section = message_begin_section(&description->out, tag);
+	return &description->out;
+}
+
+static void
+put_load(StringInfo out, const Load *load)
+{
+	if (load->token != NULL)
+		message_put_string(out, VARDATA(load->token),
+						   VARSIZE(load->token) - VARHDRSZ);
+	else
+		message_put_word(out, WIRE_NULL);
+	message_put_word(out, (int32) load->relid);
+	message_put_word(out, load->new_storage);
+	message_put_word(out, load->frozen);
+	message_put_name(out, policy_mode_name(load->wal_mode));
 }
 
 static void
@@ -75,7 +101,7 @@ put_labels(StringInfo out, Oid type)
 		Form_pg_enum label =
 			(Form_pg_enum) GETSTRUCT(&labels->members[i]->tuple);
 
-		put_name(out, NameStr(label->enumlabel));
+		message_put_name(out, NameStr(label->enumlabel));
 		message_put_word(out, (int32) label->oid);
 	}
 	ReleaseSysCacheList(labels);
@@ -123,18 +149,19 @@ classify_default(Node *expr)
 
 /* Returns whether the time zone matters. */
 static bool
-put_columns(StringInfo out, const Load *load, Relation root)
+put_columns(Description *description, const Load *load, Relation root)
 {
 	TupleDesc desc = RelationGetDescr(root);
 	bool zoned = false;
 
-	message_put_word(out, desc->natts);
+	message_put_word(next_section(description, SECTION_ROOT), desc->natts);
 	for (int i = 0; i < desc->natts; i++)
 	{
 		Form_pg_attribute att = TupleDescAttr(desc, i);
+		StringInfo out = next_section(description, SECTION_COLUMN);
 
 		put_storage(out, att);
-		put_name(out, NameStr(att->attname));
+		message_put_name(out, NameStr(att->attname));
 		message_put_word(out, (int32) att->atttypid);
 		message_put_word(out, att->atttypmod);
 		if (att->attisdropped)
@@ -157,7 +184,7 @@ put_leaf(StringInfo out, const LoadTarget *target, Oid root)
 	TupleDesc desc = RelationGetDescr(rel);
 	bool has_checks = desc->constr != NULL && desc->constr->num_check > 0;
 
-	put_name(out, RelationGetRelationName(rel));
+	message_put_name(out, RelationGetRelationName(rel));
 	message_put_word(out, target->toast_target);
 	message_put_word(out, (int32) rel->rd_rel->reltoastrelid);
 	message_put_word(
@@ -215,34 +242,47 @@ put_zone(StringInfo out)
 	put_span(out, start, 0);
 }
 
-PG_FUNCTION_INFO_V1(bulkfill_describe);
-
-Datum
-bulkfill_describe(PG_FUNCTION_ARGS)
+/* The client routes the rows if it can, unless the server must see them anyway.
+ */
+static void
+put_routes(StringInfo out, const Load *load, Relation root, bool server_checks)
 {
-	const Load *load = load_get();
+	StringInfoData bounds;
+
+	initStringInfo(&bounds);
+	if (root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE && !server_checks)
+		server_checks = !bounds_describe(&bounds, load, root);
+	message_put_word(out, server_checks);
+	message_put_string(out, bounds.data, server_checks ? 0 : bounds.len);
+}
+
+bytea *
+describe_load(const Load *load, int protocol)
+{
+	Description description = {.tagged = protocol >= PROTOCOL_SECTIONS};
 	Relation root = table_open(load->relid, NoLock);
 	bool server_checks = root->rd_rel->relispartition;
-	StringInfoData out;
-	StringInfoData routes;
+	StringInfo out;
 	bool zoned;
 
-	pq_begintypsend(&out);
-	zoned = put_columns(&out, load, root);
+	pq_begintypsend(&description.out);
+	if (description.tagged)
+		put_load(next_section(&description, SECTION_LOAD), load);
+	zoned = put_columns(&description, load, root);
 
-	message_put_word(&out, load->ntargets);
-	message_put_word(&out, load->nleaves);
+	out = next_section(&description, SECTION_TARGETS);
+	message_put_word(out, load->ntargets);
+	message_put_word(out, load->nleaves);
 	for (int i = 0; i < load->nleaves; i++)
-		server_checks |= put_leaf(&out, &load->targets[i], load->relid);
+		server_checks |= put_leaf(next_section(&description, SECTION_LEAF),
+								  &load->targets[i], load->relid);
+	put_routes(next_section(&description, SECTION_ROUTES), load, root,
+			   server_checks);
 
-	initStringInfo(&routes);
-	if (root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE && !server_checks)
-		server_checks = !bounds_describe(&routes, load, root);
-	message_put_word(&out, server_checks);
-	message_put_string(&out, routes.data, server_checks ? 0 : routes.len);
-
+	out = next_section(&description, SECTION_ZONE);
 	if (zoned)
-		put_zone(&out);
+		put_zone(out);
+	end_section(&description);
 	table_close(root, NoLock);
-	PG_RETURN_BYTEA_P(pq_endtypsend(&out));
+	return pq_endtypsend(&description.out);
 }

@@ -1,6 +1,6 @@
 /*
  * load.c
- *	  The leader's view of its load, from bulkfill.begin to the transaction's
+ *	  The leader's view of its load, from its start to the transaction's
  *	  end.
  *
  * The fence must close before an abort record is written.  Replaying that
@@ -65,13 +65,15 @@ close_with_portal(Portal portal)
  * again, and stops because the main fork is in its way.
  */
 static void
-protect_unlogged_recovery(const Load *load)
+protect_unlogged_recovery(const Load *last)
 {
 	bool unlogged = false;
 
-	for (int i = 0; i < load->ntargets; i++)
-		unlogged |= load->targets[i].storage.wal == WAL_NONE;
-	if (unlogged && load->new_storage && !load->dry_run)
+	for (const Load *load = last; load != NULL; load = load->previous)
+		for (int i = 0;
+			 load->new_storage && !load->dry_run && i < load->ntargets; i++)
+			unlogged |= load->targets[i].storage.wal == WAL_NONE;
+	if (unlogged)
 		policy_flush_wal();
 }
 
@@ -140,7 +142,8 @@ load_check_can_begin(void)
 	if (IsSubTransaction())
 		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
 				errmsg("cannot begin a load in a subtransaction"));
-	if (current_load != NULL)
+	if (current_load != NULL && !current_load->finished &&
+		!(current_load->dry_run && current_load->closed))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("this transaction has already begun a load"));
 }
@@ -161,6 +164,7 @@ watch_transaction(Load *load)
 			ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
 		ExecutorStart_hook = guard_targets;
 	}
+	load->previous = current_load;
 	current_load = load;
 }
 
@@ -181,14 +185,15 @@ share_target(const Load *load, LoadTarget *target, SharedTarget *shared)
 	table_close(rel, NoLock);
 }
 
-bytea *
+void
 load_open(Load *load)
 {
 	SharedLoad *shared;
+	MemoryContext old;
 
 	watch_transaction(load);
 	if (load->dry_run)
-		return NULL;
+		return;
 
 	load->segment = shared_create(load->ntargets);
 	shared = dsm_segment_address(load->segment);
@@ -198,7 +203,9 @@ load_open(Load *load)
 	shared->frozen = load->frozen;
 	for (int i = 0; i < load->ntargets; i++)
 		share_target(load, &load->targets[i], &shared->targets[i]);
-	return shared_make_token(load->segment);
+	old = MemoryContextSwitchTo(TopTransactionContext);
+	load->token = shared_make_token(load->segment);
+	MemoryContextSwitchTo(old);
 }
 
 Load *
@@ -228,14 +235,4 @@ load_find_leaf(const Load *load, Oid relid)
 			high = middle;
 	}
 	elog(ERROR, "relation %u is not part of the load", relid);
-}
-
-PG_FUNCTION_INFO_V1(bulkfill_abort);
-
-/* Stop the writers.  The transaction can then only be rolled back. */
-Datum
-bulkfill_abort(PG_FUNCTION_ARGS)
-{
-	load_close(load_get());
-	PG_RETURN_VOID();
 }

@@ -1,6 +1,6 @@
 /*
  * load.h
- *	  The leader's view of its load, from bulkfill.begin to the transaction's
+ *	  The leader's view of its load, from its start to the transaction's
  *	  end.
  */
 #ifndef BULKFILL_HELPER_LOAD_H
@@ -39,6 +39,8 @@ typedef struct Load
 	bool new_storage;
 	bool frozen;
 	bool wal_off;
+	WalMode wal_mode; /* the costliest of any leaf */
+	bytea *token;	  /* NULL in a dry run */
 	CommandId cid;
 
 	/* The leaves come first, sorted by OID, and then their TOAST tables. */
@@ -49,13 +51,15 @@ typedef struct Load
 	dsm_segment *segment; /* NULL once closed, and in a dry run */
 	bool closed;
 	bool finished;
+
+	const struct Load *previous; /* in the same transaction, or NULL */
 } Load;
 
-/* An error unless this transaction may begin a load. */
+/* An error unless this transaction may begin a load: its first, or its next. */
 extern void load_check_can_begin(void);
 
-/* Make a filled-in load this transaction's, and return its token. */
-extern bytea *load_open(Load *load);
+/* Make a filled-in load this transaction's, and give it its token. */
+extern void load_open(Load *load);
 
 /* This session's open load; an error if it has none. */
 extern Load *load_get(void);

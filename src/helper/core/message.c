@@ -10,7 +10,6 @@
 #include "mb/pg_wchar.h"
 #include "utils/memutils.h"
 
-#include "base/protocol.h"
 #include "helper/core/attempt.h"
 #include "walgen/compat.h"
 
@@ -27,6 +26,12 @@ message_put_string(StringInfo out, const char *bytes, size_t len)
 	enlargeStringInfo(out, (int) (sizeof(int32) + len));
 	message_put_word(out, (int32) len);
 	appendBinaryStringInfoNT(out, bytes, (int) len);
+}
+
+void
+message_put_name(StringInfo out, const char *name)
+{
+	message_put_string(out, name, strlen(name) + 1);
 }
 
 void
@@ -75,6 +80,33 @@ message_get_string(StringInfo in, int32 *len)
 {
 	*len = message_get_word(in);
 	return *len == WIRE_NULL ? NULL : pq_getmsgbytes(in, *len);
+}
+
+int
+message_begin_section(StringInfo out, SectionTag tag)
+{
+	message_put_word(out, (int32) tag);
+	message_put_word(out, 0);
+	return out->len;
+}
+
+void
+message_end_section(StringInfo out, int place)
+{
+	int32 len = out->len - place;
+
+	memcpy(out->data + place - sizeof(len), &len, sizeof(len));
+}
+
+int32
+message_get_section(StringInfo in, StringInfo fields)
+{
+	int32 tag = message_get_word(in);
+	int32 len = message_get_word(in);
+
+	*fields =
+		(StringInfoData){.data = (char *) pq_getmsgbytes(in, len), .len = len};
+	return tag;
 }
 
 /*

@@ -8,9 +8,12 @@
 #include "lib/stringinfo.h"
 #include "libpq/pqformat.h"
 
+#include "base/protocol.h"
+
 /* Output starts with pq_begintypsend, and ends with pq_endtypsend. */
 extern void message_put_word(StringInfo out, int32 word);
 extern void message_put_string(StringInfo out, const char *bytes, size_t len);
+extern void message_put_name(StringInfo out, const char *name);
 extern void message_put_datum(StringInfo out, Datum datum, bool isnull,
 							  int typlen, bool byval);
 
@@ -19,6 +22,13 @@ extern int32 message_get_word(StringInfo in);
 
 /* NULL, and a length of WIRE_NULL, for a null. */
 extern const char *message_get_string(StringInfo in, int32 *len);
+
+/* Start a section.  Returns its place, which message_end_section needs. */
+extern int message_begin_section(StringInfo out, SectionTag tag);
+extern void message_end_section(StringInfo out, int place);
+
+/* Read the next section's fields, and return its tag. */
+extern int32 message_get_section(StringInfo in, StringInfo fields);
 
 /*
  * Answer one request after another, until none is left.  Each must be read

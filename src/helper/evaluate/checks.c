@@ -7,12 +7,13 @@
  */
 #include "postgres.h"
 
+#include "helper/evaluate/evaluate.h"
+
 #include "access/table.h"
 #include "access/tupconvert.h"
 #include "executor/execPartition.h"
 #include "miscadmin.h"
 
-#include "helper/core/load.h"
 #include "helper/core/message.h"
 #include "helper/core/stamp.h"
 
@@ -161,13 +162,8 @@ check_tuples(StringInfo in, StringInfo out, void *arg)
 	table_close(rel, NoLock);
 }
 
-PG_FUNCTION_INFO_V1(bulkfill_check_rows);
-
-Datum
-bulkfill_check_rows(PG_FUNCTION_ARGS)
+bytea *
+checks_run(const bytea *tuples, bool keep_going)
 {
-	bool keep_going = PG_GETARG_BOOL(1);
-
-	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(0), keep_going,
-									 check_tuples, &keep_going));
+	return message_answer(tuples, keep_going, check_tuples, &keep_going);
 }

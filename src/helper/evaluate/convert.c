@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "helper/evaluate/evaluate.h"
+
 #include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "mb/pg_wchar.h"
@@ -81,14 +83,11 @@ convert_fields(StringInfo in, StringInfo out, void *arg)
 	}
 }
 
-PG_FUNCTION_INFO_V1(bulkfill_convert);
-
-Datum
-bulkfill_convert(PG_FUNCTION_ARGS)
+bytea *
+convert_values(Oid type, int32 typmod, bool binary, const bytea *fields,
+			   bool keep_going)
 {
-	Oid type = PG_GETARG_OID(0);
-	Conversion conversion = {.typmod = PG_GETARG_INT32(1),
-							 .binary = PG_GETARG_BOOL(2)};
+	Conversion conversion = {.typmod = typmod, .binary = binary};
 	char kind = get_typtype(type);
 
 	if (kind == '\0' || kind == TYPTYPE_PSEUDO)
@@ -100,6 +99,5 @@ bulkfill_convert(PG_FUNCTION_ARGS)
 		getTypeInputInfo(type, &conversion.function, &conversion.ioparam);
 	get_typlenbyval(type, &conversion.typlen, &conversion.byval);
 
-	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(3), PG_GETARG_BOOL(4),
-									 convert_fields, &conversion));
+	return message_answer(fields, keep_going, convert_fields, &conversion);
 }

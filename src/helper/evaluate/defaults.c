@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "helper/evaluate/evaluate.h"
+
 #include "access/table.h"
 #include "catalog/pg_sequence.h"
 #include "catalog/pg_type.h"
@@ -16,7 +18,6 @@
 #include "utils/fmgrprotos.h"
 #include "utils/syscache.h"
 
-#include "helper/core/load.h"
 #include "helper/core/message.h"
 #include "helper/evaluate/bulknextval.h"
 
@@ -162,11 +163,8 @@ evaluate_defaults(StringInfo in, StringInfo out, void *arg)
 	table_close(rel, NoLock);
 }
 
-PG_FUNCTION_INFO_V1(bulkfill_defaults);
-
-Datum
-bulkfill_defaults(PG_FUNCTION_ARGS)
+bytea *
+defaults_evaluate(Load *load, const bytea *attnums, bool keep_going)
 {
-	PG_RETURN_BYTEA_P(message_answer(PG_GETARG_BYTEA_PP(0), PG_GETARG_BOOL(1),
-									 evaluate_defaults, load_get()));
+	return message_answer(attnums, keep_going, evaluate_defaults, load);
 }

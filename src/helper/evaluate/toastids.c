@@ -4,13 +4,13 @@
  */
 #include "postgres.h"
 
+#include "helper/evaluate/evaluate.h"
+
 #include "access/table.h"
 #include "access/toast_internals.h"
 #include "access/transam.h"
 #include "catalog/catalog.h"
 #include "miscadmin.h"
-
-#include "helper/core/load.h"
 
 #define MAX_IDS 65536
 
@@ -29,14 +29,9 @@ draw_unused_ids(Oid toast_relid, Oid *ids, int count)
 	table_close(rel, NoLock);
 }
 
-PG_FUNCTION_INFO_V1(bulkfill_toast_ids);
-
-Datum
-bulkfill_toast_ids(PG_FUNCTION_ARGS)
+bytea *
+toastids_draw(const Load *load, int number, int count)
 {
-	const Load *load = load_get();
-	int number = PG_GETARG_INT32(0);
-	int count = PG_GETARG_INT32(1);
 	bytea *result;
 	Oid *ids;
 
@@ -56,5 +51,5 @@ bulkfill_toast_ids(PG_FUNCTION_ARGS)
 	else
 		for (int i = 0; i < count; i++)
 			ids[i] = GetNewObjectId();
-	PG_RETURN_BYTEA_P(result);
+	return result;
 }

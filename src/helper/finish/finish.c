@@ -6,6 +6,8 @@
  */
 #include "postgres.h"
 
+#include "helper/finish/finish.h"
+
 #include "access/table.h"
 #include "access/visibilitymap.h"
 #include "access/xact.h"
@@ -162,13 +164,9 @@ check_serializable(const Load *load, const LoadTarget *target, Relation rel)
 	CheckTableForSerializableConflictIn(rel);
 }
 
-PG_FUNCTION_INFO_V1(bulkfill_finish);
-
-Datum
-bulkfill_finish(PG_FUNCTION_ARGS)
+void
+finish_load(Load *load, int64 npages, int64 nrows)
 {
-	Load *load = load_get();
-
 	if (IsSubTransaction() || load->dry_run)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -177,7 +175,7 @@ bulkfill_finish(PG_FUNCTION_ARGS)
 	load_close(load);
 	fault_point("closed");
 	check_undisturbed(load);
-	check_counts(load, PG_GETARG_INT64(0), PG_GETARG_INT64(1));
+	check_counts(load, npages, nrows);
 	take_step(load, complete_storage);
 
 	announce("indexes");
@@ -192,5 +190,4 @@ bulkfill_finish(PG_FUNCTION_ARGS)
 		policy_check_wal_unused();
 	load->finished = true;
 	fault_point("finished");
-	PG_RETURN_VOID();
 }

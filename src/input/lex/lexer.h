@@ -10,7 +10,7 @@
 
 #include "base/cpu.h"
 #include "base/field.h"
-#include "input/lex/kernel.h"
+#include "input/lex/lexed.h"
 
 /* Which of a stripe's bytes equal c?  Bit 0 is the first. */
 typedef uint64_t (*Matcher)(const char *stripe, char c);

@@ -117,7 +117,7 @@ void
 report_error(const Options *options, const LoadError *err)
 {
 	print_error(err);
-	if (options->json)
+	if (options->display.json)
 		print_json_error(err);
 }
 
@@ -129,8 +129,8 @@ print_json(const Summary *summary)
 		"\"jobs\": %d, \"method\": \"%s\"",
 		(unsigned long long) summary->rows,
 		(unsigned long long) summary->rejected,
-		(unsigned long long) summary->bytes, total_seconds(), summary->jobs,
-		options_method_name(summary->method));
+		(unsigned long long) summary->bytes, total_seconds(), summary->nworkers,
+		summary->method);
 	print_json_member(", ", "reason", summary->reason);
 	printf(", \"wal\": \"%s\", \"frozen\": %s}\n", summary->wal,
 		   summary->frozen ? "true" : "false");
@@ -175,20 +175,19 @@ print_closing_line(const Options *options, const Summary *summary)
 	Buffer line = {0};
 
 	buffer_printf(
-		&line, "%s %llu row%s", options->dry_run ? "would load" : "loaded",
+		&line, "%s %llu row%s", options->load.dry_run ? "would load" : "loaded",
 		(unsigned long long) summary->rows, summary->rows == 1 ? "" : "s");
 	if (summary->rejected > 0)
 		buffer_printf(&line, " and %s %llu",
-					  options->dry_run ? "skip" : "skipped",
+					  options->load.dry_run ? "skip" : "skipped",
 					  (unsigned long long) summary->rejected);
-	buffer_printf(&line,
-				  "%s %.2f s, %.0f MB/s (method %s, %d worker%s, WAL: %s%s%s)",
-				  options->dry_run ? "; checked in" : " in", seconds,
-				  (double) summary->bytes / 1e6 / seconds,
-				  options_method_name(summary->method), summary->jobs,
-				  summary->jobs == 1 ? "" : "s", summary->wal,
-				  summary->frozen ? ", frozen" : "",
-				  options->verify && !options->dry_run ? ", verified" : "");
+	buffer_printf(
+		&line, "%s %.2f s, %.0f MB/s (method %s, %d worker%s, WAL: %s%s%s)",
+		options->load.dry_run ? "; checked in" : " in", seconds,
+		(double) summary->bytes / 1e6 / seconds, summary->method,
+		summary->nworkers, summary->nworkers == 1 ? "" : "s", summary->wal,
+		summary->frozen ? ", frozen" : "",
+		options->load.verify && !options->load.dry_run ? ", verified" : "");
 	pg_log_info("%s", line.data);
 	buffer_free(&line);
 }
@@ -196,11 +195,11 @@ print_closing_line(const Options *options, const Summary *summary)
 void
 report_summary(const Options *options, const Summary *summary)
 {
-	if (options->verbose)
+	if (options->display.verbose)
 		print_phases(summary);
-	if (!options->quiet)
+	if (!options->display.quiet)
 		print_closing_line(options, summary);
-	if (options->json)
+	if (options->display.json)
 		print_json(summary);
 	else
 		printf("COPY %llu\n", (unsigned long long) summary->rows);

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_REPORT_H
 #define BULKFILL_REPORT_H
 
-#include "loader/run/run.h"
+#include "loader/cli/optiontable.h"
 
 extern void report_error(const Options *options, const LoadError *err);
 extern void report_summary(const Options *options, const Summary *summary);

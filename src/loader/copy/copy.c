@@ -7,31 +7,80 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "input/io/file.h"
-#include "loader/copy/copyplan.h"
 #include "loader/copy/copyworker.h"
 #include "loader/copy/watchdog.h"
 #include "loader/copyin/trialtable.h"
 #include "loader/display/progress.h"
-#include "loader/run/advance.h"
-#include "loader/run/interrupt.h"
-#include "loader/run/rejects.h"
 #include "loader/run/transaction.h"
-#include "loader/run/verify.h"
+#include "loader/server/blockers.h"
 
 /* More threads than this cannot speed up the one backend that they feed. */
 #define MAX_SHARING_WORKERS 2
 
+/* The method's state. */
 typedef struct Copy
 {
 	TableLoad *load;
 	CopyPlan plan;
 	Buffer trial_name;
+	bool parallel; /* each worker has a stream of its own, in a branch */
 	int nworkers;
 	CopyWorker *workers; /* one that could not start has no stream */
-	bool parallel;
 	Watchdog *watchdog;
 } Copy;
+
+static Copy *
+create_state(TableLoad *load)
+{
+	Copy *copy = load->method_state = memory_alloc(1, sizeof(Copy));
+
+	copy->load = load;
+	copyplan_init(&copy->plan, load);
+	load->used_savepoints = load->run->options->max_errors > 0;
+	snprintf(load->summary.wal, sizeof(load->summary.wal), "%s",
+			 load->table->unlogged ? "none" : "rows");
+	return copy;
+}
+
+/* COPY serves any table; this only settles how the rows will be sent. */
+static Verdict
+assess(TableLoad *load, LoadError *err)
+{
+	CopyPlan *plan = &create_state(load)->plan;
+
+	return copyplan_consider_binary(plan, load, err) &&
+				   copyplan_prepare_to_skip(plan, load, err)
+			   ? METHOD_SERVES
+			   : METHOD_FAILS;
+}
+
+static Verdict
+assess_trial(TableLoad *load, LoadError *err)
+{
+	(void) err;
+	create_state(load);
+	progress_notice(
+		false,
+		"plan: load with COPY; this checks the rows in a temporary table, without triggers and keys");
+	return METHOD_SERVES;
+}
+
+static void
+create_workers(Copy *copy, bool parallel)
+{
+	int wanted = workers_count(copy->load);
+
+	copy->parallel = parallel;
+	copy->nworkers =
+		parallel || wanted < MAX_SHARING_WORKERS ? wanted : MAX_SHARING_WORKERS;
+	copy->workers = memory_alloc(copy->nworkers, sizeof(CopyWorker));
+	for (int i = 0; i < copy->nworkers; i++)
+		copy->workers[i] =
+			(CopyWorker){.plan = &copy->plan,
+						 .shares_stream = !parallel,
+						 .skips_rows = copy->load->used_savepoints,
+						 .window = UINT32_MAX};
+}
 
 static bool
 owns_stream(const Copy *copy, int index)
@@ -40,94 +89,155 @@ owns_stream(const Copy *copy, int index)
 		   (copy->parallel || index == 0);
 }
 
+/* Start a COPY for the worker, in the connection's open transaction. */
 static bool
-prepare_target(Copy *copy, Connection *connection, LoadError *err)
-{
-	const TableLoad *load = copy->load;
-	Buffer sql = {0};
-	bool ok;
-
-	if (load->options->dry_run)
-	{
-		ok = trialtable_create(load, connection, true, &copy->trial_name, err);
-		copy->plan.format.target = copy->trial_name.data;
-		copy->plan.format.defaults = DEFAULTS_NULL;
-		return ok;
-	}
-	if (!load->options->truncate)
-		return true;
-	buffer_printf(&sql, "TRUNCATE %s%s", load->table->only, load->table->name);
-	ok = connection_execute(connection, sql.data, err);
-	buffer_free(&sql);
-	return ok;
-}
-
-/* Begin a transaction, and a COPY in it. */
-static bool
-open_stream(Copy *copy, CopyWorker *state, Connection *connection,
+open_stream(const Copy *copy, CopyWorker *worker, Connection *connection,
 			LoadError *err)
 {
-	const TableLoad *load = copy->load;
-
-	state->stream = copystream_create(connection, load->table);
-	return transaction_begin(connection, load->options, err) &&
-		   prepare_target(copy, connection, err) &&
-		   copyplan_lock_types(&copy->plan, connection, err) &&
-		   copyworker_open(state, reader_first_source(load->reader), err);
+	worker->stream = copystream_create(connection, copy->load->table);
+	return copyplan_lock_types(&copy->plan, connection, err) &&
+		   copyworker_open(worker, reader_first_source(copy->load->reader),
+						   err);
 }
 
 static void
-close_stream(const Copy *copy, CopyWorker *state)
+close_stream(CopyWorker *worker)
 {
-	Connection *connection = state->stream->connection;
-
-	copystream_abandon(state->stream);
-	transaction_rollback(connection);
-	if (connection != copy->load->leader)
-		connection_close(connection);
-	copystream_free(state->stream);
-	state->stream = NULL;
+	if (worker->stream != NULL)
+		copystream_abandon(worker->stream);
+	copystream_free(worker->stream);
+	worker->stream = NULL;
 }
 
+/* The same in a new branch, which takes over the connection, or else closes it.
+ */
+static bool
+open_branch(const Copy *copy, CopyWorker *worker, Connection *connection,
+			LoadError *err)
+{
+	Transaction *transaction = copy->load->run->transaction;
+
+	if (transaction_begin_branch(transaction, connection, err) &&
+		open_stream(copy, worker, connection, err))
+	{
+		transaction_add_branch(transaction, connection);
+		return true;
+	}
+	close_stream(worker);
+	connection_close(connection);
+	return false;
+}
+
+static Verdict
+open_on_leader(Copy *copy, LoadError *err)
+{
+	create_workers(copy, false);
+	return open_stream(copy, &copy->workers[0], copy->load->run->leader, err)
+			   ? METHOD_SERVES
+			   : METHOD_FAILS;
+}
+
+static Verdict
+prepare(TableLoad *load, LoadError *err)
+{
+	Connection *leader = load->run->leader;
+	Buffer sql = {0};
+	bool ok;
+
+	blockers_await_lock(leader, leader);
+	buffer_printf(&sql, "TRUNCATE %s%s", load->table->only, load->table->name);
+	ok = !load->run->options->truncate ||
+		 connection_execute(leader, sql.data, err);
+	buffer_free(&sql);
+	return ok ? open_on_leader(load->method_state, err) : METHOD_FAILS;
+}
+
+static Verdict
+prepare_trial(TableLoad *load, LoadError *err)
+{
+	Copy *copy = load->method_state;
+	Connection *leader = load->run->leader;
+
+	blockers_await_lock(leader, leader);
+	if (!trialtable_create(load->table, load->reader, leader, true,
+						   &copy->trial_name, err))
+		return METHOD_FAILS;
+	copy->plan.form.target = copy->trial_name.data;
+	copy->plan.form.defaults = DEFAULTS_NULL;
+	return open_on_leader(copy, err);
+}
+
+/* The first branch's connection, or NULL if the leader will do, or will have
+ * to. */
+static Connection *
+connect_first_branch(const TableLoad *load)
+{
+	Connection *first = NULL;
+	LoadError why;
+
+	if (workers_count(load) == 1)
+		return NULL;
+	if (connection_is_pooled(load->run->leader))
+		progress_notice(
+			false,
+			"using one connection, since more might wait for each other at the pooler");
+	else if ((first = connection_clone(load->run->leader, &why)) == NULL)
+		progress_notice(false,
+						"using one connection, since the server has no more");
+	return first;
+}
+
+static Verdict
+prepare_parallel(TableLoad *load, LoadError *err)
+{
+	Copy *copy = load->method_state;
+	Connection *first = connect_first_branch(load);
+
+	if (first == NULL)
+		return prepare(load, err);
+	create_workers(copy, true);
+	blockers_await_lock(load->run->leader, first);
+	return open_branch(copy, &copy->workers[0], first, err) ? METHOD_SERVES
+															: METHOD_FAILS;
+}
+
+/* In the worker's thread: share the first worker's stream, or open a branch. */
 static void *
 start_worker(void *arg, int index, LoadError *err)
 {
 	Copy *copy = arg;
-	CopyWorker *state = &copy->workers[index];
+	CopyWorker *worker = &copy->workers[index];
 	Connection *connection;
 
 	if (!copy->parallel && index > 0)
-		state->stream = copy->workers[0].stream;
-	if (state->stream != NULL)
-		return state;
+		worker->stream = copy->workers[0].stream;
+	if (worker->stream != NULL)
+		return worker;
 
-	if ((connection = connection_clone(copy->load->leader, err)) == NULL)
+	if ((connection = connection_clone(copy->load->run->leader, err)) == NULL)
 		return NULL;
 	watchdog_add(copy->watchdog, connection);
-	if (open_stream(copy, state, connection, err))
-		return state;
-	close_stream(copy, state);
-	return NULL;
+	return open_branch(copy, worker, connection, err) ? worker : NULL;
 }
 
-/* Whatever can fail must do so before the first of the commits. */
+/* In a branch, whatever can fail must do so before the first of the commits. */
 static bool
-finish_worker(void *arg, LoadError *err)
+finish_branch(void *arg, LoadError *err)
 {
-	CopyWorker *state = arg;
+	CopyWorker *worker = arg;
 
-	return copystream_end(state->stream, err) &&
-		   connection_execute(state->stream->connection,
+	return copystream_end(worker->stream, err) &&
+		   connection_execute(worker->stream->connection,
 							  "SET CONSTRAINTS ALL IMMEDIATE", err);
 }
 
 static int
-index_of_file(const Options *options, const char *name)
+index_of_file(FileList files, const char *name)
 {
 	int index = 0;
 
-	while (index < options->nfiles - 1 &&
-		   file_display_name(options->files[index]) != name)
+	while (index < files.count - 1 &&
+		   file_display_name(files.paths[index]) != name)
 		index++;
 	return index;
 }
@@ -136,7 +246,7 @@ index_of_file(const Options *options, const char *name)
 static void
 find_first_error(const Copy *copy, LoadError *err)
 {
-	const Options *options = copy->load->options;
+	FileList files = copy->load->files;
 
 	for (int i = 0; i < copy->nworkers; i++)
 	{
@@ -148,187 +258,86 @@ find_first_error(const Copy *copy, LoadError *err)
 		copystream_abandon(stream);
 		if (stream->failed_row == 0 || err->file == NULL)
 			continue;
-		order = index_of_file(options, stream->failure.file) -
-				index_of_file(options, err->file);
+		order = index_of_file(files, stream->failure.file) -
+				index_of_file(files, err->file);
 		if (order < 0 || (order == 0 && stream->failure.line < err->line))
 			*err = stream->failure;
 	}
 }
 
 static bool
-load_rows(Copy *copy, LoadError *err)
+run_workers(Copy *copy, LoadError *err)
 {
-	TableLoad *load = copy->load;
 	WorkerSteps steps = {.nturns = copy->parallel ? 0 : NUM_TURNS,
 						 .start = start_worker,
 						 .process = copyworker_process,
-						 .finish = copy->parallel ? finish_worker : NULL,
+						 .finish = copy->parallel ? finish_branch : NULL,
 						 .arg = copy};
-	bool ok = workers_run(load, &steps, copy->nworkers, err) &&
-			  (copy->parallel || copystream_end(copy->workers[0].stream, err));
 
-	if (!ok)
-		find_first_error(copy, err);
+	if (workers_run(copy->load, &steps, copy->nworkers, err))
+		return true;
+	find_first_error(copy, err);
+	return false;
+}
+
+/* The leader holds no rows of a parallel load, so the watchdog can have it. */
+static bool
+load_rows(TableLoad *load, LoadError *err)
+{
+	Copy *copy = load->method_state;
+	bool ok;
+
+	if (!copy->parallel)
+		return run_workers(copy, err);
+	if ((copy->watchdog = watchdog_start(load->run->leader, err)) == NULL)
+		return false;
+	watchdog_add(copy->watchdog, copy->workers[0].stream->connection);
+	ok = run_workers(copy, err);
+	return watchdog_stop(copy->watchdog, err) && ok;
+}
+
+/* End the statement that is still open, and take the server's count of rows. */
+static bool
+finish(TableLoad *load, LoadError *err)
+{
+	const Copy *copy = load->method_state;
+
 	for (int i = 0; i < copy->nworkers; i++)
 	{
+		CopyStream *stream = copy->workers[i].stream;
+
 		if (!owns_stream(copy, i))
 			continue;
-		load->summary.rows += copy->workers[i].stream->nrows;
-		load->summary.server_seconds += copy->workers[i].stream->seconds;
-	}
-	return ok;
-}
-
-static bool
-run_single(Copy *copy, LoadError *err)
-{
-	TableLoad *load = copy->load;
-
-	if (copy->nworkers > MAX_SHARING_WORKERS)
-		copy->nworkers = MAX_SHARING_WORKERS;
-	progress_await_lock(load->leader, load->leader);
-	return open_stream(copy, &copy->workers[0], load->leader, err) &&
-		   load_rows(copy, err) && transaction_conclude(load, err) &&
-		   (load->options->dry_run || transaction_commit(load->leader, err));
-}
-
-static bool
-commit_each(Connection *const *connections, int count, LoadError *err)
-{
-	/* From here on, stopping would do more harm than going on. */
-	if (!interrupt_check(err))
-		return false;
-	interrupt_unwatch();
-
-	for (int i = 0; i < count; i++)
-	{
-		if (transaction_commit(connections[i], err))
-			continue;
-		if (i == 0)
+		if (!copystream_end(stream, err))
 			return false;
-		error_set(err, "the load is partial: %s", err->message);
-		error_detail(err, "%d of %d workers had committed their rows.", i,
-					 count);
-		error_hint(
-			err,
-			"Delete this load's rows from the table before you load them again.");
-		err->outcome = OUTCOME_UNKNOWN;
-		return false;
+		load->summary.rows += stream->nrows;
+		load->summary.server_seconds += stream->seconds;
 	}
 	return true;
 }
 
-static bool
-conclude_parallel(const Copy *copy, LoadError *err)
+static void
+release(TableLoad *load)
 {
-	TableLoad *load = copy->load;
-	Connection **connections = memory_alloc(copy->nworkers, sizeof(void *));
-	LoadError failure;
-	int count = 0;
-	bool ok;
+	Copy *copy = load->method_state;
 
 	for (int i = 0; i < copy->nworkers; i++)
+	{
 		if (owns_stream(copy, i))
-			connections[count++] = copy->workers[i].stream->connection;
-	ok = (load->verifier == NULL ||
-		  verifier_compare(load->verifier, connections, count, err)) &&
-		 rejects_flush(load->rejects, err) &&
-		 commit_each(connections, count, err);
-	free(connections);
-
-	/* Only now does one connection see all the rows. */
-	if (ok && load->options->advance_sequences &&
-		!advance_sequences(load->leader, load->table, &failure))
-	{
-		progress_notice(
-			true,
-			"the load was committed, but its sequences were not advanced");
-		progress_notice(true, failure.message);
+			close_stream(&copy->workers[i]);
+		copyworker_free(&copy->workers[i]);
 	}
-	return ok;
+	free(copy->workers);
+	buffer_free(&copy->trial_name);
+	copyplan_free(&copy->plan);
+	free(copy);
 }
 
-/*
- * The first worker's connection has been opened; the leader's is the
- * watchdog's.
- */
-static bool
-run_parallel(Copy *copy, Connection *first, LoadError *err)
-{
-	bool ok;
-
-	copy->parallel = true;
-	progress_await_lock(copy->load->leader, first);
-	if (!open_stream(copy, &copy->workers[0], first, err) ||
-		(copy->watchdog = watchdog_start(copy->load->leader, err)) == NULL)
-		return false;
-	watchdog_add(copy->watchdog, first);
-	ok = load_rows(copy, err);
-	return watchdog_stop(copy->watchdog, err) && ok &&
-		   conclude_parallel(copy, err);
-}
-
-/* NULL if one transaction on the leader will do, or will have to. */
-static Connection *
-connect_first_worker(const Copy *copy)
-{
-	const TableLoad *load = copy->load;
-	Connection *first = NULL;
-	LoadError why;
-
-	if (load->summary.method != METHOD_PARALLEL_COPY || copy->nworkers == 1 ||
-		load->options->dry_run)
-		return NULL;
-	if (connection_is_pooled(load->leader))
-		progress_notice(
-			false,
-			"using one connection, since more might wait for each other at "
-			"the pooler");
-	else if ((first = connection_clone(load->leader, &why)) == NULL)
-		progress_notice(false,
-						"using one connection, since the server has no more");
-	return first;
-}
-
-bool
-copy_run(TableLoad *load, LoadError *err)
-{
-	int size = workers_count(load);
-	Copy copy = {.load = load,
-				 .nworkers = size,
-				 .workers = memory_alloc(size, sizeof(CopyWorker))};
-	Connection *first = NULL;
-	bool ok;
-
-	snprintf(load->summary.wal, sizeof(load->summary.wal), "%s",
-			 load->table->unlogged ? "none" : "rows");
-	if (load->options->dry_run)
-		progress_notice(
-			false,
-			"plan: load with COPY; this checks the rows in a temporary table, "
-			"without triggers and keys");
-	copyplan_init(&copy.plan, load);
-	ok = copyplan_consider_binary(&copy.plan, load, err) &&
-		 copyplan_prepare_to_skip(&copy.plan, load, err);
-	if (ok)
-		first = connect_first_worker(&copy);
-	for (int i = 0; i < size; i++)
-		copy.workers[i] =
-			(CopyWorker){.plan = &copy.plan,
-						 .shares_stream = first == NULL,
-						 .skips_rows = load->options->max_errors > 0,
-						 .window = UINT32_MAX};
-	ok = ok && (first != NULL ? run_parallel(&copy, first, err)
-							  : run_single(&copy, err));
-
-	for (int i = 0; i < size; i++)
-	{
-		if (owns_stream(&copy, i))
-			close_stream(&copy, &copy.workers[i]);
-		copyworker_free(&copy.workers[i]);
-	}
-	free(copy.workers);
-	buffer_free(&copy.trial_name);
-	copyplan_free(&copy.plan);
-	return ok;
-}
+const Method copy_method = {"copy",	   assess, prepare,
+							load_rows, finish, release};
+const Method parallel_copy_method = {"parallel-copy", assess, prepare_parallel,
+									 load_rows,		  finish, release};
+const Method copy_trial_method = {"copy",	 assess_trial, prepare_trial,
+								  load_rows, finish,	   release};
+const Method parallel_copy_trial_method = {
+	"parallel-copy", assess_trial, prepare_trial, load_rows, finish, release};

@@ -5,12 +5,13 @@
 #ifndef BULKFILL_COPY_H
 #define BULKFILL_COPY_H
 
-#include "loader/run/run.h"
+#include "loader/run/method.h"
 
-/*
- * Do the whole load, from BEGIN to COMMIT or ROLLBACK, by the method that
- * load->summary.method names, and fill in the rest of the summary.
- */
-extern bool copy_run(TableLoad *load, LoadError *err);
+extern const Method copy_method;
+extern const Method parallel_copy_method;
+
+/* For a dry run: both copy into a temporary table, on the leader. */
+extern const Method copy_trial_method;
+extern const Method parallel_copy_trial_method;
 
 #endif

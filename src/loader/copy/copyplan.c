@@ -10,7 +10,6 @@
 
 #include <stdlib.h>
 
-#include "loader/direct/plan.h"
 #include "loader/target/harmless.h"
 
 /* Below this, asking costs more than binary saves. */
@@ -60,23 +59,14 @@ static const char types_sql[] =
 void
 copyplan_init(CopyPlan *plan, const TableLoad *load)
 {
-	const PGconn *conn = connection_handle(load->leader);
-
-	*plan = (CopyPlan){.context = plan_encode_context(load->leader)};
-	plan->format = (CopyFormat){
-		.table = load->table,
-		.target = load->table->name,
-		.encoding = allocations_add(
-			&plan->owned,
-			memory_strdup(PQparameterStatus(conn, "server_encoding"))),
-		.defaults = PQserverVersion(conn) >= 160000 ? DEFAULTS_MARKED
-													: DEFAULTS_OMITTED};
+	*plan = (CopyPlan){.form = copyrows_form(load->table, load->run->leader),
+					   .context = input_encode_context(load->run->leader)};
 }
 
 void
 copyplan_free(CopyPlan *plan)
 {
-	for (int i = 0; plan->encoders != NULL && i < plan->format.table->ncolumns;
+	for (int i = 0; plan->encoders != NULL && i < plan->form.table->ncolumns;
 		 i++)
 		encoder_free((Encoder *) plan->encoders[i]);
 	allocations_free(&plan->owned);
@@ -85,7 +75,7 @@ copyplan_free(CopyPlan *plan)
 static void
 create_encoders(CopyPlan *plan)
 {
-	const Table *table = plan->format.table;
+	const Table *table = plan->form.table;
 
 	plan->types = allocations_add(
 		&plan->owned, memory_alloc(table->ncolumns, sizeof(ColumnType)));
@@ -98,7 +88,7 @@ create_encoders(CopyPlan *plan)
 		plan->encoders[i] =
 			encoder_create(&plan->types[i], &plan->context, FORM_TEXT);
 	}
-	plan->format.encoders = plan->encoders;
+	plan->form.encoders = plan->encoders;
 }
 
 bool
@@ -109,9 +99,9 @@ copyplan_consider_binary(CopyPlan *plan, TableLoad *load, LoadError *err)
 
 	/* Binary's text is in the client encoding, and ours in the database's. */
 	if ((bytes >= 0 && bytes < MIN_BINARY_BYTES) ||
-		plan->context.client_encoding_differs || load->options->dry_run)
+		plan->context.client_encoding_differs)
 		return true;
-	result = connection_query(load->leader, facts_sql, 1,
+	result = connection_query(load->run->leader, facts_sql, 1,
 							  &TEXT_PARAM(load->table->oid_text), err);
 	if (result == NULL)
 		return false;
@@ -128,18 +118,15 @@ copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load, LoadError *err)
 	Param oid = TEXT_PARAM(table->oid_text);
 	PGresult *result;
 
-	if (load->options->max_errors == 0)
+	if (load->run->options->max_errors == 0)
 		return true;
-	if ((result = connection_query(load->leader, self_reference_sql, 1, &oid,
-								   err)) == NULL)
+	if ((result = connection_query(load->run->leader, self_reference_sql, 1,
+								   &oid, err)) == NULL)
 		return false;
 	plan->refers_to_itself = PQntuples(result) > 0;
 	PQclear(result);
 
-	/* A dry run must move no sequence, and has few defaults to blame. */
-	if (load->options->dry_run)
-		return true;
-	result = connection_query(load->leader, trials_sql, 1, &oid, err);
+	result = connection_query(load->run->leader, trials_sql, 1, &oid, err);
 	plan->default_trials = allocations_add(
 		&plan->owned, memory_alloc(table->ncolumns, sizeof(char *)));
 	for (int i = 0; i < PQntuples(result); i++)
@@ -172,7 +159,7 @@ bool
 copyplan_lock_types(const CopyPlan *plan, Connection *connection,
 					LoadError *err)
 {
-	const Table *table = plan->format.table;
+	const Table *table = plan->form.table;
 	PGresult *result = NULL;
 	Buffer sql = {0};
 	bool ok;

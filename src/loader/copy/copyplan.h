@@ -11,7 +11,7 @@
 
 typedef struct CopyPlan
 {
-	CopyFormat format;
+	CopyForm form;
 	EncodeContext context;
 	ColumnType *types;
 	const Encoder **encoders;

@@ -13,90 +13,88 @@
 #define FOREIGN_KEY_VIOLATION "23503"
 
 void
-copyworker_free(CopyWorker *state)
+copyworker_free(CopyWorker *self)
 {
-	buffer_free(&state->data);
-	vector_free(&state->rows);
-	buffer_free(&state->statement);
+	buffer_free(&self->data);
+	vector_free(&self->rows);
+	buffer_free(&self->statement);
 }
 
 static bool
-prefers_binary(const CopyWorker *state, const Source *source)
+prefers_binary(const CopyWorker *self, const Source *source)
 {
 	if (source->format->values == FORM_BINARY)
 		return true;
-	for (int i = 0; state->plan->format.encoders != NULL && i < source->nfields;
+	for (int i = 0; self->plan->form.encoders != NULL && i < source->nfields;
 		 i++)
 		if (source->column_of_field[i] >= 0 &&
-			state->plan->format.encoders[source->column_of_field[i]] == NULL)
+			self->plan->form.encoders[source->column_of_field[i]] == NULL)
 			return false;
-	return state->plan->format.encoders != NULL;
+	return self->plan->form.encoders != NULL;
 }
 
 bool
-copyworker_open(CopyWorker *state, const Source *first, LoadError *err)
+copyworker_open(CopyWorker *self, const Source *first, LoadError *err)
 {
-	bool binary = prefers_binary(state, first);
+	bool binary = prefers_binary(self, first);
 
-	return copyrows_statement(&state->plan->format, first, NULL, binary,
-							  &state->statement, err) &&
-		   copystream_open(state->stream, state->statement.data, binary, err) &&
-		   (!state->skips_rows || copystream_end(state->stream, err));
+	return copyrows_statement(&self->plan->form, first, NULL, binary,
+							  &self->statement, err) &&
+		   copystream_open(self->stream, self->statement.data, binary, err) &&
+		   (!self->skips_rows || copystream_end(self->stream, err));
 }
 
 static bool
-write_rows(CopyWorker *state, const RowBatch *batch, uint32_t nrows,
-		   bool binary)
+write_rows(CopyWorker *self, const RowBatch *batch, uint32_t nrows, bool binary)
 {
-	state->binary = binary;
-	buffer_recycle(&state->data);
-	state->rows.count = 0;
+	self->binary = binary;
+	buffer_recycle(&self->data);
+	self->rows.count = 0;
 	for (uint32_t row = 0; row < nrows; row++)
 	{
 		if (batch->rows[row].fields == ROW_BAD)
 			continue;
-		if (!copyrows_write(&state->plan->format, batch, row, binary,
-							&state->data))
+		if (!copyrows_write(&self->plan->form, batch, row, binary, &self->data))
 			return false;
-		vector_push(&state->rows, (CopiedRow){row, state->data.len});
+		vector_push(&self->rows, (CopiedRow){row, self->data.len});
 	}
 	return true;
 }
 
 static bool
-open_for_row(CopyWorker *state, const RowBatch *batch, uint32_t row,
+open_for_row(CopyWorker *self, const RowBatch *batch, uint32_t row,
 			 LoadError *err)
 {
-	return copyrows_statement(&state->plan->format, batch->source,
+	return copyrows_statement(&self->plan->form, batch->source,
 							  batch->fields + batch->rows[row].fields,
-							  state->binary, &state->statement, err) &&
-		   copystream_open(state->stream, state->statement.data, state->binary,
+							  self->binary, &self->statement, err) &&
+		   copystream_open(self->stream, self->statement.data, self->binary,
 						   err);
 }
 
 /* Send the good rows from "first" to before "end", which share a statement. */
 static bool
-send_rows(CopyWorker *state, const RowBatch *batch, size_t first, size_t end,
+send_rows(CopyWorker *self, const RowBatch *batch, size_t first, size_t end,
 		  LoadError *err)
 {
-	const CopiedRow *rows = state->rows.items;
+	const CopiedRow *rows = self->rows.items;
 	size_t start = first > 0 ? rows[first - 1].end : 0;
 
-	if (!open_for_row(state, batch, rows[first].row, err))
+	if (!open_for_row(self, batch, rows[first].row, err))
 		return false;
 	for (size_t i = first; i < end; i++)
-		linemap_add(&state->stream->lines, batch->source,
+		linemap_add(&self->stream->lines, batch->source,
 					batch->first_line + batch->rows[rows[i].row].line);
-	return copystream_write(state->stream, state->data.data + start,
+	return copystream_write(self->stream, self->data.data + start,
 							rows[end - 1].end - start, err);
 }
 
 /* Returns false. */
 static bool
-explain_early_key_check(const CopyWorker *state, LoadError *err)
+explain_early_key_check(const CopyWorker *self, LoadError *err)
 {
 	if (strcmp(err->sqlstate, FOREIGN_KEY_VIOLATION) == 0 &&
-		state->plan->refers_to_itself)
+		self->plan->refers_to_itself)
 		error_hint(
 			err,
 			"With --max-errors, the COPY method checks keys after each batch; if this row refers to a later one, make its foreign key DEFERRABLE INITIALLY DEFERRED.");
@@ -105,19 +103,19 @@ explain_early_key_check(const CopyWorker *state, LoadError *err)
 
 /* Sets *refused to the row that the server would not have, or to "end". */
 static bool
-try_rows(CopyWorker *state, const RowBatch *batch, size_t first, size_t end,
+try_rows(CopyWorker *self, const RowBatch *batch, size_t first, size_t end,
 		 size_t *refused, LoadError *err)
 {
-	CopyStream *stream = state->stream;
+	CopyStream *stream = self->stream;
 	LoadError failure;
 
 	*refused = end;
 	if (!connection_execute(stream->connection, "SAVEPOINT batch", err))
 		return false;
-	if (send_rows(state, batch, first, end, err) && copystream_end(stream, err))
+	if (send_rows(self, batch, first, end, err) && copystream_end(stream, err))
 		return connection_execute(stream->connection, "RELEASE batch", err);
 	if (stream->failed_row == 0)
-		return explain_early_key_check(state, err);
+		return explain_early_key_check(self, err);
 
 	*refused = first + stream->failed_row - 1;
 	stream->failed_row = 0;
@@ -130,16 +128,16 @@ try_rows(CopyWorker *state, const RowBatch *batch, size_t first, size_t end,
 
 /* Clear *excusable if the refused row's defaults fail as the row did. */
 static bool
-acquit_defaults(CopyWorker *state, const RowBatch *batch, size_t refused,
+acquit_defaults(CopyWorker *self, const RowBatch *batch, size_t refused,
 				const LoadError *why, bool *excusable, LoadError *err)
 {
-	uint32_t row = state->rows.items[refused].row;
+	uint32_t row = self->rows.items[refused].row;
 	const Field *fields = batch->fields + batch->rows[row].fields;
-	const CopyPlan *plan = state->plan;
-	Connection *connection = state->stream->connection;
+	const CopyPlan *plan = self->plan;
+	Connection *connection = self->stream->connection;
 
 	for (int i = 0;
-		 plan->default_trials != NULL && i < plan->format.table->ncolumns; i++)
+		 plan->default_trials != NULL && i < plan->form.table->ncolumns; i++)
 	{
 		int field = batch->source->field_of_column[i];
 		LoadError failure;
@@ -160,40 +158,39 @@ acquit_defaults(CopyWorker *state, const RowBatch *batch, size_t refused,
 
 /* Sets *stopped at a bad row that ends the load. */
 static bool
-send_skipping(CopyWorker *state, Worker *worker, const RowBatch *batch,
+send_skipping(CopyWorker *self, Worker *worker, const RowBatch *batch,
 			  size_t first, size_t end, bool *stopped, LoadError *err)
 {
 	while (first < end && !*stopped)
 	{
-		size_t limit =
-			end - first > state->window ? first + state->window : end;
+		size_t limit = end - first > self->window ? first + self->window : end;
 		size_t refused;
 		bool excusable;
 		LoadError why;
 
-		if (!try_rows(state, batch, first, limit, &refused, err))
+		if (!try_rows(self, batch, first, limit, &refused, err))
 			return false;
 		if (refused == limit)
 		{
-			state->window += state->window < UINT32_MAX / 2 ? state->window : 0;
+			self->window += self->window < UINT32_MAX / 2 ? self->window : 0;
 			first = limit;
 			continue;
 		}
-		if (state->stream->culprit == CULPRIT_SOME_ROW && refused > first)
+		if (self->stream->culprit == CULPRIT_SOME_ROW && refused > first)
 		{
-			state->window = (uint32_t) (refused - first + 1) / 2;
+			self->window = (uint32_t) (refused - first + 1) / 2;
 			continue;
 		}
 		why = *err;
-		excusable = state->stream->culprit != CULPRIT_NO_ROW;
-		if (state->stream->culprit == CULPRIT_ROW_OR_DEFAULT &&
-			!acquit_defaults(state, batch, refused, &why, &excusable, err))
+		excusable = self->stream->culprit != CULPRIT_NO_ROW;
+		if (self->stream->culprit == CULPRIT_ROW_OR_DEFAULT &&
+			!acquit_defaults(self, batch, refused, &why, &excusable, err))
 			return false;
-		if (!send_skipping(state, worker, batch, first, refused, stopped, err))
+		if (!send_skipping(self, worker, batch, first, refused, stopped, err))
 			return false;
-		*stopped |= !worker_reject(worker, state->rows.items[refused].row,
+		*stopped |= !worker_reject(worker, self->rows.items[refused].row,
 								   excusable, &why);
-		state->window = MIN_WINDOW;
+		self->window = MIN_WINDOW;
 		first = refused + 1;
 	}
 	return true;
@@ -201,13 +198,13 @@ send_skipping(CopyWorker *state, Worker *worker, const RowBatch *batch,
 
 /* The end of the run of rows that leave out the same columns as "first". */
 static size_t
-find_run_end(const CopyWorker *state, const RowBatch *batch, size_t first)
+find_run_end(const CopyWorker *self, const RowBatch *batch, size_t first)
 {
-	const CopiedRow *rows = state->rows.items;
+	const CopiedRow *rows = self->rows.items;
 	const Field *model = batch->fields + batch->rows[rows[first].row].fields;
-	size_t count = state->rows.count;
+	size_t count = self->rows.count;
 
-	if (!copyrows_statement_varies(&state->plan->format, batch->source))
+	if (!copyrows_statement_varies(&self->plan->form, batch->source))
 		return count;
 	for (size_t end = first + 1; end < count; end++)
 	{
@@ -236,24 +233,24 @@ bool
 copyworker_process(void *arg, Worker *worker, const RowBatch *batch,
 				   LoadError *err)
 {
-	CopyWorker *state = arg;
+	CopyWorker *self = arg;
 	uint32_t nrows = reject_bad_rows(worker, batch, err);
 	bool stopped = false;
 
 	/* A value that only the server can read makes the whole batch text. */
-	if (!prefers_binary(state, batch->source) ||
-		!write_rows(state, batch, nrows, true))
-		(void) write_rows(state, batch, nrows, false);
-	if (state->shares_stream && !worker_await_turn(worker, TURN_OUTPUT, err))
+	if (!prefers_binary(self, batch->source) ||
+		!write_rows(self, batch, nrows, true))
+		(void) write_rows(self, batch, nrows, false);
+	if (self->shares_stream && !worker_await_turn(worker, TURN_OUTPUT, err))
 		return false;
 
-	for (size_t first = 0, end; first < state->rows.count && !stopped;
+	for (size_t first = 0, end; first < self->rows.count && !stopped;
 		 first = end)
 	{
-		end = find_run_end(state, batch, first);
-		if (state->skips_rows ? !send_skipping(state, worker, batch, first, end,
-											   &stopped, err)
-							  : !send_rows(state, batch, first, end, err))
+		end = find_run_end(self, batch, first);
+		if (self->skips_rows
+				? !send_skipping(self, worker, batch, first, end, &stopped, err)
+				: !send_rows(self, batch, first, end, err))
 			return false;
 	}
 	return true;

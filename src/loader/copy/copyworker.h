@@ -12,7 +12,7 @@
 typedef struct CopiedRow
 {
 	uint32_t row; /* in the batch */
-	size_t end;	  /* in the state's data */
+	size_t end;	  /* in the self's data */
 } CopiedRow;
 
 typedef struct CopyWorker
@@ -30,13 +30,13 @@ typedef struct CopyWorker
 	uint32_t window; /* how many to try at once, when rows may be skipped */
 } CopyWorker;
 
-extern void copyworker_free(CopyWorker *state);
+extern void copyworker_free(CopyWorker *self);
 
 /*
  * Open the statement that the first file is likely to need, and take its
  * lock.
  */
-extern bool copyworker_open(CopyWorker *state, const Source *first,
+extern bool copyworker_open(CopyWorker *self, const Source *first,
 							LoadError *err);
 
 /* For a WorkerSteps. */

@@ -7,8 +7,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
-#include "loader/display/progress.h"
 
 #define INTERVAL_NS 250000000
 
@@ -66,7 +66,7 @@ watch(void *arg)
 	pthread_mutex_lock(&watchdog->lock);
 	while (!watchdog->stopping)
 	{
-		struct timespec until = progress_deadline(INTERVAL_NS);
+		struct timespec until = clock_deadline(INTERVAL_NS);
 
 		pthread_cond_timedwait(&watchdog->stopped, &watchdog->lock, &until);
 		if (!watchdog->stopping && !watchdog->failed)

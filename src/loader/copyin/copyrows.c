@@ -4,18 +4,35 @@
  */
 #include "loader/copyin/copyrows.h"
 
+#include <stdio.h>
+
 #include "base/ascii.h"
 #include "pagebuild/types/wire.h"
 
 /* No escaped text looks like this. */
 #define DEFAULT_MARKER "\\D"
 
+CopyForm
+copyrows_form(const Table *table, const Connection *connection)
+{
+	const PGconn *conn = connection_handle(connection);
+	CopyForm form = {.table = table,
+					 .target = table->name,
+					 .defaults = PQserverVersion(conn) >= 160000
+									 ? DEFAULTS_MARKED
+									 : DEFAULTS_OMITTED};
+
+	snprintf(form.encoding, sizeof(form.encoding), "%s",
+			 PQparameterStatus(conn, "server_encoding"));
+	return form;
+}
+
 static inline bool
-is_sent(const CopyFormat *format, int number, const Field *fields)
+is_sent(const CopyForm *form, int number, const Field *fields)
 {
 	return number >= 0 &&
 		   (fields == NULL || fields[number].len != FIELD_DEFAULT ||
-			format->defaults != DEFAULTS_OMITTED);
+			form->defaults != DEFAULTS_OMITTED);
 }
 
 static inline void
@@ -37,22 +54,22 @@ write_escaped(const char *bytes, size_t len, Buffer *out)
 }
 
 static void
-write_text(const CopyFormat *format, const RowBatch *batch, const Field *fields,
+write_text(const CopyForm *form, const RowBatch *batch, const Field *fields,
 		   Buffer *out)
 {
 	size_t start = out->len;
 
-	for (int column = 0; column < format->table->ncolumns; column++)
+	for (int column = 0; column < form->table->ncolumns; column++)
 	{
 		int number = batch->source->field_of_column[column];
 
-		if (!is_sent(format, number, fields))
+		if (!is_sent(form, number, fields))
 			continue;
 		if (fields[number].len >= 0)
 			write_escaped(batch->data + fields[number].offset,
 						  (size_t) fields[number].len, out);
 		else if (fields[number].len == FIELD_DEFAULT &&
-				 format->defaults == DEFAULTS_MARKED)
+				 form->defaults == DEFAULTS_MARKED)
 			buffer_append(out, DEFAULT_MARKER, 2);
 		else
 			buffer_append(out, "\\N", 2);
@@ -63,15 +80,15 @@ write_text(const CopyFormat *format, const RowBatch *batch, const Field *fields,
 }
 
 static bool
-write_binary(const CopyFormat *format, const RowBatch *batch,
-			 const Field *fields, Buffer *out)
+write_binary(const CopyForm *form, const RowBatch *batch, const Field *fields,
+			 Buffer *out)
 {
 	bool encoded = batch->source->format->values == FORM_BINARY;
 	size_t start = out->len;
 	uint16_t count = 0;
 
 	buffer_append(out, &count, sizeof(count));
-	for (int column = 0; column < format->table->ncolumns; column++)
+	for (int column = 0; column < form->table->ncolumns; column++)
 	{
 		int number = batch->source->field_of_column[column];
 		Field field;
@@ -87,8 +104,8 @@ write_binary(const CopyFormat *format, const RowBatch *batch,
 			buffer_append(out, batch->data + field.offset,
 						  field.len > 0 ? (size_t) field.len : 0);
 		}
-		else if (field.len < 0 || format->encoders[column] == NULL ||
-				 !wire_encode(format->encoders[column],
+		else if (field.len < 0 || form->encoders[column] == NULL ||
+				 !wire_encode(form->encoders[column],
 							  batch->data + field.offset, (size_t) field.len,
 							  out))
 			return false;
@@ -98,32 +115,32 @@ write_binary(const CopyFormat *format, const RowBatch *batch,
 }
 
 bool
-copyrows_write(const CopyFormat *format, const RowBatch *batch, uint32_t row,
+copyrows_write(const CopyForm *form, const RowBatch *batch, uint32_t row,
 			   bool binary, Buffer *out)
 {
 	const Field *fields = batch->fields + batch->rows[row].fields;
 
 	if (binary)
-		return write_binary(format, batch, fields, out);
-	write_text(format, batch, fields, out);
+		return write_binary(form, batch, fields, out);
+	write_text(form, batch, fields, out);
 	return true;
 }
 
 bool
-copyrows_statement(const CopyFormat *format, const Source *source,
+copyrows_statement(const CopyForm *form, const Source *source,
 				   const Field *fields, bool binary, Buffer *out,
 				   LoadError *err)
 {
-	const Table *table = format->table;
+	const Table *table = form->table;
 	int nsent = 0;
 	int nloadable = 0;
 
 	out->len = 0;
-	buffer_printf(out, "COPY %s", format->target);
+	buffer_printf(out, "COPY %s", form->target);
 	for (int i = 0; i < table->ncolumns; i++)
 	{
 		nloadable += table->input_columns[i].loadable;
-		if (is_sent(format, source->field_of_column[i], fields))
+		if (is_sent(form, source->field_of_column[i], fields))
 			buffer_printf(out, "%s%s", nsent++ == 0 ? " (" : ", ",
 						  table->columns[i].quoted_name);
 	}
@@ -132,8 +149,8 @@ copyrows_statement(const CopyFormat *format, const Source *source,
 	if (binary)
 		buffer_printf(out, "(FORMAT binary)");
 	else
-		buffer_printf(out, "(ENCODING '%s'%s)", format->encoding,
-					  format->defaults == DEFAULTS_MARKED &&
+		buffer_printf(out, "(ENCODING '%s'%s)", form->encoding,
+					  form->defaults == DEFAULTS_MARKED &&
 							  source->dialect.default_marker
 						  ? ", DEFAULT E'\\" DEFAULT_MARKER "'"
 						  : "");

@@ -20,34 +20,38 @@ typedef enum DefaultWay
 	DEFAULTS_NULL
 } DefaultWay;
 
-typedef struct CopyFormat
+typedef struct CopyForm
 {
 	const Table *table;
-	const char *target;	  /* the table to name in COPY */
-	const char *encoding; /* the database's */
+	const char *target; /* the table to name in COPY */
+	char encoding[32];	/* the database's */
 	DefaultWay defaults;
 
 	/* By column, to send text input in binary; or NULL. */
 	const Encoder *const *encoders;
-} CopyFormat;
+} CopyForm;
+
+/* Text for the table itself, which needs nothing of the server but its version.
+ */
+extern CopyForm copyrows_form(const Table *table, const Connection *connection);
 
 /* With "binary", false if an encoder declines; out is then spoilt. */
-extern bool copyrows_write(const CopyFormat *format, const RowBatch *batch,
+extern bool copyrows_write(const CopyForm *form, const RowBatch *batch,
 						   uint32_t row, bool binary, Buffer *out);
 
 /*
  * Replace out's text with the COPY for a row's fields, or for any row if
  * NULL.
  */
-extern bool copyrows_statement(const CopyFormat *format, const Source *source,
+extern bool copyrows_statement(const CopyForm *form, const Source *source,
 							   const Field *fields, bool binary, Buffer *out,
 							   LoadError *err);
 
 /* Might the source's rows need different statements? */
 static inline bool
-copyrows_statement_varies(const CopyFormat *format, const Source *source)
+copyrows_statement_varies(const CopyForm *form, const Source *source)
 {
-	return format->defaults == DEFAULTS_OMITTED &&
+	return form->defaults == DEFAULTS_OMITTED &&
 		   source->dialect.default_marker != NULL;
 }
 

@@ -7,9 +7,9 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "input/columns/locate.h"
 #include "loader/copyin/copycontext.h"
-#include "loader/display/progress.h"
 #include "loader/target/blame.h"
 
 /* So little that a socket which polls as writable takes it without blocking. */
@@ -114,7 +114,7 @@ static bool
 end_statement(CopyStream *stream, const char *complaint, LoadError *err)
 {
 	PGconn *conn = connection_handle(stream->connection);
-	double start = progress_now();
+	double start = clock_now();
 	PGresult *result;
 	bool ok;
 
@@ -138,7 +138,7 @@ end_statement(CopyStream *stream, const char *complaint, LoadError *err)
 		result = PQgetResult(conn);
 	}
 	PQclear(result);
-	stream->seconds += progress_now() - start;
+	stream->seconds += clock_now() - start;
 	return ok;
 }
 
@@ -208,7 +208,7 @@ copystream_write(CopyStream *stream, const char *bytes, size_t len,
 				 LoadError *err)
 {
 	PGconn *conn = connection_handle(stream->connection);
-	double start = progress_now();
+	double start = clock_now();
 	bool heard = false;
 	bool sent = true;
 
@@ -220,7 +220,7 @@ copystream_write(CopyStream *stream, const char *bytes, size_t len,
 						  (int) (len - done < PIECE_BYTES ? len - done
 														  : PIECE_BYTES)) == 1;
 	}
-	stream->seconds += progress_now() - start;
+	stream->seconds += clock_now() - start;
 
 	if (!sent)
 		return end_statement(stream, "the connection has failed", err) &&

@@ -94,7 +94,8 @@ enum
 
 typedef struct TrialTable
 {
-	const TableLoad *load;
+	const Table *table;
+	const Reader *reader;
 	Connection *connection;
 	const char *name;
 	Buffer sql;		/* the statements so far */
@@ -114,10 +115,9 @@ add_unknown(TrialTable *trial, const char *name)
 static void
 define_column(TrialTable *trial, const PGresult *facts, int i, bool constrained)
 {
-	const TableLoad *load = trial->load;
-	const Column *column = &load->table->columns[i];
-	const Source *source = reader_first_source(load->reader);
-	bool varies = reader_columns_may_vary(load->reader);
+	const Column *column = &trial->table->columns[i];
+	const Source *source = reader_first_source(trial->reader);
+	bool varies = reader_columns_may_vary(trial->reader);
 	bool given = varies || source->field_of_column[i] >= 0;
 
 	/* A trial sends a null for a field that asks for its default. */
@@ -125,7 +125,7 @@ define_column(TrialTable *trial, const PGresult *facts, int i, bool constrained)
 	bool safe =
 		constrained && !marked && !PQgetisnull(facts, i, COLUMN_SAFE_DEFAULT);
 	bool unknown =
-		column->generated || (load->table->input_columns[i].has_default &&
+		column->generated || (trial->table->input_columns[i].has_default &&
 							  !safe && (marked || varies || !given));
 
 	if (unknown)
@@ -149,7 +149,7 @@ define_column(TrialTable *trial, const PGresult *facts, int i, bool constrained)
 static bool
 define_table(TrialTable *trial, bool constrained, LoadError *err)
 {
-	const Table *table = trial->load->table;
+	const Table *table = trial->table;
 	PGresult *facts = connection_query(trial->connection, columns_sql, 1,
 									   &TEXT_PARAM(table->oid_text), err);
 	bool ok = facts != NULL && (PQntuples(facts) == table->ncolumns ||
@@ -220,7 +220,7 @@ add_member(TrialTable *trial, const PGresult *members, int i, LoadError *err)
 static bool
 constrain(TrialTable *trial, LoadError *err)
 {
-	const char *oid = trial->load->table->oid_text;
+	const char *oid = trial->table->oid_text;
 	PGresult *unknown_keys =
 		ask_with_unknown(trial, unknown_keys_sql, oid, err);
 	PGresult *members = NULL;
@@ -242,13 +242,15 @@ constrain(TrialTable *trial, LoadError *err)
 }
 
 bool
-trialtable_create(const TableLoad *load, Connection *connection,
-				  bool constrained, Buffer *name, LoadError *err)
+trialtable_create(const Table *table, const Reader *reader,
+				  Connection *connection, bool constrained, Buffer *name,
+				  LoadError *err)
 {
-	TrialTable trial = {.load = load, .connection = connection};
+	TrialTable trial = {
+		.table = table, .reader = reader, .connection = connection};
 	bool ok;
 
-	buffer_printf(name, "pg_temp.%s", load->table->quoted_relname);
+	buffer_printf(name, "pg_temp.%s", table->quoted_relname);
 	trial.name = name->data;
 	ok = define_table(&trial, constrained, err) &&
 		 (!constrained || constrain(&trial, err)) &&

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_TRIALTABLE_H
 #define BULKFILL_TRIALTABLE_H
 
-#include "loader/run/run.h"
+#include "loader/target/table.h"
 
 /*
  * Create it, within a transaction that will be rolled back, and give its name.
@@ -13,7 +13,8 @@
  * CHECK constraints that are certain to hold the input's rows to the same
  * account.
  */
-extern bool trialtable_create(const TableLoad *load, Connection *connection,
-							  bool constrained, Buffer *name, LoadError *err);
+extern bool trialtable_create(const Table *table, const Reader *reader,
+							  Connection *connection, bool constrained,
+							  Buffer *name, LoadError *err);
 
 #endif

@@ -5,16 +5,11 @@
 #ifndef BULKFILL_DIRECT_H
 #define BULKFILL_DIRECT_H
 
-#include "loader/run/run.h"
+#include "loader/run/method.h"
 
-typedef enum DirectResult
-{
-	DIRECT_DONE,
-	DIRECT_FAILED,
-	DIRECT_IMPOSSIBLE /* nothing was done or read; the error says why not */
-} DirectResult;
+extern const Method direct_method;
 
-/* Do the whole load, from BEGIN to COMMIT or ROLLBACK, and fill the summary. */
-extern DirectResult direct_run(TableLoad *load, LoadError *err);
+/* For a dry run: builds the same pages, and drops them. */
+extern const Method direct_trial_method;
 
 #endif

@@ -23,7 +23,7 @@ typedef enum RowOutcome
 /* What every step of one batch needs. */
 typedef struct BatchContext
 {
-	DirectWorker *state;
+	DirectWorker *self;
 	Worker *worker;
 	const RowBatch *batch;
 	LoadError *err;
@@ -32,28 +32,28 @@ typedef struct BatchContext
 DirectWorker *
 directworker_create(const TableLoad *load, const Plan *plan, Sender sender)
 {
-	DirectWorker *state = memory_alloc(1, sizeof(DirectWorker));
+	DirectWorker *self = memory_alloc(1, sizeof(DirectWorker));
 
-	state->plan = plan;
-	state->sender = sender;
-	state->store = store_make(
-		plan, load->options->dry_run ? NULL : load->leader, &state->sender);
-	state->evaluator = evaluator_create(plan, sender.connection, load->leader,
-										load->options->max_errors > 0);
-	return state;
+	self->plan = plan;
+	self->sender = sender;
+	self->store = store_make(plan, load->run->leader, &self->sender);
+	self->evaluator =
+		evaluator_create(plan, sender.connection, load->run->leader,
+						 load->run->options->max_errors > 0);
+	return self;
 }
 
 void
-directworker_free(DirectWorker *state)
+directworker_free(DirectWorker *self)
 {
-	row_builder_free(state->builder);
-	evaluator_free(state->evaluator);
-	store_free(&state->store);
-	sender_free(&state->sender);
-	buffer_free(&state->staged);
-	vector_free(&state->staged_rows);
-	buffer_free(&state->aligned);
-	free(state);
+	row_builder_free(self->builder);
+	evaluator_free(self->evaluator);
+	store_free(&self->store);
+	sender_free(&self->sender);
+	buffer_free(&self->staged);
+	vector_free(&self->staged_rows);
+	buffer_free(&self->aligned);
+	free(self);
 }
 
 static RowOutcome
@@ -79,7 +79,7 @@ store_row(const BatchContext *context, uint32_t row, int leaf, Tuple tuple)
 {
 	int column = -1;
 	StoreResult result =
-		store_tuple(&context->state->store, leaf, tuple, &column, context->err);
+		store_tuple(&context->self->store, leaf, tuple, &column, context->err);
 
 	if (result == STORE_REFUSED)
 		return reject_value(context, row, column, true);
@@ -90,7 +90,7 @@ static RowOutcome
 apply_verdict(const BatchContext *context, uint32_t row, Value bytes,
 			  Value verdict)
 {
-	Buffer *aligned = &context->state->aligned;
+	Buffer *aligned = &context->self->aligned;
 	int32_t leaf = -1;
 
 	if (verdict.len == VALUE_ERROR)
@@ -98,7 +98,7 @@ apply_verdict(const BatchContext *context, uint32_t row, Value bytes,
 							evaluator_explain(verdict, NULL, context->err));
 	if (verdict.len == sizeof(leaf))
 		memcpy(&leaf, verdict.data, sizeof(leaf));
-	if (bytes.data == NULL || leaf < 0 || leaf >= context->state->plan->nleaves)
+	if (bytes.data == NULL || leaf < 0 || leaf >= context->self->plan->nleaves)
 	{
 		message_report_unexpected(context->err);
 		return STOP_FAILED;
@@ -112,30 +112,30 @@ apply_verdict(const BatchContext *context, uint32_t row, Value bytes,
 static RowOutcome
 check_staged(const BatchContext *context)
 {
-	DirectWorker *state = context->state;
-	const uint32_t *rows = state->staged_rows.items;
-	size_t nrows = state->staged_rows.count;
-	Message tuples = message_within(
-		(Value){state->staged.data, (int32_t) state->staged.len});
+	DirectWorker *self = context->self;
+	const uint32_t *rows = self->staged_rows.items;
+	size_t nrows = self->staged_rows.count;
+	Message tuples =
+		message_within((Value){self->staged.data, (int32_t) self->staged.len});
 	Message verdicts;
 	RowOutcome outcome = GO_ON;
 
-	if (!evaluator_check_rows(state->evaluator, &state->staged, &verdicts,
+	if (!evaluator_check_rows(self->evaluator, &self->staged, &verdicts,
 							  context->err))
 		return STOP_FAILED;
 	for (size_t i = 0; i < nrows && outcome == GO_ON; i++)
 		outcome = apply_verdict(context, rows[i], message_get_value(&tuples),
 								message_get_value(&verdicts));
-	buffer_recycle(&state->staged);
-	state->staged_rows.count = 0;
+	buffer_recycle(&self->staged);
+	self->staged_rows.count = 0;
 	return outcome;
 }
 
 static RowOutcome
 stage(const BatchContext *context, uint32_t row, Tuple tuple)
 {
-	DirectWorker *state = context->state;
-	const Plan *plan = state->plan;
+	DirectWorker *self = context->self;
+	const Plan *plan = self->plan;
 	int column = tuple_find_forbidden_null(&plan->layout, tuple);
 
 	/* The server would refuse it too, but not tell us the column. */
@@ -146,9 +146,9 @@ stage(const BatchContext *context, uint32_t row, Tuple tuple)
 			column, context->err);
 		return reject_value(context, row, column, true);
 	}
-	message_put_string(&state->staged, tuple.data, tuple.len);
-	vector_push(&state->staged_rows, row);
-	return state->staged.len < MAX_STAGED_BYTES ? GO_ON : check_staged(context);
+	message_put_string(&self->staged, tuple.data, tuple.len);
+	vector_push(&self->staged_rows, row);
+	return self->staged.len < MAX_STAGED_BYTES ? GO_ON : check_staged(context);
 }
 
 static RowOutcome
@@ -156,7 +156,7 @@ reject_unbuilt(const BatchContext *context, uint32_t row, RowResult result,
 			   int column)
 {
 	const Supply *supply =
-		&evaluator_supplies(context->state->evaluator)[column];
+		&evaluator_supplies(context->self->evaluator)[column];
 
 	if (result == ROW_TOO_LONG)
 	{
@@ -168,7 +168,7 @@ reject_unbuilt(const BatchContext *context, uint32_t row, RowResult result,
 		return reject_value(
 			context, row, column,
 			evaluator_explain(supply->converted[row],
-							  &context->state->plan->table->columns[column],
+							  &context->self->plan->table->columns[column],
 							  context->err));
 
 	/* The row is not to blame, so skipping it would not do. */
@@ -181,8 +181,8 @@ reject_unbuilt(const BatchContext *context, uint32_t row, RowResult result,
 static inline RowOutcome
 load_row(const BatchContext *context, uint32_t row)
 {
-	DirectWorker *state = context->state;
-	const Plan *plan = state->plan;
+	DirectWorker *self = context->self;
+	const Plan *plan = self->plan;
 	const RowBatch *batch = context->batch;
 	RowResult result;
 	Tuple tuple;
@@ -192,10 +192,10 @@ load_row(const BatchContext *context, uint32_t row)
 	if (batch->rows[row].fields == ROW_BAD)
 		return reject(context, row, batch_row_error(batch, row, context->err));
 
-	while ((result = row_build(state->builder, batch->data,
+	while ((result = row_build(self->builder, batch->data,
 							   batch->fields + batch->rows[row].fields, row,
 							   &tuple, &column)) == ROW_NEEDS_SERVER)
-		if (!evaluator_convert(state->evaluator, batch, column, row,
+		if (!evaluator_convert(self->evaluator, batch, column, row,
 							   context->err))
 			return STOP_FAILED;
 	if (result != ROW_BUILT)
@@ -210,20 +210,20 @@ load_row(const BatchContext *context, uint32_t row)
 }
 
 static void
-prepare_builder(DirectWorker *state, const RowBatch *batch)
+prepare_builder(DirectWorker *self, const RowBatch *batch)
 {
-	const Plan *plan = state->plan;
+	const Plan *plan = self->plan;
 	const Source *source = batch->source;
 
-	if (source != state->source)
+	if (source != self->source)
 	{
-		row_builder_free(state->builder);
-		state->builder = row_builder_create(
+		row_builder_free(self->builder);
+		self->builder = row_builder_create(
 			&plan->layout, plan->types, plan->encoders[source->format->values],
-			source->field_of_column, evaluator_supplies(state->evaluator));
-		state->source = source;
+			source->field_of_column, evaluator_supplies(self->evaluator));
+		self->source = source;
 	}
-	row_builder_start(state->builder, batch->ascii);
+	row_builder_start(self->builder, batch->ascii);
 }
 
 bool
@@ -233,14 +233,14 @@ directworker_process(void *arg, Worker *worker, const RowBatch *batch,
 	const BatchContext context = {arg, worker, batch, err};
 	RowOutcome outcome = GO_ON;
 
-	if (!evaluator_start_batch(context.state->evaluator, worker, batch, err))
+	if (!evaluator_start_batch(context.self->evaluator, worker, batch, err))
 		return false;
-	prepare_builder(context.state, batch);
+	prepare_builder(context.self, batch);
 	for (uint32_t row = 0; row < batch->nrows && outcome == GO_ON; row++)
 		outcome = load_row(&context, row);
 
 	/* Even after a bad row, since one of these may be an earlier one. */
-	if (outcome != STOP_FAILED && context.state->staged.len > 0)
+	if (outcome != STOP_FAILED && context.self->staged.len > 0)
 		outcome = check_staged(&context);
 	return outcome != STOP_FAILED;
 }

@@ -27,7 +27,7 @@ typedef struct DirectWorker
 /* Takes over the sender, but not its connection. */
 extern DirectWorker *directworker_create(const TableLoad *load,
 										 const Plan *plan, Sender sender);
-extern void directworker_free(DirectWorker *state);
+extern void directworker_free(DirectWorker *self);
 
 /* For a WorkerSteps. */
 extern bool directworker_process(void *arg, Worker *worker,

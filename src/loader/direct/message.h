@@ -85,6 +85,16 @@ message_get_value(Message *message)
 	return value;
 }
 
+/* A string that ends in a NUL. */
+static inline const char *
+message_get_name(Message *in)
+{
+	Value name = message_get_value(in);
+
+	in->broken |= name.len <= 0 || name.data[name.len - 1] != '\0';
+	return in->broken ? "" : name.data;
+}
+
 /* Where the string of such an error ends.  Its length is the word before it. */
 static inline const char *
 message_error_end(Value error)

@@ -10,22 +10,19 @@
 
 #include <stdlib.h>
 
-#define BUDGET_PAGES 1536
+#include "base/memory.h"
+#include "base/protocol.h"
 
 /* Keeps the pages aligned, with the protocol's padding before them. */
 #define LEAD_BYTES 64
 
 PageBuffers
-pagebuffers_make(const Plan *plan, Sender *sender)
+pagebuffers_make(int ntargets, RangeSender send, void *send_arg)
 {
-	PageBuffers buffers = {.sender = sender,
-						   .nranges = plan->ntargets,
-						   .ranges =
-							   memory_alloc(plan->ntargets, sizeof(Range))};
-
-	for (int i = 0; i < plan->nleaves; i++)
-		buffers.ranges[i].reserve_bytes = plan->leaves[i].reserve_bytes;
-	return buffers;
+	return (PageBuffers){.send = send,
+						 .send_arg = send_arg,
+						 .nranges = ntargets,
+						 .ranges = memory_alloc(ntargets, sizeof(Range))};
 }
 
 void
@@ -60,8 +57,8 @@ send_full_pages(PageBuffers *buffers, Range *range, LoadError *err)
 
 	range->nfull = 0;
 	return npages == 0 ||
-		   sender_send(buffers->sender, (int) (range - buffers->ranges),
-					   page_at(range, 0), npages, err);
+		   buffers->send(buffers->send_arg, (int) (range - buffers->ranges),
+						 page_at(range, 0), npages, err);
 }
 
 static bool

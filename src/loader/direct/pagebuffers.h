@@ -5,9 +5,16 @@
 #ifndef BULKFILL_PAGEBUFFERS_H
 #define BULKFILL_PAGEBUFFERS_H
 
-#include "loader/direct/plan.h"
-#include "loader/direct/sender.h"
+#include "base/error.h"
 #include "pagebuild/heap/page.h"
+
+/* A worker's ranges grow only while they have fewer pages than this in all. */
+#define BUDGET_PAGES 1536
+
+/* Takes whole pages for a target.  RANGE_PAD_BYTES of zeros come before them.
+ */
+typedef bool (*RangeSender)(void *arg, int target, const char *pages,
+							int npages, LoadError *err);
 
 typedef struct Range
 {
@@ -21,7 +28,8 @@ typedef struct Range
 
 typedef struct PageBuffers
 {
-	Sender *sender;
+	RangeSender send;
+	void *send_arg;
 	int nranges;
 	Range *ranges; /* by target */
 	int nopen;
@@ -29,7 +37,8 @@ typedef struct PageBuffers
 	uint64_t nfilled;
 } PageBuffers;
 
-extern PageBuffers pagebuffers_make(const Plan *plan, Sender *sender);
+extern PageBuffers pagebuffers_make(int ntargets, RangeSender send,
+									void *send_arg);
 extern void pagebuffers_free(PageBuffers *buffers);
 
 extern bool pagebuffers_add_to_new_page(PageBuffers *buffers, int target,

@@ -1,15 +1,17 @@
 /*
  * plan.c
- *	  Read bulkfill.describe's answer, whose layout helper/begin/describe.c
- *gives.
+ *	  Read the extension's description of a table, as protocol.h lays it out.
  */
 #include "loader/direct/plan.h"
 
 #include <stdlib.h>
 
-#include "input/chunk/recode.h"
-#include "loader/direct/message.h"
+#include "loader/target/inputsetup.h"
 #include "pagebuild/types/oids.h"
+
+/* Far more than a server can lock; it only bounds what a broken answer
+ * allocates. */
+#define MAX_LEAVES (1 << 24)
 
 static void *
 allocate(Plan *plan, int count, size_t size)
@@ -25,15 +27,6 @@ read_index(Message *in, int min, int limit)
 
 	in->broken |= word < min || word >= limit;
 	return in->broken ? min : word;
-}
-
-static const char *
-read_name(Message *in)
-{
-	Value name = message_get_value(in);
-
-	in->broken |= name.len <= 0 || name.data[name.len - 1] != '\0';
-	return in->broken ? "" : name.data;
 }
 
 static Attribute
@@ -63,7 +56,7 @@ read_type(Plan *plan, Message *in, ColumnType *type)
 	type->labels = labels = allocate(plan, type->nlabels, sizeof(EnumLabel));
 	for (int i = 0; i < type->nlabels; i++)
 	{
-		labels[i].label = read_name(in);
+		labels[i].label = message_get_name(in);
 		labels[i].oid = (uint32_t) message_get_word(in);
 	}
 	if (!message_get_word(in))
@@ -83,7 +76,7 @@ read_column(Plan *plan, Message *in, int i, Attribute *att)
 	bool same;
 
 	*att = read_storage(in);
-	same = strcmp(read_name(in), table->input_columns[i].name) == 0;
+	same = strcmp(message_get_name(in), table->input_columns[i].name) == 0;
 	same &= (Oid) message_get_word(in) == table->columns[i].type;
 	same &= message_get_word(in) == table->columns[i].typmod;
 	column->constant_default.len = VALUE_NULL;
@@ -98,9 +91,10 @@ read_column(Plan *plan, Message *in, int i, Attribute *att)
 }
 
 static bool
-read_columns(Plan *plan, Message *in)
+read_columns(Plan *plan, Sections *sections)
 {
-	int natts = message_get_count(in);
+	int natts = read_index(sections_enter(sections, SECTION_ROOT), 0,
+						   TUPLE_MAX_ATTS + 1);
 	Attribute *atts = allocate(plan, natts, sizeof(Attribute));
 	bool same = natts == plan->table->ncolumns;
 
@@ -108,7 +102,8 @@ read_columns(Plan *plan, Message *in)
 	plan->types = allocate(plan, natts, sizeof(ColumnType));
 	plan->columns = allocate(plan, natts, sizeof(ColumnPlan));
 	for (int i = 0; same && i < natts; i++)
-		same = read_column(plan, in, i, &atts[i]);
+		same = read_column(plan, sections_enter(sections, SECTION_COLUMN), i,
+						   &atts[i]);
 	return same;
 }
 
@@ -118,7 +113,7 @@ read_leaf(Plan *plan, Message *in, Leaf *leaf)
 	Attribute *atts;
 	int natts;
 
-	leaf->name = read_name(in);
+	leaf->name = message_get_name(in);
 	leaf->toast_target = read_index(in, -1, plan->ntargets);
 	leaf->toast.layout = &leaf->layout;
 	leaf->toast.toast_relid = (uint32_t) message_get_word(in);
@@ -219,16 +214,19 @@ read_routes(Plan *plan, Message *in)
 }
 
 static void
-read_targets(Plan *plan, Message *in)
+read_targets(Plan *plan, Sections *sections)
 {
+	Message *in = sections_enter(sections, SECTION_TARGETS);
 	Message routes;
 
 	plan->ntargets = message_get_word(in);
-	plan->nleaves = message_get_count(in);
+	plan->nleaves = read_index(in, 0, MAX_LEAVES);
 	plan->leaves = allocate(plan, plan->nleaves, sizeof(Leaf));
 	for (int i = 0; i < plan->nleaves; i++)
-		read_leaf(plan, in, &plan->leaves[i]);
+		read_leaf(plan, sections_enter(sections, SECTION_LEAF),
+				  &plan->leaves[i]);
 
+	in = sections_enter(sections, SECTION_ROUTES);
 	plan->server_checks = message_get_word(in);
 	routes = message_within(message_get_value(in));
 	if (message_has_more(&routes))
@@ -256,20 +254,13 @@ read_zone(Plan *plan, Message *in)
 }
 
 static bool
-read_description(Plan *plan, Connection *leader, LoadError *err)
+read_description(Plan *plan, Sections *sections, LoadError *err)
 {
-	Message in;
-
-	plan->answers[0] = connection_query_binary(
-		leader, "SELECT bulkfill.describe()", 0, NULL, err);
-	if (plan->answers[0] == NULL)
-		return false;
-	in = message_open(plan->answers[0]);
-	if (!read_columns(plan, &in))
+	if (!read_columns(plan, sections))
 		return table_report_change(plan->table, err);
-	read_targets(plan, &in);
-	read_zone(plan, &in);
-	return message_check(&in, err);
+	read_targets(plan, sections);
+	read_zone(plan, sections_enter(sections, SECTION_ZONE));
+	return sections_check(sections, err);
 }
 
 /* One that fails is an error only for a row that needs it. */
@@ -284,53 +275,29 @@ evaluate_constant_defaults(Plan *plan, Connection *leader, LoadError *err)
 			message_put_word(&attnums, i + 1);
 	if (attnums.len == 0)
 		return true;
-	plan->answers[1] =
+	plan->defaults =
 		connection_query_binary(leader, "SELECT bulkfill.defaults($1, true)", 1,
 								&BINARY_PARAM(attnums.data, attnums.len), err);
 	buffer_free(&attnums);
-	if (plan->answers[1] == NULL)
+	if (plan->defaults == NULL)
 		return false;
 
-	in = message_open(plan->answers[1]);
+	in = message_open(plan->defaults);
 	for (int i = 0; i < plan->layout.natts; i++)
 		if (plan->columns[i].default_kind == DEFAULT_ONCE)
 			plan->columns[i].constant_default = message_get_value(&in);
 	return message_check(&in, err);
 }
 
-EncodeContext
-plan_encode_context(const Connection *connection)
-{
-	static const ZoneSpan always_utc = {INT64_MIN / 2, 0};
-	const PGconn *conn = connection_handle(connection);
-	const char *encoding = PQparameterStatus(conn, "server_encoding");
-	const char *zone = PQparameterStatus(conn, "TimeZone");
-	EncodeContext context = {
-		.charset = encoding_is_single_byte(encoding) ? CHARSET_SINGLE_BYTE
-													 : CHARSET_OTHER,
-		.client_encoding_differs =
-			strcmp(encoding, PQparameterStatus(conn, "client_encoding")) != 0,
-		.array_nulls_off =
-			connection_input_settings(connection).array_nulls_off,
-		.has_own_abbreviations =
-			connection_input_settings(connection).has_own_abbreviations};
-
-	if (strcmp(encoding, "UTF8") == 0)
-		context.charset = CHARSET_UTF8;
-	if (zone != NULL &&
-		(strcmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0))
-		context.zone = (Zone){1, &always_utc, INT64_MAX / 2};
-	return context;
-}
-
 Plan *
-plan_create(Connection *leader, const Table *table, LoadError *err)
+plan_create(Connection *leader, const Table *table, Sections *description,
+			LoadError *err)
 {
 	Plan *plan = memory_alloc(1, sizeof(Plan));
 
 	plan->table = table;
-	plan->context = plan_encode_context(leader);
-	if (!read_description(plan, leader, err) ||
+	plan->context = input_encode_context(leader);
+	if (!read_description(plan, description, err) ||
 		!evaluate_constant_defaults(plan, leader, err))
 	{
 		plan_free(plan);
@@ -356,8 +323,7 @@ plan_free(Plan *plan)
 		for (int i = 0; plan->encoders[form] != NULL && i < plan->layout.natts;
 			 i++)
 			encoder_free((Encoder *) plan->encoders[form][i]);
-	PQclear(plan->answers[0]);
-	PQclear(plan->answers[1]);
+	PQclear(plan->defaults);
 	allocations_free(&plan->owned);
 	free(plan);
 }

@@ -2,14 +2,14 @@
  * plan.h
  *	  All that the workers of a direct load need to know about the table.
  *
- * Read from the extension after bulkfill.begin, under its locks, and never
+ * Read from the extension as the load starts, under its locks, and never
  * changed afterwards.
  */
 #ifndef BULKFILL_PLAN_H
 #define BULKFILL_PLAN_H
 
-#include "base/protocol.h"
 #include "base/vector.h"
+#include "loader/direct/sections.h"
 #include "loader/target/table.h"
 #include "pagebuild/heap/toast.h"
 #include "pagebuild/route/route.h"
@@ -63,16 +63,16 @@ typedef struct Plan
 	/* Some default must be drawn for each row, in input order. */
 	bool ordered_defaults;
 
-	PGresult *answers[2]; /* which the plan points into */
+	PGresult *defaults; /* which the constant ones point into */
 	Allocations owned;
 } Plan;
 
-/* Fails if the table's columns are no longer those of "table". */
+/*
+ * The plan points into the description, which must outlive it.  Fails if the
+ * table's columns are no longer those of "table".
+ */
 extern Plan *plan_create(Connection *leader, const Table *table,
-						 LoadError *err);
+						 Sections *description, LoadError *err);
 extern void plan_free(Plan *plan);
-
-/* What any connection can tell without the extension: no time zone's rules. */
-extern EncodeContext plan_encode_context(const Connection *connection);
 
 #endif

@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 #include "base/protocol.h"
-#include "pagebuild/heap/layout.h"
 
 #define ZSTD_LEVEL 1
 #define RANGES_TO_SKIP 16
@@ -15,9 +14,10 @@
 static const char write_sql[] = "SELECT bulkfill.write_range($1, $2, $3, $4)";
 
 Sender
-sender_make(Connection *connection, const char *token, bool compress)
+sender_make(const PageSink *sink, Connection *connection, Value token,
+			bool compress)
 {
-	Sender sender = {.connection = connection, .token = token};
+	Sender sender = {.sink = sink, .connection = connection, .token = token};
 
 	if (compress && (sender.zstd = ZSTD_createCCtx()) == NULL)
 		memory_exhausted();
@@ -67,18 +67,15 @@ compress_pages(Sender *sender, const char *pages, size_t len)
 	return 0;
 }
 
-bool
-sender_send(Sender *sender, int target, const char *pages, int npages,
-			LoadError *err)
+static bool
+write_to_server(Sender *sender, int target, const char *pages, int npages,
+				LoadError *err)
 {
 	size_t len = (size_t) npages * PAGE_BYTES;
 	size_t frame_len;
 	char number[12];
-	Param params[4] = {TEXT_PARAM(sender->token), TEXT_PARAM(number)};
-
-	sender->npages += (uint64_t) npages;
-	if (sender->token == NULL)
-		return true;
+	Param params[4] = {BINARY_PARAM(sender->token.data, sender->token.len),
+					   TEXT_PARAM(number)};
 
 	snprintf(number, sizeof(number), "%d", target);
 	frame_len = compress_pages(sender, pages, len);
@@ -88,4 +85,59 @@ sender_send(Sender *sender, int target, const char *pages, int npages,
 	params[3] = BOOL_PARAM(frame_len > 0);
 	return connection_send(sender->connection,
 						   sender->prepared ? NULL : write_sql, 4, params, err);
+}
+
+static bool
+draw_from_server(Connection *leader, int target, int count, ToastIds *ids,
+				 LoadError *err)
+{
+	char texts[2][12];
+	Param params[] = {TEXT_PARAM(texts[0]), TEXT_PARAM(texts[1])};
+	PGresult *result;
+	size_t ndrawn;
+
+	snprintf(texts[0], sizeof(texts[0]), "%d", target);
+	snprintf(texts[1], sizeof(texts[1]), "%d", count);
+	result = connection_query_binary(
+		leader, "SELECT bulkfill.toast_ids($1, $2)", 2, params, err);
+	if (result == NULL)
+		return false;
+	ndrawn = (size_t) PQgetlength(result, 0, 0) / sizeof(uint32_t);
+	memcpy(vector_reserve(ids, ndrawn), PQgetvalue(result, 0, 0),
+		   ndrawn * sizeof(uint32_t));
+	ids->count += ndrawn;
+	PQclear(result);
+	return true;
+}
+
+static bool
+discard(Sender *sender, int target, const char *pages, int npages,
+		LoadError *err)
+{
+	(void) sender, (void) target, (void) pages, (void) npages, (void) err;
+	return true;
+}
+
+/* Pages that nobody will read can all have the same id. */
+static bool
+make_up_ids(Connection *leader, int target, int count, ToastIds *ids,
+			LoadError *err)
+{
+	(void) leader, (void) target, (void) err;
+	for (int i = 0; i < count; i++)
+		vector_push(ids, 1);
+	return true;
+}
+
+const PageSink server_pages = {true, write_to_server, draw_from_server};
+const PageSink discarded_pages = {false, discard, make_up_ids};
+
+bool
+sender_send(void *sender, int target, const char *pages, int npages,
+			LoadError *err)
+{
+	Sender *self = sender;
+
+	self->npages += (uint64_t) npages;
+	return self->sink->write(self, target, pages, npages, err);
 }

@@ -7,29 +7,48 @@
 
 #include <zstd.h>
 
-#include "base/memory.h"
+#include "base/vector.h"
 #include "loader/server/connection.h"
+#include "pagebuild/heap/layout.h"
 
-typedef struct Sender
+typedef struct Sender Sender;
+typedef VECTOR(uint32_t) ToastIds;
+
+/* Where a direct load's pages go, and where the ids for its TOAST values come
+ * from. */
+typedef struct PageSink
 {
+	bool stores;
+	bool (*write)(Sender *sender, int target, const char *pages, int npages,
+				  LoadError *err);
+	bool (*draw_ids)(Connection *leader, int target, int count, ToastIds *ids,
+					 LoadError *err);
+} PageSink;
+
+extern const PageSink server_pages;
+extern const PageSink discarded_pages; /* for a dry run */
+
+struct Sender
+{
+	const PageSink *sink;
 	Connection *connection;
-	const char *token; /* in bytea's text form; NULL to drop the pages */
-	ZSTD_CCtx *zstd;   /* NULL unless ranges are compressed */
+	Value token;
+	ZSTD_CCtx *zstd; /* NULL unless ranges are compressed */
 	Buffer frame;
 	int nskipped; /* ranges to send as they are, since one did not shrink */
 	bool prepared;
 	uint64_t npages;
-} Sender;
+};
 
-extern Sender sender_make(Connection *connection, const char *token,
-						  bool compress);
+extern Sender sender_make(const PageSink *sink, Connection *connection,
+						  Value token, bool compress);
 extern void sender_free(Sender *sender);
 
 /* Tune a connection that is the sender's alone. */
 extern bool sender_prepare(Sender *sender, LoadError *err);
 
-/* RANGE_PAD_BYTES of zeros must come before the pages.  Does not wait. */
-extern bool sender_send(Sender *sender, int target, const char *pages,
-						int npages, LoadError *err);
+/* A RangeSender for a Sender; see pagebuffers.h.  Does not wait. */
+extern bool sender_send(void *sender, int target, const char *pages, int npages,
+						LoadError *err);
 
 #endif

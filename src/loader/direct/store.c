@@ -4,14 +4,11 @@
  */
 #include "loader/direct/store.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Few at first, since ids that go unused still advance the server's counter. */
 #define FIRST_ID_COUNT 16
 #define MAX_ID_COUNT 2048
-
-#define DRY_RUN_ID 1
 
 /* What a ToastSink's functions need. */
 typedef struct Toasting
@@ -24,19 +21,24 @@ typedef struct Toasting
 Store
 store_make(const Plan *plan, Connection *leader, Sender *sender)
 {
-	return (Store){.plan = plan,
-				   .leader = leader,
-				   .buffers = pagebuffers_make(plan, sender),
-				   .toaster = toaster_create(),
-				   .id_supplies =
-					   memory_alloc(plan->nleaves, sizeof(IdSupply))};
+	Store store = {
+		.plan = plan,
+		.sink = sender->sink,
+		.leader = leader,
+		.buffers = pagebuffers_make(plan->ntargets, sender_send, sender),
+		.toaster = toaster_create(),
+		.id_supplies = memory_alloc(plan->nleaves, sizeof(IdSupply))};
+
+	for (int i = 0; i < plan->nleaves; i++)
+		store.buffers.ranges[i].reserve_bytes = plan->leaves[i].reserve_bytes;
+	return store;
 }
 
 void
 store_free(Store *store)
 {
 	for (int i = 0; i < store->plan->nleaves; i++)
-		buffer_free(&store->id_supplies[i].ids);
+		vector_free(&store->id_supplies[i].ids);
 	free(store->id_supplies);
 	buffer_free(&store->rearranged);
 	toaster_free(store->toaster);
@@ -48,23 +50,12 @@ draw_ids(Store *store, int leaf, LoadError *err)
 {
 	IdSupply *supply = &store->id_supplies[leaf];
 	int count = supply->count == 0 ? FIRST_ID_COUNT : 2 * supply->count;
-	char texts[2][12];
-	Param params[] = {TEXT_PARAM(texts[0]), TEXT_PARAM(texts[1])};
-	PGresult *result;
 
 	supply->count = count < MAX_ID_COUNT ? count : MAX_ID_COUNT;
-	snprintf(texts[0], sizeof(texts[0]), "%d",
-			 store->plan->leaves[leaf].toast_target);
-	snprintf(texts[1], sizeof(texts[1]), "%d", supply->count);
-	result = connection_query_binary(
-		store->leader, "SELECT bulkfill.toast_ids($1, $2)", 2, params, err);
-	if (result == NULL)
-		return false;
-	supply->ids.len = supply->used_bytes = 0;
-	buffer_append(&supply->ids, PQgetvalue(result, 0, 0),
-				  (size_t) PQgetlength(result, 0, 0));
-	PQclear(result);
-	return true;
+	supply->ids.count = supply->nused = 0;
+	return store->sink->draw_ids(store->leader,
+								 store->plan->leaves[leaf].toast_target,
+								 supply->count, &supply->ids, err);
 }
 
 static bool
@@ -73,14 +64,10 @@ next_value_id(void *arg, uint32_t *value_id)
 	const Toasting *toasting = arg;
 	IdSupply *supply = &toasting->store->id_supplies[toasting->leaf];
 
-	*value_id = DRY_RUN_ID;
-	if (toasting->store->leader == NULL)
-		return true;
-	if (supply->used_bytes == supply->ids.len &&
+	if (supply->nused == supply->ids.count &&
 		!draw_ids(toasting->store, toasting->leaf, toasting->err))
 		return false;
-	memcpy(value_id, supply->ids.data + supply->used_bytes, sizeof(*value_id));
-	supply->used_bytes += sizeof(*value_id);
+	*value_id = supply->ids.items[supply->nused++];
 	return true;
 }
 

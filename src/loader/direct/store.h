@@ -6,12 +6,14 @@
 #define BULKFILL_STORE_H
 
 #include "loader/direct/pagebuffers.h"
+#include "loader/direct/plan.h"
+#include "loader/direct/sender.h"
 
 /* Value ids for one TOAST table that the leader has given us. */
 typedef struct IdSupply
 {
-	Buffer ids;
-	size_t used_bytes;
+	ToastIds ids;
+	size_t nused;
 	int count; /* asked for last time */
 } IdSupply;
 
@@ -19,7 +21,8 @@ typedef struct IdSupply
 typedef struct Store
 {
 	const Plan *plan;
-	Connection *leader; /* NULL in a dry run */
+	const PageSink *sink;
+	Connection *leader;
 	PageBuffers buffers;
 	uint64_t nrows;
 

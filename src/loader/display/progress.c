@@ -14,8 +14,9 @@
 
 #include "common/logging.h"
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "loader/display/progressbar.h"
-#include "loader/server/blockers.h"
 
 #define TICK_NS 100000000
 #define PLAIN_LINE_SECONDS 1.0
@@ -34,7 +35,7 @@ static const char *const phase_names[NUM_PHASES] = {
 
 static struct
 {
-	const Options *options;
+	const DisplayOptions *options;
 	bool terminal;
 	bool has_thread;
 	pthread_t thread;
@@ -50,20 +51,12 @@ static struct
 	double seconds[NUM_PHASES];
 	double last_line;
 	bool drawn;
-	const Connection *leader; /* until the waiter's blockers are sought */
+	BlockerFinder finder; /* until the waiter's blockers are sought */
+	const void *finder_arg;
 	int waiter_pid;
 } display = {.lock = PTHREAD_MUTEX_INITIALIZER,
 			 .stopped = PTHREAD_COND_INITIALIZER,
 			 .total_bytes = -1};
-
-double
-progress_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
-}
 
 static void
 erase(void)
@@ -87,7 +80,7 @@ usable_width(void)
 static void
 draw(void)
 {
-	double now = progress_now();
+	double now = clock_now();
 	ProgressFigures figures = {
 		display.phase == PHASE_LOAD ? NULL : phase_names[display.phase],
 		now - display.phase_start, display.rows, display.bytes,
@@ -112,16 +105,17 @@ draw(void)
 static void
 name_blockers(void)
 {
-	const Connection *leader = display.leader;
+	BlockerFinder finder = display.finder;
+	const void *arg = display.finder_arg;
 	int pid = display.waiter_pid;
 	Buffer text = {0};
 
-	if (leader == NULL || display.phase != PHASE_LOCK ||
-		progress_now() - display.phase_start < LOCK_PATIENCE_SECONDS)
+	if (finder == NULL || display.phase != PHASE_LOCK ||
+		clock_now() - display.phase_start < LOCK_PATIENCE_SECONDS)
 		return;
-	display.leader = NULL;
+	display.finder = NULL;
 	pthread_mutex_unlock(&display.lock);
-	if (blockers_describe(leader, pid, &text))
+	if (finder(arg, pid, &text))
 		progress_notice(false, text.data);
 	buffer_free(&text);
 	pthread_mutex_lock(&display.lock);
@@ -134,7 +128,7 @@ run_display(void *arg)
 	pthread_mutex_lock(&display.lock);
 	while (!display.stopping)
 	{
-		struct timespec until = progress_deadline(TICK_NS);
+		struct timespec until = clock_deadline(TICK_NS);
 
 		pthread_cond_timedwait(&display.stopped, &display.lock, &until);
 		if (display.stopping)
@@ -146,27 +140,15 @@ run_display(void *arg)
 	return NULL;
 }
 
-struct timespec
-progress_deadline(long nanoseconds)
-{
-	struct timespec until;
-
-	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_nsec += nanoseconds;
-	until.tv_sec += until.tv_nsec / 1000000000;
-	until.tv_nsec %= 1000000000;
-	return until;
-}
-
 void
-progress_start(const Options *options)
+progress_start(const DisplayOptions *options)
 {
 	const char *terminal = getenv("TERM");
 
 	display.options = options;
 	display.terminal =
 		isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-	display.phase_start = display.last_line = progress_now();
+	display.phase_start = display.last_line = clock_now();
 	display.has_thread =
 		(options->progress || !options->quiet) &&
 		pthread_create(&display.thread, NULL, run_display, NULL) == 0;
@@ -213,7 +195,7 @@ progress_set_phase(Phase phase)
 		display.last_line = -PLAIN_LINE_SECONDS;
 		draw();
 	}
-	now = progress_now();
+	now = clock_now();
 	display.seconds[display.phase] += now - display.phase_start;
 	display.phase = phase;
 	display.phase_start = now;
@@ -221,12 +203,13 @@ progress_set_phase(Phase phase)
 }
 
 void
-progress_await_lock(const Connection *leader, const Connection *waiter)
+progress_await_lock(BlockerFinder finder, const void *arg, int pid)
 {
 	progress_set_phase(PHASE_LOCK);
 	pthread_mutex_lock(&display.lock);
-	display.leader = connection_is_pooled(waiter) ? NULL : leader;
-	display.waiter_pid = PQbackendPID(connection_handle(waiter));
+	display.finder = finder;
+	display.finder_arg = arg;
+	display.waiter_pid = pid;
 	pthread_mutex_unlock(&display.lock);
 }
 
@@ -245,6 +228,13 @@ progress_notice(bool warning, const char *message)
 	else
 		pg_log_info("%s", shown);
 	pthread_mutex_unlock(&display.lock);
+}
+
+void
+progress_detail(const char *message)
+{
+	if (display.options->verbose)
+		progress_notice(false, message);
 }
 
 double

@@ -8,9 +8,18 @@
 #ifndef BULKFILL_PROGRESS_H
 #define BULKFILL_PROGRESS_H
 
-#include <time.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-#include "loader/server/connection.h"
+#include "base/memory.h"
+
+typedef struct DisplayOptions
+{
+	bool progress;
+	bool quiet;
+	bool verbose;
+	bool json;
+} DisplayOptions;
 
 typedef enum Phase
 {
@@ -26,7 +35,7 @@ typedef enum Phase
 } Phase;
 
 /* Starts the clock, in PHASE_START. */
-extern void progress_start(const Options *options);
+extern void progress_start(const DisplayOptions *options);
 
 /* Stops the clock and clears the display. */
 extern void progress_stop(void);
@@ -36,12 +45,14 @@ extern void progress_set_total(int64_t bytes);
 extern void progress_add(uint64_t bytes, uint64_t rows);
 extern void progress_set_phase(Phase phase);
 
+/* Append who keeps that process waiting; false if nobody is known to. */
+typedef bool (*BlockerFinder)(const void *arg, int pid, Buffer *out);
+
 /*
- * Enter PHASE_LOCK.  If it lasts, say who keeps the waiter waiting; that is
- * asked on a clone of the leader.
+ * Enter PHASE_LOCK.  If it lasts, the display's thread calls the finder, unless
+ * that is NULL, and prints its answer.
  */
-extern void progress_await_lock(const Connection *leader,
-								const Connection *waiter);
+extern void progress_await_lock(BlockerFinder finder, const void *arg, int pid);
 
 /*
  * Print a line, with its control characters escaped, and without garbling the
@@ -49,11 +60,8 @@ extern void progress_await_lock(const Connection *leader,
  */
 extern void progress_notice(bool warning, const char *message);
 
-/* Seconds on a monotonic clock. */
-extern double progress_now(void);
-
-/* For a timed wait of less than a second. */
-extern struct timespec progress_deadline(long nanoseconds);
+/* A notice that only --verbose prints. */
+extern void progress_detail(const char *message);
 
 extern double progress_phase_seconds(Phase phase);
 extern const char *progress_phase_name(Phase phase);

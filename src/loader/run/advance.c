@@ -112,8 +112,7 @@ may_give_numbered_column(const TableLoad *load, int column)
 
 	return input->has_default &&
 		   (input->kind == COLUMN_INTEGER || input->kind == COLUMN_DECIMAL) &&
-		   (reader_columns_may_vary(load->reader) ||
-			reader_first_source(load->reader)->field_of_column[column] >= 0);
+		   input_may_have_column(load->reader, load->table, column, true);
 }
 
 static void
@@ -128,7 +127,7 @@ warn_if_behind(const TableLoad *load, const PGresult *found, int i)
 		!may_give_numbered_column(load, (int) attnum - 1) ||
 		PQgetvalue(found, i, FOUND_LEADS_KEY)[0] != 't')
 		return;
-	behind = select_if_behind(load->leader, load->table, found, i,
+	behind = select_if_behind(load->run->leader, load->table, found, i,
 							  "$1::pg_catalog.text", &ignored);
 	buffer_printf(
 		&text,
@@ -155,12 +154,12 @@ advance_warn_if_needed(const TableLoad *load)
 		return;
 
 	/* The next load may already hold the table. */
-	if (connection_execute(load->leader, "BEGIN; SET LOCAL lock_timeout = 100",
-						   &ignored))
-		found = connection_query(load->leader, find_sql, 1,
+	if (connection_execute(load->run->leader,
+						   "BEGIN; SET LOCAL lock_timeout = 100", &ignored))
+		found = connection_query(load->run->leader, find_sql, 1,
 								 &TEXT_PARAM(load->table->oid_text), &ignored);
 	for (int i = 0; i < PQntuples(found); i++)
 		warn_if_behind(load, found, i);
 	PQclear(found);
-	(void) connection_execute(load->leader, "ROLLBACK", &ignored);
+	(void) connection_execute(load->run->leader, "ROLLBACK", &ignored);
 }

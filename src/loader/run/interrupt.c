@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "loader/display/progress.h"
+#include "base/clock.h"
 
 /* A cancel that finds a backend between statements is lost, so we repeat it. */
 #define CANCEL_INTERVAL_NS 100000000
@@ -24,6 +24,8 @@ static atomic_bool watching;
 static atomic_int exit_outcome = OUTCOME_FAILED;
 static sem_t wakeup;
 static pthread_t watcher;
+static const TableLoad *watched;
+static int nwatched;
 
 static void
 handle_signal(int signo)
@@ -70,30 +72,34 @@ interrupt_catch(void)
 }
 
 static void *
-watch(void *reader)
+watch(void *arg)
 {
+	(void) arg;
 	while (watching && !interrupted)
 		sem_wait(&wakeup);
-	if (interrupted)
-		reader_stop_at(reader, 0);
+	for (int i = 0; interrupted && i < nwatched; i++)
+		reader_stop_at(watched[i].reader, 0);
 
 	while (watching)
 	{
 		struct timespec until;
 
 		connection_cancel_all();
-		until = progress_deadline(CANCEL_INTERVAL_NS);
+		until = clock_deadline(CANCEL_INTERVAL_NS);
 		sem_timedwait(&wakeup, &until);
 	}
 	return NULL;
 }
 
 void
-interrupt_watch(Reader *reader)
+interrupt_watch(const TableLoad *loads, int nloads)
 {
+	watched = loads;
+	nwatched = nloads;
+
 	/* Without the thread, the first signal ends the process. */
 	watching = true;
-	if (pthread_create(&watcher, NULL, watch, reader) != 0)
+	if (pthread_create(&watcher, NULL, watch, NULL) != 0)
 		watching = false;
 }
 

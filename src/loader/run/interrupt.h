@@ -5,16 +5,16 @@
 #ifndef BULKFILL_INTERRUPT_H
 #define BULKFILL_INTERRUPT_H
 
-#include "input/reader.h"
+#include "loader/run/run.h"
 
 /* From here on, a signal ends the process with an error. */
 extern void interrupt_catch(void);
 
 /*
- * From here on, a signal cancels all statements and stops this reader.  Only a
- * second one ends the process, in case the server does not answer.
+ * From here on, a signal cancels all statements and stops their readers.  Only
+ * a second one ends the process, in case the server does not answer.
  */
-extern void interrupt_watch(Reader *reader);
+extern void interrupt_watch(const TableLoad *loads, int nloads);
 extern void interrupt_unwatch(void);
 
 /* Set the exit status for a signal that ends the process. */

@@ -20,7 +20,7 @@
 
 struct Rejects
 {
-	const Options *options;
+	const LoadOptions *options;
 	FILE *file; /* NULL without --reject-file */
 	uint64_t count;
 	Buffer text;
@@ -28,16 +28,16 @@ struct Rejects
 };
 
 static bool
-is_an_input(const Options *options, const char *path)
+is_an_input(FileList inputs, const char *path)
 {
 	struct stat output;
 	struct stat input;
 
 	if (stat(path, &output) != 0 || !S_ISREG(output.st_mode))
 		return false;
-	for (int i = 0; i < options->nfiles; i++)
+	for (int i = 0; i < inputs.count; i++)
 	{
-		const char *name = options->files[i];
+		const char *name = inputs.paths[i];
 		int failed = strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input)
 											: stat(name, &input);
 
@@ -49,13 +49,13 @@ is_an_input(const Options *options, const char *path)
 }
 
 Rejects *
-rejects_create(const Options *options, LoadError *err)
+rejects_create(const LoadOptions *options, FileList inputs, LoadError *err)
 {
 	const char *path = options->reject_file;
 	Rejects *rejects;
 	FILE *file = NULL;
 
-	if (path != NULL && is_an_input(options, path))
+	if (path != NULL && is_an_input(inputs, path))
 	{
 		error_set(err, "reject file \"%s\" is also an input file", path);
 		err->outcome = OUTCOME_USAGE;
@@ -231,10 +231,4 @@ rejects_flush(Rejects *rejects, LoadError *err)
 		(fsync(fileno(rejects->file)) != 0 && errno != EINVAL))
 		return write_failed(rejects, err);
 	return true;
-}
-
-uint64_t
-rejects_count(const Rejects *rejects)
-{
-	return rejects->count;
 }

@@ -7,7 +7,8 @@
 
 #include "loader/run/run.h"
 
-extern Rejects *rejects_create(const Options *options, LoadError *err);
+extern Rejects *rejects_create(const LoadOptions *options, FileList inputs,
+							   LoadError *err);
 extern void rejects_free(Rejects *rejects);
 
 /*
@@ -19,7 +20,5 @@ extern bool rejects_add(Rejects *rejects, const RowBatch *batch, const Row *row,
 
 /* Make the file durable.  Before the commit, so that no row can be lost. */
 extern bool rejects_flush(Rejects *rejects, LoadError *err);
-
-extern uint64_t rejects_count(const Rejects *rejects);
 
 #endif

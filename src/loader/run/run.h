@@ -1,23 +1,68 @@
 /*
  * run.h
- *	  What the parts of one load share.
+ *	  The state of one run of the program, and of each table that it loads.
  */
 #ifndef BULKFILL_RUN_H
 #define BULKFILL_RUN_H
 
-#include "loader/target/table.h"
+#include "base/choice.h"
+#include "loader/server/extension.h"
+#include "loader/target/inputsetup.h"
 
+typedef enum MethodChoice
+{
+	METHOD_AUTO,
+	METHOD_DIRECT,
+	METHOD_COPY,
+	METHOD_PARALLEL_COPY
+} MethodChoice;
+
+typedef struct LoadOptions
+{
+	MethodChoice method;
+	int max_workers; /* -j */
+	bool workers_given;
+	int ncpus;
+
+	Choice wal;
+	Choice compress;
+	bool truncate;
+	bool no_freeze;
+	bool advance_sequences;
+	bool skip_logical_decoding;
+	int lock_timeout_ms; /* -1 if not given */
+
+	uint64_t max_errors;	 /* UINT64_MAX for "all" */
+	const char *reject_file; /* or NULL */
+
+	bool verify;
+	bool dry_run;
+	bool analyze;
+} LoadOptions;
+
+typedef struct Method Method;
 typedef struct Rejects Rejects;
+typedef struct Transaction Transaction;
 typedef struct Verifier Verifier;
 
-/* What the closing line and --json report. */
+/* What all the tables of a run share. */
+typedef struct Run
+{
+	const LoadOptions *options;
+	Connection *leader;
+	Transaction *transaction; /* on the leader */
+	Extension extension;
+	Rejects *rejects;
+} Run;
+
+/* What the closing line and --json report of a table. */
 typedef struct Summary
 {
 	uint64_t rows;
 	uint64_t rejected;
 	uint64_t bytes;
-	int jobs;
-	Method method;
+	int nworkers;
+	const char *method;
 	char reason[ERROR_TEXT_BYTES]; /* why not direct; else empty */
 	char wal[16];				   /* see docs/reference.md */
 	bool frozen;
@@ -28,21 +73,20 @@ typedef struct Summary
 	double server_seconds; /* the part of work_seconds spent on the server */
 } Summary;
 
+/* One table and its input, on their way through a run. */
 typedef struct TableLoad
 {
-	const Options *options;
-	Connection *leader; /* holds the load's transaction */
+	Run *run;
 	Table *table;
+	FileList files;
 	Reader *reader;
-	Rejects *rejects;
 	Verifier *verifier; /* NULL without --verify */
+
+	const Method *method; /* NULL until the driver has chosen one */
+	void *method_state;
+	bool used_savepoints;		 /* so its rows bear several transaction ids */
+	bool sequences_await_commit; /* --advance-sequences is yet to be done */
 	Summary summary;
 } TableLoad;
-
-/*
- * An SQL array of the attnums that the input may give, or may leave to
- * defaults.
- */
-extern void load_list_attnums(const TableLoad *load, bool given, Buffer *out);
 
 #endif

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-#include "loader/copy/copyplan.h"
+#include "loader/copyin/copyrows.h"
 #include "loader/copyin/copystream.h"
 #include "loader/copyin/trialtable.h"
 #include "loader/display/progress.h"
@@ -32,7 +32,7 @@ struct Verifier
 {
 	const TableLoad *load;
 	Connection *connection;
-	CopyPlan plan;
+	CopyForm form;
 	Buffer name;
 	CopyStream *stream;
 	bool *compared; /* by column: no row has left it to its default */
@@ -65,18 +65,19 @@ verifier_create(const TableLoad *load, LoadError *err)
 	verifier->compared = memory_alloc(table->ncolumns, sizeof(bool));
 	for (int i = 0; i < table->ncolumns; i++)
 		verifier->compared[i] = table->input_columns[i].loadable;
-	copyplan_init(&verifier->plan, load);
+	verifier->form = copyrows_form(table, load->run->leader);
 
-	if ((verifier->connection = connection_clone(load->leader, err)) == NULL ||
+	if ((verifier->connection = connection_clone(load->run->leader, err)) ==
+			NULL ||
 		!connection_begin(verifier->connection, err) ||
-		!trialtable_create(load, verifier->connection, false, &verifier->name,
-						   err))
+		!trialtable_create(table, load->reader, verifier->connection, false,
+						   &verifier->name, err))
 	{
 		verifier_free(verifier);
 		return NULL;
 	}
-	verifier->plan.format.target = verifier->name.data;
-	verifier->plan.format.defaults = DEFAULTS_NULL;
+	verifier->form.target = verifier->name.data;
+	verifier->form.defaults = DEFAULTS_NULL;
 	verifier->stream = copystream_create(verifier->connection, table);
 	return verifier;
 }
@@ -90,7 +91,6 @@ verifier_free(Verifier *verifier)
 		copystream_abandon(verifier->stream);
 	copystream_free(verifier->stream);
 	connection_close(verifier->connection);
-	copyplan_free(&verifier->plan);
 	buffer_free(&verifier->name);
 	buffer_free(&verifier->statement);
 	buffer_free(&verifier->data);
@@ -151,7 +151,7 @@ bool
 verifier_add(Verifier *verifier, const RowBatch *batch,
 			 const uint32_t *rejected, uint32_t nrejected, LoadError *err)
 {
-	const CopyFormat *format = &verifier->plan.format;
+	const CopyForm *format = &verifier->form;
 	const uint32_t *rejected_end = rejected + nrejected;
 	bool binary = batch->source->format->values == FORM_BINARY;
 	bool own_text =
@@ -259,8 +259,7 @@ verifier_compare(Verifier *verifier, Connection *const *connections,
 				 int nconnections, LoadError *err)
 {
 	const TableLoad *load = verifier->load;
-	bool savepoints =
-		load->summary.method != METHOD_DIRECT && load->options->max_errors > 0;
+	bool savepoints = load->used_savepoints;
 	Digest expected = {0};
 	Digest found = {0};
 	Buffer rows = {0};

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 
 #include "base/badrows.h"
+#include "base/clock.h"
 #include "loader/display/progress.h"
 #include "loader/run/interrupt.h"
 #include "loader/run/rejects.h"
@@ -69,13 +70,13 @@ struct Worker
 static int
 count_useful_workers(const TableLoad *load)
 {
-	const Options *options = load->options;
+	const LoadOptions *options = load->run->options;
 	int limit = options->ncpus > MIN_CPU_LIMIT ? options->ncpus : MIN_CPU_LIMIT;
 
 	if (options->method == METHOD_PARALLEL_COPY ||
-		!login_is_local(connection_handle(load->leader)))
-		return options->jobs;
-	return options->jobs < limit ? options->jobs : limit;
+		!login_is_local(connection_handle(load->run->leader)))
+		return options->max_workers;
+	return options->max_workers < limit ? options->max_workers : limit;
 }
 
 int
@@ -178,7 +179,7 @@ worker_reject(Worker *worker, uint32_t row, bool excusable,
 {
 	badrows_add(&worker->bad, row, excusable, err);
 	return excusable && badrows_count(&worker->bad) <=
-							worker->pool->load->options->max_errors;
+							worker->pool->load->run->options->max_errors;
 }
 
 /* Fail for the batch's first bad row that is not excused, if it has one. */
@@ -194,8 +195,8 @@ settle_batch(Worker *worker, LoadError *err)
 		const Row *row = &batch->rows[bad_rows[i]];
 
 		if (!badrows_get(&worker->bad, i, err) ||
-			load->options->max_errors == 0 ||
-			!rejects_add(load->rejects, batch, row, err))
+			load->run->options->max_errors == 0 ||
+			!rejects_add(load->run->rejects, batch, row, err))
 			return false;
 	}
 	return load->verifier == NULL ||
@@ -220,6 +221,7 @@ work_on_batch(Worker *worker, void *state, LoadError *err)
 	if (pool->nturns > 0)
 		pass_turn(worker, pool->nturns - 1);
 
+	worker->totals.rejected += badrows_count(&worker->bad);
 	worker->totals.bytes += batch->file_bytes;
 	progress_add(batch->file_bytes, batch->nrows - badrows_count(&worker->bad));
 	return true;
@@ -230,10 +232,10 @@ work_on_input(Worker *worker, void *state, LoadError *err)
 {
 	for (;;)
 	{
-		double start = progress_now();
+		double start = clock_now();
 		ReadResult result =
 			reader_next(worker->pool->load->reader, worker->batch, err);
-		double read = progress_now();
+		double read = clock_now();
 
 		worker->totals.read_seconds += read - start;
 		if (result == READ_ERROR || !interrupt_check(err))
@@ -242,7 +244,7 @@ work_on_input(Worker *worker, void *state, LoadError *err)
 			return true;
 		if (!work_on_batch(worker, state, err))
 			return false;
-		worker->totals.work_seconds += progress_now() - read;
+		worker->totals.work_seconds += clock_now() - read;
 	}
 }
 
@@ -270,7 +272,7 @@ run_worker(void *arg)
 		note_start_failure(pool, worker->index, &err);
 		return NULL;
 	}
-	worker->totals.jobs = 1;
+	worker->totals.nworkers = 1;
 	worker->batch = batch_create();
 
 	if (!work_on_input(worker, state, &err))
@@ -314,35 +316,36 @@ run_workers(WorkerPool *pool, Worker *workers)
 static void
 add_up(const WorkerPool *pool, const Worker *workers, Summary *summary)
 {
-	summary->jobs = 0;
+	summary->nworkers = 0;
 	for (int i = 0; i < pool->nworkers; i++)
 	{
-		summary->jobs += workers[i].totals.jobs;
+		summary->nworkers += workers[i].totals.nworkers;
+		summary->rejected += workers[i].totals.rejected;
 		summary->bytes += workers[i].totals.bytes;
 		summary->read_seconds += workers[i].totals.read_seconds;
 		summary->work_seconds += workers[i].totals.work_seconds;
 	}
-	summary->rejected = rejects_count(pool->load->rejects);
 }
 
 static void
 explain_size(const WorkerPool *pool)
 {
-	const Options *options = pool->load->options;
-	int nstarted = pool->load->summary.jobs;
+	const LoadOptions *options = pool->load->run->options;
+	int nstarted = pool->load->summary.nworkers;
 	char message[ERROR_TEXT_BYTES + 64];
 	const char *why;
 
 	if (nstarted < pool->nworkers)
 		why = pool->start_error.message;
-	else if (options->jobs_given && workers_count(pool->load) < options->jobs)
+	else if (options->workers_given &&
+			 workers_count(pool->load) < options->max_workers)
 		why = workers_count(pool->load) < count_useful_workers(pool->load)
 				  ? "the input is small"
 				  : "this machine has no more CPUs";
 	else
 		return;
 	snprintf(message, sizeof(message), "used %d of %d workers: %s", nstarted,
-			 options->jobs, why);
+			 options->max_workers, why);
 	progress_notice(false, message);
 }
 
@@ -355,7 +358,7 @@ workers_run(TableLoad *load, const WorkerSteps *steps, int nworkers,
 		.load = load,
 		.steps = steps,
 		.nworkers = nworkers,
-		.nturns = load->options->max_errors > 0 || load->verifier != NULL
+		.nturns = load->run->options->max_errors > 0 || load->verifier != NULL
 					  ? NUM_TURNS
 					  : steps->nturns,
 		.lock = PTHREAD_MUTEX_INITIALIZER,

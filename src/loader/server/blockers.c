@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#include "loader/display/progress.h"
+
 static const char blockers_sql[] =
 	"SELECT b.pid, a.usename, COALESCE(a.state, a.backend_type), a.query "
 	"FROM pg_catalog.unnest(pg_catalog.pg_blocking_pids($1)) b (pid) "
@@ -19,8 +21,8 @@ get_excerpt(const PGresult *result, int column)
 						 (size_t) PQgetlength(result, 0, column));
 }
 
-bool
-blockers_describe(const Connection *leader, int pid, Buffer *out)
+static bool
+describe_blockers(const void *leader, int pid, Buffer *out)
 {
 	LoadError ignored;
 	Connection *connection = connection_clone(leader, &ignored);
@@ -48,4 +50,12 @@ blockers_describe(const Connection *leader, int pid, Buffer *out)
 	PQclear(result);
 	connection_close(connection);
 	return count > 0;
+}
+
+void
+blockers_await_lock(const Connection *leader, const Connection *waiter)
+{
+	/* Behind a pooler, the process id is made up. */
+	progress_await_lock(connection_is_pooled(waiter) ? NULL : describe_blockers,
+						leader, PQbackendPID(connection_handle(waiter)));
 }

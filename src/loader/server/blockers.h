@@ -5,10 +5,13 @@
 #ifndef BULKFILL_BLOCKERS_H
 #define BULKFILL_BLOCKERS_H
 
-#include "base/memory.h"
 #include "loader/server/connection.h"
 
-/* Asks on a clone of the leader.  False if nobody does, or it cannot tell. */
-extern bool blockers_describe(const Connection *leader, int pid, Buffer *out);
+/*
+ * The waiter is about to ask for a table's lock.  If it has to wait, the
+ * display says for whom; that is asked on a clone of the leader.
+ */
+extern void blockers_await_lock(const Connection *leader,
+								const Connection *waiter);
 
 #endif

@@ -13,10 +13,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/protocol.h"
 #include "loader/display/progress.h"
-#include "loader/server/login.h"
 
 #define MAX_PARAMS 16
 #define PREPARED_NAME "pg_bulkfill"
@@ -25,7 +25,7 @@
 
 struct Connection
 {
-	const Options *options;
+	const ConnectionOptions *options;
 	Login *login;
 	bool pooled;
 	InputSettings input_settings;
@@ -96,7 +96,7 @@ set_if_given(Connection *connection, const char *name, const char *value,
 static bool
 set_value_styles(Connection *connection, bool local, LoadError *err)
 {
-	const Options *options = connection->options;
+	const ConnectionOptions *options = connection->options;
 
 	return set_if_given(connection, "DateStyle", options->datestyle, local,
 						err) &&
@@ -176,7 +176,7 @@ check_server_version(const Connection *connection, LoadError *err)
 }
 
 static Connection *
-wrap(PGconn *conn, const Options *options)
+wrap(PGconn *conn, const ConnectionOptions *options)
 {
 	Connection *connection = memory_alloc(1, sizeof(Connection));
 
@@ -195,7 +195,7 @@ wrap(PGconn *conn, const Options *options)
 }
 
 Connection *
-connection_open(const Options *options, LoadError *err)
+connection_open(const ConnectionOptions *options, LoadError *err)
 {
 	PGconn *conn = login_connect(options, err);
 	Connection *connection;
@@ -360,7 +360,7 @@ collect_all(Connection *connection, LoadError *err)
 static double
 enter(Connection *connection)
 {
-	double start = progress_now();
+	double start = clock_now();
 
 	pthread_mutex_lock(&connection->lock);
 	return start;
@@ -369,7 +369,7 @@ enter(Connection *connection)
 static void
 leave(Connection *connection, double start)
 {
-	connection->seconds += progress_now() - start;
+	connection->seconds += clock_now() - start;
 	pthread_mutex_unlock(&connection->lock);
 }
 
@@ -530,4 +530,10 @@ InputSettings
 connection_input_settings(const Connection *connection)
 {
 	return connection->input_settings;
+}
+
+bool
+connection_has_datestyle(const Connection *connection)
+{
+	return connection->options->datestyle != NULL;
 }

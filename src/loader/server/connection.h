@@ -13,7 +13,7 @@
 #include <libpq-fe.h>
 
 #include "base/error.h"
-#include "loader/cli/options.h"
+#include "loader/server/login.h"
 
 typedef struct Connection Connection;
 
@@ -34,7 +34,8 @@ typedef struct Param
 #define BINARY_PARAM(bytes, len) ((Param){(const char *) (bytes), (int) (len)})
 
 /* The first connection; main thread only.  May ask for a password. */
-extern Connection *connection_open(const Options *options, LoadError *err);
+extern Connection *connection_open(const ConnectionOptions *options,
+								   LoadError *err);
 
 /* Another one to the same server as first, from any thread. */
 extern Connection *connection_clone(const Connection *first, LoadError *err);
@@ -95,6 +96,9 @@ typedef struct InputSettings
 } InputSettings;
 
 extern InputSettings connection_input_settings(const Connection *connection);
+
+/* Was the order of day and month given, rather than left to the session? */
+extern bool connection_has_datestyle(const Connection *connection);
 
 /* Has the server sent a notice on it?  For the one thread that uses it. */
 extern bool connection_had_notice(const Connection *connection);

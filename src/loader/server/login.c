@@ -52,7 +52,7 @@ check_connected(PGconn *conn, LoadError *err)
 }
 
 static PGconn *
-try_password(const Options *options, const char *password)
+try_password(const ConnectionOptions *options, const char *password)
 {
 	static const char *const keywords[] = {
 		"host",	  "port", "user", "password", "fallback_application_name",
@@ -65,7 +65,7 @@ try_password(const Options *options, const char *password)
 }
 
 PGconn *
-login_connect(const Options *options, LoadError *err)
+login_connect(const ConnectionOptions *options, LoadError *err)
 {
 	char *password = NULL;
 	PGconn *conn;

@@ -7,14 +7,28 @@
 
 #include <libpq-fe.h>
 
+#include "base/choice.h"
 #include "base/error.h"
-#include "loader/cli/options.h"
+
+/* Strings are as the user typed them, and NULL if not given. */
+typedef struct ConnectionOptions
+{
+	const char *dbname;
+	const char *host;
+	const char *port;
+	const char *username;
+	Choice password_prompt;
+
+	/* Settings for each session. */
+	const char *datestyle; /* DMY, MDY or YMD */
+	const char *timezone;
+} ConnectionOptions;
 
 /* The parameters with which a connection succeeded, its password included. */
 typedef struct Login Login;
 
 /* Main thread only.  Asks for a password once at most. */
-extern PGconn *login_connect(const Options *options, LoadError *err);
+extern PGconn *login_connect(const ConnectionOptions *options, LoadError *err);
 
 extern Login *login_create(PGconn *conn);
 extern void login_free(Login *login);

@@ -12,6 +12,7 @@
 #include <strings.h>
 
 #include "base/vector.h"
+#include "input/chunk/recode.h"
 #include "loader/display/progress.h"
 
 #define CHARACTER_NOT_IN_REPERTOIRE "22021"
@@ -139,18 +140,22 @@ get_date_order(Input *input)
 }
 
 Input *
-input_open(const Options *options, Connection *leader, const Table *table,
-		   LoadError *err)
+input_open(const InputOptions *options, FileList files, Connection *leader,
+		   Table *table, LoadError *err)
 {
-	Input *input = memory_alloc(1, sizeof(Input));
 	const char *client_encoding;
+	Input *input;
+
+	if (!namelist_resolve(table, &options->names, err))
+		return NULL;
+	input = memory_alloc(1, sizeof(Input));
 
 	input->leader = leader;
 	pthread_mutex_init(&input->lock, NULL);
 	client_encoding = get_setting(input, "client_encoding");
 	input->options = (ReaderOptions){
-		.nfiles = options->nfiles,
-		.files = options->files,
+		.nfiles = files.count,
+		.files = files.paths,
 		.dialect = options->dialect,
 		.ncolumns = table->ncolumns,
 		.columns = table->input_columns,
@@ -163,7 +168,7 @@ input_open(const Options *options, Connection *leader, const Table *table,
 		.convert_arg = input,
 		.server_version = PQserverVersion(connection_handle(leader)),
 		.date_order = get_date_order(input),
-		.date_order_given = options->datestyle != NULL,
+		.date_order_given = connection_has_datestyle(leader),
 		.max_row_bytes = options->max_row_bytes,
 		.notice = progress_notice,
 	};
@@ -195,4 +200,52 @@ input_close(Input *input)
 	allocations_free(&input->owned);
 	pthread_mutex_destroy(&input->lock);
 	free(input);
+}
+
+bool
+input_may_have_column(const Reader *reader, const Table *table, int column,
+					  bool given)
+{
+	const Source *source = reader_first_source(reader);
+
+	return table->input_columns[column].loadable &&
+		   (reader_columns_may_vary(reader) ||
+			(!given && source->dialect.default_marker != NULL) ||
+			(source->field_of_column[column] >= 0) == given);
+}
+
+void
+input_list_attnums(const Reader *reader, const Table *table, bool given,
+				   Buffer *out)
+{
+	buffer_printf(out, "{");
+	for (int i = 0; i < table->ncolumns; i++)
+		if (input_may_have_column(reader, table, i, given))
+			buffer_printf(out, "%s%d", out->len > 1 ? "," : "", i + 1);
+	buffer_printf(out, "}");
+}
+
+EncodeContext
+input_encode_context(const Connection *connection)
+{
+	static const ZoneSpan always_utc = {INT64_MIN / 2, 0};
+	const PGconn *conn = connection_handle(connection);
+	const char *encoding = PQparameterStatus(conn, "server_encoding");
+	const char *zone = PQparameterStatus(conn, "TimeZone");
+	EncodeContext context = {
+		.charset = encoding_is_single_byte(encoding) ? CHARSET_SINGLE_BYTE
+													 : CHARSET_OTHER,
+		.client_encoding_differs =
+			strcmp(encoding, PQparameterStatus(conn, "client_encoding")) != 0,
+		.array_nulls_off =
+			connection_input_settings(connection).array_nulls_off,
+		.has_own_abbreviations =
+			connection_input_settings(connection).has_own_abbreviations};
+
+	if (strcmp(encoding, "UTF8") == 0)
+		context.charset = CHARSET_UTF8;
+	if (zone != NULL &&
+		(strcmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0))
+		context.zone = (Zone){1, &always_utc, INT64_MAX / 2};
+	return context;
 }

@@ -141,7 +141,7 @@ resolve_forced(Table *table, const char *list, bool to_null, LoadError *err)
 }
 
 bool
-namelist_resolve(Table *table, const Options *options, LoadError *err)
+namelist_resolve(Table *table, const ColumnOptions *options, LoadError *err)
 {
 	ColumnList listed = {0};
 	bool ok = options->columns == NULL ||

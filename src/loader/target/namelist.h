@@ -7,7 +7,15 @@
 
 #include "loader/target/table.h"
 
-extern bool namelist_resolve(Table *table, const Options *options,
+/* The options that name a table's columns, as typed; NULL if not given. */
+typedef struct ColumnOptions
+{
+	const char *columns;
+	const char *force_null;
+	const char *force_not_null;
+} ColumnOptions;
+
+extern bool namelist_resolve(Table *table, const ColumnOptions *options,
 							 LoadError *err);
 
 #endif

@@ -10,20 +10,25 @@
 #include "utils/fmgroids.h"
 
 #include "base/similar.h"
-#include "loader/target/namelist.h"
 
 static const char table_sql[] =
 	"SELECT c.oid, c.relkind, "
 	"  pg_catalog.format('%s.%I', c.relnamespace::pg_catalog.regnamespace, c.relname), "
-	"  (SELECT pg_catalog.has_schema_privilege(e.extnamespace, 'USAGE') "
-	"     AND pg_catalog.has_function_privilege(p.oid, 'EXECUTE') "
-	"   FROM pg_catalog.pg_extension e, pg_catalog.pg_proc p "
-	"   WHERE e.extname" EQ "'pg_bulkfill' AND p.proname" EQ "'begin' "
-	"   AND p.pronamespace" EQ "e.extnamespace LIMIT 1), "
 	"  c.relname, pg_catalog.quote_ident(c.relname), c.relpersistence, "
 	"  pg_catalog.to_regnamespace('_timescaledb_catalog') "
 	"FROM pg_catalog.pg_class c "
 	"WHERE c.oid" EQ "pg_catalog.to_regclass($1)::pg_catalog.oid";
+
+enum
+{
+	TABLE_OID,
+	TABLE_KIND,
+	TABLE_NAME,
+	TABLE_RELNAME,
+	TABLE_QUOTED_RELNAME,
+	TABLE_PERSISTENCE,
+	TABLE_TIMESCALE_SCHEMA
+};
 
 /* A domain has its base type's output function, and inherits its default. */
 static const char columns_sql[] =
@@ -117,19 +122,16 @@ read_table(Table *table, Connection *connection, const char *name,
 	if (found)
 	{
 		snprintf(table->oid_text, sizeof(table->oid_text), "%s",
-				 PQgetvalue(result, 0, 0));
+				 PQgetvalue(result, 0, TABLE_OID));
 		table->oid = (Oid) strtoul(table->oid_text, NULL, 10);
-		table->kind = PQgetvalue(result, 0, 1)[0];
-		table->name = memory_strdup(PQgetvalue(result, 0, 2));
-		table->relname = memory_strdup(PQgetvalue(result, 0, 4));
-		table->quoted_relname = memory_strdup(PQgetvalue(result, 0, 5));
-		table->unlogged = PQgetvalue(result, 0, 6)[0] == 'u';
+		table->kind = PQgetvalue(result, 0, TABLE_KIND)[0];
+		table->name = memory_strdup(PQgetvalue(result, 0, TABLE_NAME));
+		table->relname = memory_strdup(PQgetvalue(result, 0, TABLE_RELNAME));
+		table->quoted_relname =
+			memory_strdup(PQgetvalue(result, 0, TABLE_QUOTED_RELNAME));
+		table->unlogged = PQgetvalue(result, 0, TABLE_PERSISTENCE)[0] == 'u';
 		table->only = table->kind == 'p' ? "" : "ONLY ";
-		if (PQgetisnull(result, 0, 3))
-			table->extension = EXTENSION_NOT_CREATED;
-		else if (PQgetvalue(result, 0, 3)[0] != 't')
-			table->extension = EXTENSION_FORBIDDEN;
-		if (!PQgetisnull(result, 0, 7))
+		if (!PQgetisnull(result, 0, TABLE_TIMESCALE_SCHEMA))
 			recognize_hypertable(table, connection);
 	}
 	else if (result != NULL)
@@ -244,13 +246,12 @@ read_columns(Table *table, Connection *connection, LoadError *err)
 }
 
 Table *
-table_create(Connection *connection, const Options *options, LoadError *err)
+table_create(Connection *connection, const char *name, LoadError *err)
 {
 	Table *table = memory_alloc(1, sizeof(Table));
 
-	if (read_table(table, connection, options->table, err) &&
-		read_columns(table, connection, err) &&
-		namelist_resolve(table, options, err))
+	if (read_table(table, connection, name, err) &&
+		read_columns(table, connection, err))
 		return table;
 	table_free(table);
 	return NULL;
@@ -299,32 +300,4 @@ table_report_change(const Table *table, LoadError *err)
 			  table->name);
 	error_hint(err, "Run the load again.");
 	return false;
-}
-
-void
-table_explain_extension(const Table *table, Connection *connection,
-						LoadError *why)
-{
-	PGresult *available;
-
-	if (table->extension == EXTENSION_FORBIDDEN)
-	{
-		error_set(why, "this role may not use the pg_bulkfill extension");
-		error_hint(
-			why,
-			"A superuser can grant USAGE on schema bulkfill and EXECUTE on its "
-			"functions, which is like granting superuser.");
-		return;
-	}
-	available = connection_query(
-		connection,
-		"SELECT FROM pg_catalog.pg_available_extensions() WHERE name" EQ
-		"'pg_bulkfill'",
-		0, NULL, why);
-	error_set(why, "this database does not have the pg_bulkfill extension");
-	error_hint(why, "%sCREATE EXTENSION pg_bulkfill as a superuser.",
-			   PQntuples(available) > 0
-				   ? "Run "
-				   : "Install it on the server (make install), and run ");
-	PQclear(available);
 }

@@ -29,13 +29,6 @@ typedef struct Column
 	bool names_objects; /* its type is regclass, or one like that */
 } Column;
 
-typedef enum ExtensionState
-{
-	EXTENSION_USABLE,
-	EXTENSION_FORBIDDEN, /* created, but this role may not call it */
-	EXTENSION_NOT_CREATED
-} ExtensionState;
-
 typedef struct Table
 {
 	Oid oid;
@@ -49,7 +42,6 @@ typedef struct Table
 
 	/* "ONLY " if it has children that are tables in their own right; or "". */
 	const char *only;
-	ExtensionState extension;
 
 	/* Both by attnum - 1, dropped columns included. */
 	int ncolumns;
@@ -61,8 +53,8 @@ typedef struct Table
 	int *listed;
 } Table;
 
-/* Find options->table, and resolve the options that name its columns. */
-extern Table *table_create(Connection *connection, const Options *options,
+/* Find the table of this name, which is written as in SQL. */
+extern Table *table_create(Connection *connection, const char *name,
 						   LoadError *err);
 extern void table_free(Table *table);
 
@@ -74,9 +66,5 @@ extern bool table_has_index_expressions(const Table *table,
 
 /* Fail because a column is no longer as it was read.  Returns false. */
 extern bool table_report_change(const Table *table, LoadError *err);
-
-/* Say why the extension cannot be used (message) and what to do (hint). */
-extern void table_explain_extension(const Table *table, Connection *connection,
-									LoadError *why);
 
 #endif

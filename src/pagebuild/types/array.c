@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/field.h"
+#include "pagebuild/types/encoder.h"
 #include "pagebuild/types/native.h"
 
 /* Well within the server's limit on an array's elements. */

@@ -2,10 +2,11 @@
  * encoder.c
  *	  Choose a type's native encoder.
  */
-#include "pagebuild/types/native.h"
+#include "pagebuild/types/encoder.h"
 
 #include <stdlib.h>
 
+#include "pagebuild/types/native.h"
 #include "pagebuild/types/oids.h"
 
 typedef struct NativeType

@@ -8,8 +8,10 @@
 #ifndef BULKFILL_NATIVE_H
 #define BULKFILL_NATIVE_H
 
+#include "base/field.h"
+#include "base/memory.h"
 #include "pagebuild/heap/varlena.h"
-#include "pagebuild/types/encoder.h"
+#include "pagebuild/types/columntype.h"
 
 typedef bool EncodeFunction(const Encoder *encoder, const char *bytes,
 							size_t len, Buffer *out);

@@ -12,11 +12,11 @@ TOP = Path(__file__).resolve().parents[3]
 PG_CONFIG = os.environ.get("PG_CONFIG", "pg_config")
 
 
-def run_make(*arguments):
-    command = ["make", "-s", "--no-print-directory", "-C", TOP]
+def run_make(*arguments, top=TOP):
+    command = ["make", "-s", "--no-print-directory", "-C", top]
     command += [f"PG_CONFIG={PG_CONFIG}", *arguments]
     env = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
-    with open(TOP / "Makefile") as lock:
+    with open(top / "Makefile") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # pytest may run in several processes
         return subprocess.run(command, env=env, capture_output=True, text=True)
 

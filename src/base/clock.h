@@ -1,0 +1,16 @@
+/*
+ * clock.h
+ *	  Measure time, and wait for it.
+ */
+#ifndef BULKFILL_CLOCK_H
+#define BULKFILL_CLOCK_H
+
+#include <time.h>
+
+/* Seconds on a monotonic clock. */
+extern double clock_now(void);
+
+/* For a timed wait of less than a second. */
+extern struct timespec clock_deadline(long nanoseconds);
+
+#endif

@@ -1,0 +1,13 @@
+/*
+ * describe.h
+ *	  Tell the client what it must know to build a load's pages.
+ */
+#ifndef BULKFILL_DESCRIBE_H
+#define BULKFILL_DESCRIBE_H
+
+#include "helper/core/load.h"
+
+/* As protocol.h lays it out, for that protocol. */
+extern bytea *describe_load(const Load *load, int protocol);
+
+#endif

@@ -1,0 +1,71 @@
+/*
+ * request.c
+ *	  What a client asks of a load.
+ */
+#include "postgres.h"
+
+#include "helper/begin/request.h"
+
+#include "utils/builtins.h"
+
+#include "helper/core/message.h"
+
+Bitmapset *
+request_add_attnum(Bitmapset *attnums, int32 attnum)
+{
+	if (attnum < 1 || attnum > PG_INT16_MAX)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("column numbers must be positive"));
+	return bms_add_member(attnums, attnum);
+}
+
+static Bitmapset *
+read_attnums(StringInfo fields)
+{
+	Bitmapset *attnums = NULL;
+
+	for (int32 count = message_get_word(fields); count > 0; count--)
+		attnums = request_add_attnum(attnums, message_get_word(fields));
+	return attnums;
+}
+
+static void
+read_section(LoadRequest *request, int32 tag, StringInfo fields)
+{
+	switch (tag)
+	{
+		case SECTION_ATTNUMS:
+			request->given = read_attnums(fields);
+			request->defaulted = read_attnums(fields);
+			break;
+		case SECTION_FLAGS:
+			request->truncate = message_get_word(fields) != 0;
+			request->freeze = message_get_word(fields) != 0;
+			request->wal_off = message_get_word(fields) != 0;
+			request->skip_logical_decoding = message_get_word(fields) != 0;
+			request->dry_run = message_get_word(fields) != 0;
+			break;
+		default:
+			if (tag < SECTION_FIRST_OPTIONAL)
+				ereport(
+					ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
+					errmsg("the request has a section with the unknown tag %d",
+						   tag));
+	}
+}
+
+LoadRequest
+request_read(const text *table_name, const bytea *sections)
+{
+	LoadRequest request = {.table_name = text_to_cstring(table_name)};
+	StringInfoData in = message_open(sections);
+
+	while (in.cursor < in.len)
+	{
+		StringInfoData fields;
+		int32 tag = message_get_section(&in, &fields);
+
+		read_section(&request, tag, &fields);
+	}
+	return request;
+}

@@ -1,0 +1,141 @@
+/*
+ * positional.c
+ *	  bulkfill.begin and bulkfill.describe, for the clients of protocol 1.
+ *
+ * Together they are bulkfill.start, with arguments in place of sections.
+ */
+#include "postgres.h"
+
+#include "utils/array.h"
+
+#include "base/protocol.h"
+#include "base/version.h"
+#include "helper/begin/begin.h"
+#include "helper/begin/describe.h"
+#include "helper/outputs.h"
+
+enum
+{
+	ARG_PROTOCOL,
+	ARG_BLOCK_SIZE,
+	ARG_MAX_ALIGN,
+	ARG_BIG_ENDIAN,
+	ARG_TABLE,
+	ARG_GIVEN,
+	ARG_DEFAULTED,
+	ARG_TRUNCATE,
+	ARG_FREEZE,
+	ARG_WAL,
+	ARG_SKIP_LOGICAL_DECODING,
+	ARG_DRY_RUN
+};
+
+enum
+{
+	OUT_TOKEN,
+	OUT_REASON,
+	OUT_HINT,
+	OUT_RELID,
+	OUT_NEW_STORAGE,
+	OUT_FROZEN,
+	OUT_WAL_MODE
+};
+
+static void
+check_protocol(int protocol)
+{
+	if (protocol != PROTOCOL_POSITIONAL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("the pg_bulkfill program and extension do not match"),
+				errdetail("The program speaks protocol %d; this function, of "
+						  "version %s, speaks protocol %d.",
+						  protocol, BULKFILL_VERSION, PROTOCOL_POSITIONAL),
+				errhint("Install the same version on both machines, or use "
+						"--method=copy."));
+}
+
+static bool
+is_same_platform(FunctionCallInfo fcinfo)
+{
+	return PG_GETARG_INT32(ARG_BLOCK_SIZE) == BLCKSZ &&
+		   PG_GETARG_INT32(ARG_MAX_ALIGN) == MAXIMUM_ALIGNOF &&
+		   PG_GETARG_BOOL(ARG_BIG_ENDIAN) == PROTOCOL_BIG_ENDIAN;
+}
+
+static Bitmapset *
+read_attnums(ArrayType *array)
+{
+	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
+	Bitmapset *attnums = NULL;
+	Datum value;
+	bool isnull;
+
+	while (array_iterate(iterator, &value, &isnull))
+		attnums =
+			request_add_attnum(attnums, isnull ? 0 : DatumGetInt16(value));
+	return attnums;
+}
+
+static bool
+read_wal_off(const char *wal)
+{
+	if (strcmp(wal, "auto") != 0 && strcmp(wal, "on") != 0 &&
+		strcmp(wal, "off") != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid WAL mode \"%s\"", wal));
+	return strcmp(wal, "off") == 0;
+}
+
+static LoadRequest
+read_request(FunctionCallInfo fcinfo)
+{
+	return (LoadRequest){
+		.table_name = text_to_cstring(PG_GETARG_TEXT_PP(ARG_TABLE)),
+		.given = read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_GIVEN)),
+		.defaulted = read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_DEFAULTED)),
+		.truncate = PG_GETARG_BOOL(ARG_TRUNCATE),
+		.freeze = PG_GETARG_BOOL(ARG_FREEZE),
+		.wal_off = read_wal_off(text_to_cstring(PG_GETARG_TEXT_PP(ARG_WAL))),
+		.skip_logical_decoding = PG_GETARG_BOOL(ARG_SKIP_LOGICAL_DECODING),
+		.dry_run = PG_GETARG_BOOL(ARG_DRY_RUN)};
+}
+
+static void
+set_load(Outputs *outputs, const Load *load)
+{
+	if (load->token != NULL)
+		outputs_set(outputs, OUT_TOKEN, PointerGetDatum(load->token));
+	outputs_set(outputs, OUT_RELID, ObjectIdGetDatum(load->relid));
+	outputs_set(outputs, OUT_NEW_STORAGE, BoolGetDatum(load->new_storage));
+	outputs_set(outputs, OUT_FROZEN, BoolGetDatum(load->frozen));
+	outputs_set(outputs, OUT_WAL_MODE,
+				CStringGetTextDatum(policy_mode_name(load->wal_mode)));
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_begin);
+
+Datum
+bulkfill_begin(PG_FUNCTION_ARGS)
+{
+	static const Obstacle mismatch = {PLATFORM_MISMATCH, NULL};
+	const Obstacle *obstacle;
+	LoadRequest request;
+	Outputs outputs = {0};
+
+	check_protocol(PG_GETARG_INT32(ARG_PROTOCOL));
+	request = read_request(fcinfo);
+	obstacle = is_same_platform(fcinfo) ? begin_load(&request) : &mismatch;
+	if (obstacle != NULL)
+		outputs_set_obstacle(&outputs, OUT_REASON, obstacle);
+	else
+		set_load(&outputs, load_get());
+	return outputs_to_row(&outputs, fcinfo);
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_describe);
+
+Datum
+bulkfill_describe(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BYTEA_P(describe_load(load_get(), PROTOCOL_POSITIONAL));
+}

@@ -1,0 +1,271 @@
+/*
+ * optiontable.c
+ *	  The one table of options, from which both the parser and --help are made.
+ */
+#include "postgres_fe.h"
+
+#include "loader/cli/optiontable.h"
+
+#include "getopt_long.h"
+
+#include "input/format/formats.h"
+
+/* The first three are in the order of their enums. */
+static const char *const method_names[] = {"auto", "direct", "copy",
+										   "parallel-copy", NULL};
+static const char *const choice_names[] = {"auto", "on", "off", NULL};
+static const char *const header_names[] = {"false", "true", "match", NULL};
+static const char *const order_names[] = {"MDY", "DMY", "YMD", NULL};
+
+static void
+take_flag(void *member, Argument argument)
+{
+	(void) argument;
+	*(bool *) member = true;
+}
+
+static void
+take_string(void *member, Argument argument)
+{
+	*(const char **) member = argument.text;
+}
+
+static void
+take_character(void *member, Argument argument)
+{
+	*(char *) member = argument_character(argument);
+}
+
+static void
+take_size(void *member, Argument argument)
+{
+	*(size_t *) member = argument_size(argument);
+}
+
+static void
+take_milliseconds(void *member, Argument argument)
+{
+	*(int *) member = argument_milliseconds(argument);
+}
+
+static void
+take_lines(void *member, Argument argument)
+{
+	*(uint64_t *) member =
+		argument_count(argument, 0, INT64_MAX, "a number of lines");
+}
+
+static void
+take_max_errors(void *member, Argument argument)
+{
+	*(uint64_t *) member =
+		pg_strcasecmp(argument.text, "all") == 0
+			? UINT64_MAX
+			: argument_count(argument, 0, INT64_MAX, "a number, or \"all\"");
+}
+
+/* Without an argument, the option means "on". */
+static void
+take_choice(void *member, Argument argument)
+{
+	*(Choice *) member = argument.text != NULL
+							 ? argument_word(argument, choice_names)
+							 : CHOICE_ON;
+}
+
+/* For an option that turns a Choice off. */
+static void
+take_refusal(void *member, Argument argument)
+{
+	(void) argument;
+	*(Choice *) member = CHOICE_OFF;
+}
+
+static void
+take_method(void *member, Argument argument)
+{
+	*(MethodChoice *) member = argument_word(argument, method_names);
+}
+
+static void
+take_header(void *member, Argument argument)
+{
+	*(HeaderMode *) member =
+		argument.text != NULL
+			? HEADER_NONE + argument_word(argument, header_names)
+			: HEADER_SKIP;
+}
+
+static void
+take_no_header(void *member, Argument argument)
+{
+	(void) argument;
+	*(HeaderMode *) member = HEADER_NONE;
+}
+
+static void
+take_datestyle(void *member, Argument argument)
+{
+	*(const char **) member = order_names[argument_word(argument, order_names)];
+}
+
+static void
+take_format(void *member, Argument argument)
+{
+	const char *names[NUM_FORMATS] = {NULL};
+
+	for (FormatId id = FORMAT_DETECT + 1; id < NUM_FORMATS; id++)
+		names[id - 1] = formats_get(id)->name;
+	*(FormatId *) member = 1 + argument_word(argument, names);
+}
+
+static void
+take_encoding(void *member, Argument argument)
+{
+	if ((*(const char **) member = input_find_encoding(argument.text)) == NULL)
+		argument_refuse(argument,
+						"one of PostgreSQL's encodings, UTF16LE or UTF16BE");
+}
+
+static void
+take_quote(void *member, Argument argument)
+{
+	Dialect *dialect = member;
+
+	dialect->no_quote = pg_strcasecmp(argument.text, "none") == 0;
+	dialect->quote = dialect->no_quote ? '\0' : argument_character(argument);
+}
+
+/* Each --null adds a string to the dialect's. */
+static void
+take_null(void *member, Argument argument)
+{
+	Dialect *dialect = member;
+	const char **nulls = memory_resize((void *) dialect->nulls,
+									   dialect->nnulls + 1, sizeof(char *));
+
+	nulls[dialect->nnulls++] = argument.text;
+	dialect->nulls = nulls;
+}
+
+static void
+take_workers(void *member, Argument argument)
+{
+	LoadOptions *load = member;
+
+	load->max_workers = (int) argument_count(argument, 1, MAX_WORKERS,
+											 "a number from 1 to 1024");
+	load->workers_given = true;
+}
+
+#define AT(member) offsetof(Options, member)
+
+const OptionSpec option_table[] = {
+	{.help = "Input options"},
+	{"columns", required_argument, 'c', take_string, AT(input.names.columns),
+	 "=LIST", "the file's columns, in order; - ignores a field"},
+	{"format", required_argument, 'F', take_format, AT(input.dialect.format),
+	 "=csv|text|binary", "read the input exactly as COPY does"},
+	{"delimiter", required_argument, 0, take_character,
+	 AT(input.dialect.delimiter), "=CHAR",
+	 "the field separator; \\t or tab names a tab"},
+	{"quote", required_argument, 0, take_quote, AT(input.dialect), "=CHAR|none",
+	 "CSV's quote"},
+	{"escape", required_argument, 0, take_character, AT(input.dialect.escape),
+	 "=CHAR", "CSV's escape"},
+	{"null", required_argument, 0, take_null, AT(input.dialect), "=STRING",
+	 "what stands for a null; may be repeated"},
+	{"default", required_argument, 0, take_string,
+	 AT(input.dialect.default_marker), "=STRING",
+	 "what stands for the column's default"},
+	{"force-null", required_argument, 0, take_string,
+	 AT(input.names.force_null), "=LIST",
+	 "in these columns, quoted null strings are nulls"},
+	{"force-not-null", required_argument, 0, take_string,
+	 AT(input.names.force_not_null), "=LIST",
+	 "in these columns, null strings are data"},
+	{"encoding", required_argument, 0, take_encoding, AT(input.encoding),
+	 "=NAME", "the input's encoding"},
+	{"header", optional_argument, 0, take_header, AT(input.dialect.header),
+	 "[=match]", "skip the first row, or check its names"},
+	{"no-header", no_argument, 0, take_no_header, AT(input.dialect.header), "",
+	 "the first row is data"},
+	{"ignore-extra-columns", no_argument, 0, take_flag,
+	 AT(input.dialect.ignore_extra_columns), "",
+	 "ignore fields whose header names no column"},
+	{"skip", required_argument, 0, take_lines, AT(input.dialect.skip_lines),
+	 "=N", "drop N lines at the top of each file"},
+	{"trailing-delimiter", no_argument, 0, take_flag,
+	 AT(input.dialect.trailing_delimiter), "", "each row ends in a delimiter"},
+	{"decimal-comma", no_argument, 0, take_flag,
+	 AT(input.dialect.decimal_comma), "", "numbers are written like 1,5"},
+	{"datestyle", required_argument, 0, take_datestyle,
+	 AT(connection.datestyle), "=DMY|MDY|YMD",
+	 "the order of day, month and year"},
+	{"timezone", required_argument, 0, take_string, AT(connection.timezone),
+	 "=ZONE", "the zone of times that name none"},
+	{"max-row-size", required_argument, 0, take_size, AT(input.max_row_bytes),
+	 "=SIZE", "refuse longer rows (1GB; 256MB from a stream)"},
+
+	{.help = "Load options"},
+	{"jobs", required_argument, 'j', take_workers, AT(load), "=N",
+	 "use at most N workers (default: one per CPU)"},
+	{"truncate", no_argument, 0, take_flag, AT(load.truncate), "",
+	 "replace the table's rows"},
+	{"advance-sequences", no_argument, 0, take_flag, AT(load.advance_sequences),
+	 "", "move sequences past the values loaded"},
+	{"max-errors", required_argument, 0, take_max_errors, AT(load.max_errors),
+	 "=N|all", "skip up to N bad rows"},
+	{"reject-file", required_argument, 0, take_string, AT(load.reject_file),
+	 "=PATH", "write the skipped rows there, as CSV"},
+	{"verify", no_argument, 0, take_flag, AT(load.verify), "",
+	 "compare with standard COPY before committing"},
+	{"dry-run", no_argument, 0, take_flag, AT(load.dry_run), "",
+	 "check the input, and write nothing"},
+	{"analyze", no_argument, 0, take_flag, AT(load.analyze), "",
+	 "run ANALYZE afterwards"},
+	{"lock-timeout", required_argument, 0, take_milliseconds,
+	 AT(load.lock_timeout_ms), "=SECONDS",
+	 "give up waiting for the table's lock"},
+	{"method", required_argument, 0, take_method, AT(load.method), "=METHOD",
+	 "auto, direct, copy or parallel-copy"},
+	{"no-freeze", no_argument, 0, take_flag, AT(load.no_freeze), "",
+	 "do not write frozen rows"},
+	{"wal", required_argument, 0, take_choice, AT(load.wal), "=auto|on|off",
+	 "off leaves the rows out of backups and standbys"},
+	{"skip-logical-decoding", no_argument, 0, take_flag,
+	 AT(load.skip_logical_decoding), "",
+	 "load directly although wal_level is logical"},
+	{"compress", optional_argument, 0, take_choice, AT(load.compress),
+	 "[=auto|on|off]", "compress pages on their way to the server"},
+
+	{.help = "Output options"},
+	{"progress", no_argument, 'P', take_flag, AT(display.progress), "",
+	 "show progress (the default on a terminal)"},
+	{"quiet", no_argument, 'q', take_flag, AT(display.quiet), "",
+	 "print only errors, warnings and the result"},
+	{"verbose", no_argument, 'v', take_flag, AT(display.verbose), "",
+	 "also give the time of each phase"},
+	{"json", no_argument, 0, take_flag, AT(display.json), "",
+	 "print the result as a JSON object"},
+	{"version", no_argument, 'V', take_flag, AT(wants_version), "",
+	 "output version information, then exit"},
+	{"help", no_argument, '?', take_flag, AT(wants_help), "",
+	 "show this help, then exit"},
+
+	{.help = "Connection options"},
+	{"dbname", required_argument, 'd', take_string, AT(connection.dbname),
+	 "=DBNAME", "database name, connection string or URI"},
+	{"host", required_argument, 'h', take_string, AT(connection.host),
+	 "=HOSTNAME", "database server host or socket directory"},
+	{"port", required_argument, 'p', take_string, AT(connection.port), "=PORT",
+	 "database server port"},
+	{"username", required_argument, 'U', take_string, AT(connection.username),
+	 "=USERNAME", "user name to connect as"},
+	{"no-password", no_argument, 'w', take_refusal,
+	 AT(connection.password_prompt), "", "never prompt for a password"},
+	{"password", no_argument, 'W', take_choice, AT(connection.password_prompt),
+	 "", "force a password prompt"},
+};
+
+const int option_table_length = lengthof(option_table);

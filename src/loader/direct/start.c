@@ -1,0 +1,222 @@
+/*
+ * start.c
+ *	  Ask the extension whether a load can be direct, and have it start one.
+ *
+ * This is the only part of the client in which the protocols differ.
+ */
+#include "loader/direct/start.h"
+
+#include "base/ascii.h"
+#include "loader/display/progress.h"
+#include "loader/run/transaction.h"
+#include "loader/server/blockers.h"
+
+/* The columns of an answer.  Each has the first two. */
+enum
+{
+	ANSWER_REASON,
+	ANSWER_HINT,
+	ANSWER_DESCRIPTION,
+
+	/* In protocol 1, these stand in place of the description. */
+	ANSWER_TOKEN = ANSWER_DESCRIPTION,
+	ANSWER_RELID,
+	ANSWER_NEW_STORAGE,
+	ANSWER_FROZEN,
+	ANSWER_WAL_MODE
+};
+
+#define MAX_CALL_PARAMS 3
+
+/* A statement that calls the extension, and the memory of its parameters. */
+typedef struct Call
+{
+	Buffer sql;
+	int nparams;
+	Param params[MAX_CALL_PARAMS];
+	Buffer texts[2];
+} Call;
+
+static void
+free_call(Call *call)
+{
+	buffer_free(&call->sql);
+	buffer_free(&call->texts[0]);
+	buffer_free(&call->texts[1]);
+}
+
+static void
+put_attnums(const TableLoad *load, bool given, Buffer *out)
+{
+	int count = 0;
+
+	for (int i = 0; i < load->table->ncolumns; i++)
+		count += input_may_have_column(load->reader, load->table, i, given);
+	message_put_word(out, count);
+	for (int i = 0; i < load->table->ncolumns; i++)
+		if (input_may_have_column(load->reader, load->table, i, given))
+			message_put_word(out, i + 1);
+}
+
+/* A call of bulkfill.assess or bulkfill.start, which take the same request. */
+static Call
+make_call(const TableLoad *load, const char *function, bool stores)
+{
+	const LoadOptions *options = load->run->options;
+	Call call = {.nparams = 2, .params = {TEXT_PARAM(load->table->name)}};
+	Buffer *request = &call.texts[0];
+	Buffer *fields = &call.texts[1];
+
+	put_attnums(load, true, fields);
+	put_attnums(load, false, fields);
+	sections_put(request, SECTION_ATTNUMS, fields);
+
+	message_put_word(fields, options->truncate);
+	message_put_word(fields, !options->no_freeze);
+	message_put_word(fields, options->wal == CHOICE_OFF);
+	message_put_word(fields, options->skip_logical_decoding);
+	message_put_word(fields, !stores);
+	sections_put(request, SECTION_FLAGS, fields);
+
+	call.params[1] = BINARY_PARAM(request->data, request->len);
+	buffer_printf(&call.sql, "SELECT * FROM bulkfill.%s($1, $2)", function);
+	return call;
+}
+
+static const char *
+sql_bool(bool value)
+{
+	return value ? "true" : "false";
+}
+
+/* A call of protocol 1's bulkfill.begin. */
+static Call
+make_positional_call(const TableLoad *load, bool stores, bool wal_off)
+{
+	const LoadOptions *options = load->run->options;
+	Call call = {.nparams = 3, .params = {TEXT_PARAM(load->table->name)}};
+
+	input_list_attnums(load->reader, load->table, true, &call.texts[0]);
+	input_list_attnums(load->reader, load->table, false, &call.texts[1]);
+	call.params[1] = TEXT_PARAM(call.texts[0].data);
+	call.params[2] = TEXT_PARAM(call.texts[1].data);
+	buffer_printf(
+		&call.sql,
+		"SELECT reason, hint, token, relid, new_storage, frozen, wal_mode "
+		"FROM bulkfill.begin(%d, %d, %d, %s, $1, $2, $3, %s, %s, '%s', %s, %s)",
+		PROTOCOL_POSITIONAL, PAGE_BYTES, MAX_ALIGN,
+		sql_bool(PROTOCOL_BIG_ENDIAN), sql_bool(options->truncate),
+		sql_bool(!options->no_freeze), wal_off ? "off" : "auto",
+		sql_bool(options->skip_logical_decoding), sql_bool(!stores));
+	return call;
+}
+
+/* The answer is NULL if the call has failed. */
+static Verdict
+read_verdict(const PGresult *answer, LoadError *err)
+{
+	progress_set_phase(PHASE_START);
+	if (answer == NULL)
+		return METHOD_FAILS;
+	if (PQgetisnull(answer, 0, ANSWER_REASON))
+		return METHOD_SERVES;
+	error_set(err, "%s", PQgetvalue(answer, 0, ANSWER_REASON));
+	error_hint(err, "%s", PQgetvalue(answer, 0, ANSWER_HINT));
+	return METHOD_DECLINES;
+}
+
+/* Protocol 1 has no function for this, but a dry run that ends at once serves.
+ */
+Verdict
+start_assess(const TableLoad *load, bool stores, LoadError *err)
+{
+	Run *run = load->run;
+	Call call = run->extension.protocol == PROTOCOL_POSITIONAL
+					? make_positional_call(load, false, false)
+					: make_call(load, "assess", stores);
+	PGresult *answer;
+	Verdict verdict;
+
+	blockers_await_lock(run->leader, run->leader);
+	answer = transaction_query_ahead(run->transaction, call.sql.data,
+									 call.nparams, call.params, err);
+	verdict = read_verdict(answer, err);
+	PQclear(answer);
+	free_call(&call);
+	return verdict;
+}
+
+static Value
+get_bytes(const PGresult *answer, int column)
+{
+	return (Value){PQgetvalue(answer, 0, column),
+				   PQgetlength(answer, 0, column)};
+}
+
+/* If SECTION_LOAD is broken, so is the rest, and making the plan reports it. */
+static void
+read_started(Started *started)
+{
+	Message *in;
+
+	started->description =
+		(Sections){.rest = message_within(
+					   get_bytes(started->answers[0], ANSWER_DESCRIPTION)),
+				   .tagged = true};
+	in = sections_enter(&started->description, SECTION_LOAD);
+	started->token = message_get_value(in);
+	started->relid = (Oid) message_get_word(in);
+	started->new_storage = message_get_word(in);
+	started->frozen = message_get_word(in);
+	started->wal_mode = message_get_name(in);
+}
+
+static bool
+read_started_positionally(Connection *leader, Started *started, LoadError *err)
+{
+	const PGresult *begun = started->answers[0];
+
+	started->token = get_bytes(begun, ANSWER_TOKEN);
+	started->relid = load_be32(PQgetvalue(begun, 0, ANSWER_RELID));
+	started->new_storage = *PQgetvalue(begun, 0, ANSWER_NEW_STORAGE);
+	started->frozen = *PQgetvalue(begun, 0, ANSWER_FROZEN);
+	started->wal_mode = PQgetvalue(begun, 0, ANSWER_WAL_MODE);
+
+	started->answers[1] = connection_query_binary(
+		leader, "SELECT bulkfill.describe()", 0, NULL, err);
+	if (started->answers[1] == NULL)
+		return false;
+	started->description =
+		(Sections){.rest = message_open(started->answers[1])};
+	return true;
+}
+
+Verdict
+start_load(const TableLoad *load, bool stores, Started *started, LoadError *err)
+{
+	Run *run = load->run;
+	bool positional = run->extension.protocol == PROTOCOL_POSITIONAL;
+	Call call = positional ? make_positional_call(
+								 load, stores, run->options->wal == CHOICE_OFF)
+						   : make_call(load, "start", stores);
+	Verdict verdict;
+
+	blockers_await_lock(run->leader, run->leader);
+	started->answers[0] = connection_query_binary(
+		run->leader, call.sql.data, call.nparams, call.params, err);
+	free_call(&call);
+	verdict = read_verdict(started->answers[0], err);
+	if (verdict == METHOD_SERVES && !positional)
+		read_started(started);
+	else if (verdict == METHOD_SERVES &&
+			 !read_started_positionally(run->leader, started, err))
+		return METHOD_FAILS;
+	return verdict;
+}
+
+void
+start_free(Started *started)
+{
+	PQclear(started->answers[0]);
+	PQclear(started->answers[1]);
+}

@@ -1,0 +1,134 @@
+/*
+ * driver.c
+ *	  Take a run's tables through one transaction.
+ *
+ * This is the whole order of a load.  It does no work itself: the methods store
+ * the rows, and the sink says which methods those are and what follows them.
+ */
+#include "loader/driver.h"
+
+#include <stdio.h>
+
+#include "loader/display/progress.h"
+#include "loader/run/transaction.h"
+
+static void
+release_method(TableLoad *load)
+{
+	if (load->method != NULL)
+		load->method->release(load);
+	load->method = NULL;
+	load->method_state = NULL;
+}
+
+/* Give the table this method in place of any other, and ask if it will serve.
+ */
+static Verdict
+try_method(TableLoad *load, const Method *method, LoadError *err)
+{
+	release_method(load);
+	load->method = method;
+	load->summary.method = method->name;
+	return method->assess(load, err);
+}
+
+/* *err says why the load cannot be direct, and what would make it so. */
+static bool
+fall_back_to_copy(const Sink *sink, TableLoad *load, LoadError *err)
+{
+	const LoadOptions *options = load->run->options;
+	bool wal_off = options->wal == CHOICE_OFF;
+	LoadError why = *err;
+	Buffer line = {0};
+
+	if (options->method == METHOD_DIRECT || wal_off)
+	{
+		error_set(err, "cannot load directly%s: %s",
+				  wal_off ? ", as --wal=off requires" : "", why.message);
+		if (why.hint[0] != '\0')
+			error_hint(err, "%s", why.hint);
+		else
+			error_hint(err, "%s--method=copy.",
+					   wal_off ? "Leave out --wal=off, and use " : "Use ");
+		return false;
+	}
+	snprintf(load->summary.reason, sizeof(load->summary.reason), "%s",
+			 why.message);
+	buffer_printf(&line, "using COPY, because %s%s%s", why.message,
+				  why.hint[0] != '\0' ? ". For a direct load: " : "", why.hint);
+	progress_notice(false, line.data);
+	buffer_free(&line);
+	return try_method(load, sink->copy, err) == METHOD_SERVES;
+}
+
+static bool
+choose_method(const Sink *sink, TableLoad *load, LoadError *err)
+{
+	MethodChoice choice = load->run->options->method;
+	Verdict verdict;
+
+	if (choice == METHOD_COPY || choice == METHOD_PARALLEL_COPY)
+	{
+		const Method *given =
+			choice == METHOD_COPY ? sink->copy : sink->parallel_copy;
+
+		snprintf(load->summary.reason, sizeof(load->summary.reason),
+				 "--method=%s was given", given->name);
+		return try_method(load, given, err) == METHOD_SERVES;
+	}
+	verdict = try_method(load, sink->direct, err);
+	return verdict == METHOD_DECLINES ? fall_back_to_copy(sink, load, err)
+									  : verdict == METHOD_SERVES;
+}
+
+/*
+ * Within the transaction.  If the table has changed while its lock was awaited,
+ * COPY takes over there, under the lock that the direct method has taken.
+ */
+static bool
+load_table(const Sink *sink, TableLoad *load, LoadError *err)
+{
+	Verdict verdict = load->method->prepare(load, err);
+
+	if (verdict == METHOD_DECLINES && fall_back_to_copy(sink, load, err))
+		verdict = load->method->prepare(load, err);
+	return verdict == METHOD_SERVES && load->method->load(load, err) &&
+		   load->method->finish(load, err);
+}
+
+/* Deferred constraints, which may span the tables, are checked by the COMMIT.
+ */
+static bool
+run_transaction(const Sink *sink, Run *run, TableLoad *loads, int nloads,
+				LoadError *err)
+{
+	bool ok = transaction_begin(run->transaction, err);
+
+	for (int i = 0; ok && i < nloads; i++)
+		ok = load_table(sink, &loads[i], err);
+	for (int i = 0; ok && i < nloads; i++)
+		ok = sink->check(&loads[i], err);
+	if (sink->seal == NULL)
+		return ok;
+	for (int i = 0; ok && i < nloads; i++)
+		ok = sink->seal(&loads[i], err);
+	return ok && transaction_commit(run->transaction, err);
+}
+
+bool
+driver_run(const Sink *sink, Run *run, TableLoad *loads, int nloads,
+		   LoadError *err)
+{
+	bool ok = true;
+
+	for (int i = 0; ok && i < nloads; i++)
+		ok = sink->admit(&loads[i], err) && choose_method(sink, &loads[i], err);
+	ok = ok && run_transaction(sink, run, loads, nloads, err);
+
+	/* A method may have a statement open, which ROLLBACK would have to wait
+	 * for. */
+	for (int i = 0; i < nloads; i++)
+		release_method(&loads[i]);
+	transaction_end(run->transaction);
+	return ok;
+}

@@ -1,0 +1,44 @@
+/*
+ * method.h
+ *	  A way of getting one table's rows into the server.
+ *
+ * The driver calls the steps, and owns the transaction around them.  A method
+ * never commits or rolls back, so any number of tables, each with its own
+ * method, can share one transaction.
+ */
+#ifndef BULKFILL_METHOD_H
+#define BULKFILL_METHOD_H
+
+#include "loader/run/run.h"
+
+typedef enum Verdict
+{
+	METHOD_SERVES,
+	METHOD_DECLINES, /* nothing was changed or read; the error says why */
+	METHOD_FAILS
+} Verdict;
+
+/* The steps, in their order.  Each may leave load->method_state to the next. */
+struct Method
+{
+	const char *name;
+
+	/* Before the transaction: can it serve this table?  Keeps no lock. */
+	Verdict (*assess)(TableLoad *load, LoadError *err);
+
+	/* Lock the table.  Declines only if that has changed since it was assessed.
+	 */
+	Verdict (*prepare)(TableLoad *load, LoadError *err);
+
+	/* Read all the input and send it to the server, filling in the summary. */
+	bool (*load)(TableLoad *load, LoadError *err);
+
+	/* Make the rows a proper part of the table, so that only COMMIT is left. */
+	bool (*finish)(TableLoad *load, LoadError *err);
+
+	/* After any step, whatever its result: end all statements, and free the
+	 * state. */
+	void (*release)(TableLoad *load);
+};
+
+#endif

@@ -1,0 +1,130 @@
+/*
+ * extension.c
+ *	  Find the extension in the database, and agree on a protocol with it.
+ *
+ * Version 1.0 has no handshake, and speaks protocol 1.  That also serves a role
+ * that was granted the functions of 1.0, and not yet the later ones.
+ */
+#include "loader/server/extension.h"
+
+#include <stdlib.h>
+
+#include "base/protocol.h"
+#include "loader/display/progress.h"
+#include "pagebuild/heap/layout.h"
+
+/* For each protocol: may this role begin a load?  Null if nobody could. */
+/* clang-format off */
+static const char functions_sql[] =
+	"SELECT pg_catalog.bool_and(usable) FILTER (WHERE proname" EQ "'begin'), "
+	"  pg_catalog.bool_and(usable) FILTER (WHERE proname OPERATOR(pg_catalog.<>) 'begin') "
+	"FROM (SELECT proname, pg_catalog.has_schema_privilege(pronamespace, 'USAGE') "
+	"    AND pg_catalog.has_function_privilege(oid, 'EXECUTE') AS usable "
+	"  FROM pg_catalog.pg_proc "
+	"  WHERE proname" EQ "ANY ('{begin,handshake,assess,start}') "
+	"  AND pronamespace" EQ "(SELECT extnamespace FROM pg_catalog.pg_extension "
+	"    WHERE extname" EQ "'pg_bulkfill')) p";
+/* clang-format on */
+
+enum
+{
+	MAY_BEGIN,
+	MAY_SHAKE_HANDS
+};
+
+enum
+{
+	AGREED_PROTOCOL,
+	AGREED_BLOCK_SIZE,
+	AGREED_MAX_ALIGN,
+	AGREED_BIG_ENDIAN
+};
+
+static void
+explain_absence(Connection *connection, LoadError *why)
+{
+	PGresult *available = connection_query(
+		connection,
+		"SELECT FROM pg_catalog.pg_available_extensions() WHERE name" EQ
+		"'pg_bulkfill'",
+		0, NULL, why);
+
+	error_set(why, "this database does not have the pg_bulkfill extension");
+	error_hint(why, "%sCREATE EXTENSION pg_bulkfill as a superuser.",
+			   PQntuples(available) > 0
+				   ? "Run "
+				   : "Install it on the server (make install), and run ");
+	PQclear(available);
+}
+
+static void
+explain_refusal(LoadError *why)
+{
+	error_set(why, "this role may not use the pg_bulkfill extension");
+	error_hint(
+		why,
+		"A superuser can grant USAGE on schema bulkfill and EXECUTE on its "
+		"functions, which is like granting superuser.");
+}
+
+static long
+get_number(const PGresult *result, int column)
+{
+	return strtol(PQgetvalue(result, 0, column), NULL, 10);
+}
+
+/* Agree on a protocol, unless the server stores its pages otherwise than we
+ * build them. */
+static bool
+shake_hands(Connection *connection, Extension *extension, LoadError *err)
+{
+	Buffer sql = {0};
+	PGresult *agreed;
+
+	buffer_printf(
+		&sql,
+		"SELECT protocol, block_size, max_align, big_endian FROM bulkfill.handshake(%d, %d)",
+		PROTOCOL_SECTIONS, PROTOCOL_NEWEST);
+	agreed = connection_query(connection, sql.data, 0, NULL, err);
+	buffer_free(&sql);
+	if (agreed == NULL)
+		return false;
+
+	if (get_number(agreed, AGREED_BLOCK_SIZE) == PAGE_BYTES &&
+		get_number(agreed, AGREED_MAX_ALIGN) == MAX_ALIGN &&
+		(*PQgetvalue(agreed, 0, AGREED_BIG_ENDIAN) == 't') ==
+			PROTOCOL_BIG_ENDIAN)
+		extension->protocol = (int) get_number(agreed, AGREED_PROTOCOL);
+	else
+		error_set(&extension->obstacle, PLATFORM_MISMATCH);
+	PQclear(agreed);
+	return true;
+}
+
+bool
+extension_find(Connection *connection, Extension *extension, LoadError *err)
+{
+	PGresult *may = connection_query(connection, functions_sql, 0, NULL, err);
+	bool ok = true;
+
+	if (may == NULL)
+		return false;
+	*extension = (Extension){.is_known = true};
+	if (PQgetisnull(may, 0, MAY_BEGIN))
+		explain_absence(connection, &extension->obstacle);
+	else if (*PQgetvalue(may, 0, MAY_SHAKE_HANDS) == 't')
+		ok = shake_hands(connection, extension, err);
+	else if (*PQgetvalue(may, 0, MAY_BEGIN) != 't')
+		explain_refusal(&extension->obstacle);
+	else
+	{
+		extension->protocol = PROTOCOL_POSITIONAL;
+		progress_notice(
+			false,
+			PQgetisnull(may, 0, MAY_SHAKE_HANDS)
+				? "the extension is out of date; once the server has this version installed, a superuser should run ALTER EXTENSION pg_bulkfill UPDATE"
+				: "this role may use only the extension's older functions; a superuser should run GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill for it again");
+	}
+	PQclear(may);
+	return ok;
+}

@@ -1,0 +1,93 @@
+/*
+ * tablesink.c
+ *	  The sink that stores the rows in their tables.
+ */
+#include "loader/tablesink.h"
+
+#include "loader/copy/copy.h"
+#include "loader/direct/direct.h"
+#include "loader/display/progress.h"
+#include "loader/run/advance.h"
+#include "loader/run/rejects.h"
+#include "loader/run/transaction.h"
+#include "loader/run/verify.h"
+
+static bool
+admit(TableLoad *load, LoadError *err)
+{
+	return !load->run->options->verify ||
+		   (load->verifier = verifier_create(load, err)) != NULL;
+}
+
+static bool
+check(TableLoad *load, LoadError *err)
+{
+	int nmembers;
+	Connection *const *members =
+		transaction_members(load->run->transaction, &nmembers);
+
+	return (load->verifier == NULL ||
+			verifier_compare(load->verifier, members, nmembers, err)) &&
+		   rejects_flush(load->run->rejects, err);
+}
+
+/* With branches, no connection sees all the rows until they are committed. */
+static bool
+seal(TableLoad *load, LoadError *err)
+{
+	const Run *run = load->run;
+
+	load->sequences_await_commit = run->options->advance_sequences &&
+								   transaction_has_branches(run->transaction);
+	return !run->options->advance_sequences || load->sequences_await_commit ||
+		   advance_sequences(run->leader, load->table, err);
+}
+
+/* The rows are committed, so a failure is no more than a warning. */
+static void
+analyze(const TableLoad *load)
+{
+	Buffer text = {0};
+	LoadError err;
+
+	progress_set_phase(PHASE_ANALYZE);
+	buffer_printf(&text, "ANALYZE %s", load->table->name);
+	if (!connection_execute(load->run->leader, text.data, &err))
+	{
+		text.len = 0;
+		buffer_printf(&text, "the load was committed, but ANALYZE failed: %s",
+					  err.message);
+		progress_notice(true, text.data);
+	}
+	buffer_free(&text);
+}
+
+static void
+follow_up(TableLoad *load)
+{
+	const Run *run = load->run;
+	LoadError failure;
+
+	if (load->sequences_await_commit &&
+		!advance_sequences(run->leader, load->table, &failure))
+	{
+		progress_notice(
+			true,
+			"the load was committed, but its sequences were not advanced");
+		progress_notice(true, failure.message);
+	}
+	if (!run->options->advance_sequences)
+		advance_warn_if_needed(load);
+	if (run->options->analyze)
+		analyze(load);
+}
+
+const Sink table_sink = {
+	.direct = &direct_method,
+	.copy = &copy_method,
+	.parallel_copy = &parallel_copy_method,
+	.admit = admit,
+	.check = check,
+	.seal = seal,
+	.follow_up = follow_up,
+};

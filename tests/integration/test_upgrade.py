@@ -1,0 +1,141 @@
+"""The first release, built from the repository's history, beside this one."""
+
+import fcntl
+import functools
+import json
+import os
+import subprocess
+
+import pytest
+from harness import Server, build
+
+pytestmark = pytest.mark.unsanitized
+
+FIRST_RELEASE = "7dfa1ee"
+
+SCHEMA = """
+    CREATE TYPE mood AS ENUM ('sad', 'ok');
+    CREATE TABLE t (id serial, k int, m mood[], at timestamptz, host inet, body text)
+        PARTITION BY LIST (k);
+    CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1); CREATE TABLE t2 PARTITION OF t
+        DEFAULT;
+    CREATE INDEX ON t (id);
+    CREATE TABLE checked (a int CHECK (a > 0));
+    CREATE TABLE generated (a int, b int GENERATED ALWAYS AS (a) STORED)"""
+COLUMNS = "k, m, at, host, body"
+ROWS = "".join(
+    f"{n % 3},{{ok}},2024-07-01 12:00,192.0.2.1,{os.urandom(n * 20).hex()}\n"
+    for n in range(300)
+)
+FUNCTIONS = """SELECT pg_get_functiondef(oid), proacl::text FROM pg_proc
+    WHERE pronamespace = 'bulkfill'::regnamespace ORDER BY proname"""
+
+
+@functools.cache
+def first_release():
+    """Its folder, with a client and an extension for the server under test."""
+    git = ["git", "-C", build.TOP]
+    if subprocess.run([*git, "cat-file", "-e", FIRST_RELEASE]).returncode != 0:
+        pytest.skip("needs the repository's history")
+    folder = build.TOP / "build" / f"release-{FIRST_RELEASE}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "Makefile").exists():
+            archive = subprocess.check_output([*git, "archive", FIRST_RELEASE])
+            subprocess.run(["tar", "-xC", folder], input=archive, check=True)
+        wanted = ["all", "print-CLIENT", "print-EXTENSION_DIR"]
+        made = build.run_make("CFLAGS=-O0", "WERROR=", *wanted, top=folder)
+    assert made.returncode == 0, made.stderr
+    client, extension = (folder / line for line in made.stdout.splitlines()[-2:])
+    return folder, client, extension
+
+
+def install(server, top, extension):
+    """As make install does: new sessions get this library, and its scripts."""
+    script = top / "scripts" / "scratch-server"
+    subprocess.run([script, "update", server.dir, "--extension", extension], check=True)
+
+
+def in_new_session(db, statement):
+    """A session keeps the library that it first loaded."""
+    with db.connect().cursor() as session:
+        session.execute(statement)
+
+
+@pytest.fixture
+def old_db():
+    """A database on a server that has only the first release's extension."""
+    top, _, extension = first_release()
+    server = Server({"timezone": "Europe/Lisbon"}, extension=False)
+    try:
+        install(server, top, extension)
+        with server.start().create_database() as db:
+            db.sql("CREATE EXTENSION pg_bulkfill;" + SCHEMA)
+            db.sql("CREATE ROLE loader LOGIN; GRANT USAGE ON SCHEMA bulkfill TO loader")
+            db.sql("GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill TO loader")
+            db.sql("GRANT ALL ON t, checked, generated, t_id_seq TO loader")
+            yield db
+    finally:
+        server.destroy()
+
+
+def assert_loads(db, client, *flags):
+    """Loads as COPY would, by the right methods.  Returns the first one's notices."""
+
+    def run(*arguments, input):
+        command = [client, "--json", *flags, *arguments]
+        options = dict(env=db.environment(), capture_output=True, text=True)
+        result = subprocess.run(command, input=input, **options)
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout), result.stderr
+
+    query = f"SELECT tableoid, {COLUMNS} FROM t ORDER BY id"
+    db.sql("TRUNCATE t, checked")
+    db.sql(f"COPY t ({COLUMNS}) FROM %s (FORMAT csv)", [str(db.file(ROWS))])
+    expected = db.sql(query)
+
+    direct = ["--method=direct", "-j2", "-c", COLUMNS, "t"]
+    report, notices = run("--truncate", *direct, input=ROWS)
+    assert report["frozen"] and not run(*direct, input=ROWS)[0]["frozen"]
+    run("--dry-run", *direct, input=ROWS)
+    assert db.sql(query) == expected * 2
+    db.assert_intact()
+
+    report, _ = run("--method=direct", "--max-errors=2", "checked", input="1\n0\nx\n")
+    assert report["rejected"] == 2 and db.rows("checked") == ["(1)"]
+    assert "generated column" in run("generated", input="1\n")[0]["reason"]
+    return notices
+
+
+def test_both_clients_load_directly_at_each_step_of_an_upgrade(old_db):
+    db, old, new = old_db, first_release()[1], build.client()
+
+    for library in ["1.0.0", "1.1.0"]:
+        with db.connect().cursor() as fresh_session:
+            fresh_session.execute("SELECT bulkfill.version()")
+            assert fresh_session.fetchone() == (library,)
+        assert_loads(db, old)
+        assert "ALTER EXTENSION pg_bulkfill UPDATE" in assert_loads(db, new)
+        install(db.server, build.TOP, build.extension())
+
+    in_new_session(db, "ALTER EXTENSION pg_bulkfill UPDATE")
+    assert_loads(db, old)
+    assert_loads(db, old, "-Uloader")
+    assert "extension" not in assert_loads(db, new)
+
+    # A role's grants cover only the functions that there were.
+    assert "GRANT EXECUTE" in assert_loads(db, new, "-Uloader")
+    db.sql("GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill TO loader")
+    assert "extension" not in assert_loads(db, new, "-Uloader")
+
+
+def test_an_updated_extension_equals_a_new_one(old_db):
+    db = old_db
+    db.sql("REVOKE ALL ON ALL FUNCTIONS IN SCHEMA bulkfill FROM loader")
+    install(db.server, build.TOP, build.extension())
+    in_new_session(db, "ALTER EXTENSION pg_bulkfill UPDATE")
+    updated = db.sql(FUNCTIONS)
+    in_new_session(db, "DROP EXTENSION pg_bulkfill; CREATE EXTENSION pg_bulkfill")
+    assert db.sql(FUNCTIONS) == updated
+    assert {acl for _, acl in updated} == {"{postgres=X/postgres}"}

@@ -1,0 +1,225 @@
+/*
+ * test_driver.c
+ *	  The driver calls each step in its order, and stops rightly at any of them.
+ *
+ * The methods, the sink and the transaction here only write down that they were
+ * called.  What the real ones do is for the integration tests.
+ */
+#include "loader/display/progress.h"
+#include "loader/driver.h"
+#include "loader/run/transaction.h"
+#include "unit.h"
+
+static Buffer calls;
+static const char *failing = "";   /* the call that fails */
+static const char *declining = ""; /* the call that declines */
+static TableLoad loads[2];
+
+/* Write down a call, such as "copy.load:1".  The load may be NULL. */
+static Verdict
+note(const char *step, const TableLoad *load, bool by_method, LoadError *err)
+{
+	size_t start = calls.len;
+	Verdict verdict = METHOD_SERVES;
+
+	buffer_printf(&calls, "%s%s%s", by_method ? load->method->name : "",
+				  by_method ? "." : "", step);
+	if (load != NULL)
+		buffer_printf(&calls, ":%d", (int) (load - loads));
+	if (strcmp(calls.data + start, failing) == 0)
+		verdict = METHOD_FAILS;
+	if (strcmp(calls.data + start, declining) == 0)
+		verdict = METHOD_DECLINES;
+	if (verdict != METHOD_SERVES)
+		error_set(err, "%s", calls.data + start);
+	buffer_printf(&calls, " ");
+	return verdict;
+}
+
+#define DEFINE_STEP(name, by_method) \
+	static bool name##_step(TableLoad *load, LoadError *err) \
+	{ \
+		return note(#name, load, by_method, err) == METHOD_SERVES; \
+	}
+
+DEFINE_STEP(load, true)
+DEFINE_STEP(finish, true)
+DEFINE_STEP(admit, false)
+DEFINE_STEP(check, false)
+DEFINE_STEP(seal, false)
+
+static Verdict
+assess(TableLoad *load, LoadError *err)
+{
+	return note("assess", load, true, err);
+}
+
+static Verdict
+prepare(TableLoad *load, LoadError *err)
+{
+	return note("prepare", load, true, err);
+}
+
+static void
+release(TableLoad *load)
+{
+	LoadError unused;
+
+	note("release", load, true, &unused);
+}
+
+bool
+transaction_begin(Transaction *transaction, LoadError *err)
+{
+	(void) transaction;
+	return note("BEGIN", NULL, false, err) == METHOD_SERVES;
+}
+
+bool
+transaction_commit(Transaction *transaction, LoadError *err)
+{
+	(void) transaction;
+	return note("COMMIT", NULL, false, err) == METHOD_SERVES;
+}
+
+void
+transaction_end(Transaction *transaction)
+{
+	(void) transaction;
+	buffer_printf(&calls, "END");
+}
+
+void
+progress_notice(bool warning, const char *message)
+{
+	buffer_printf(&calls, "(%s%s) ", warning ? "warning: " : "", message);
+}
+
+static const Method direct = {"direct",	 assess,	  prepare,
+							  load_step, finish_step, release};
+static const Method copy = {"copy",	   assess,		prepare,
+							load_step, finish_step, release};
+static const Method parallel = {"parallel", assess,		 prepare,
+								load_step,	finish_step, release};
+static const Sink storing = {&direct,	 &copy,		&parallel, admit_step,
+							 check_step, seal_step, NULL};
+static const Sink dry = {&direct,	 &copy, &parallel, admit_step,
+						 check_step, NULL,	NULL};
+
+static bool
+drive(const Sink *sink, LoadOptions options, int nloads, LoadError *err)
+{
+	static LoadOptions kept;
+	static Run run = {.options = &kept};
+
+	kept = options;
+	calls.len = 0;
+	for (int i = 0; i < nloads; i++)
+		loads[i] = (TableLoad){.run = &run};
+	return driver_run(sink, &run, loads, nloads, err);
+}
+
+/* Every call that can fail, when the second of two tables needs COPY. */
+static const char *const steps[] = {
+	"admit:0",		  "direct.assess:0",  "admit:1",	   "copy.assess:1",
+	"BEGIN",		  "direct.prepare:0", "direct.load:0", "direct.finish:0",
+	"copy.prepare:1", "copy.load:1",	  "copy.finish:1", "check:0",
+	"check:1",		  "seal:0",			  "seal:1",		   "COMMIT"};
+
+START_TEST(two_tables_share_one_transaction_with_their_own_methods)
+{
+	LoadError err;
+
+	declining = "direct.assess:1";
+	ck_assert(drive(&storing, (LoadOptions){0}, 2, &err));
+	ck_assert_str_eq(
+		calls.data,
+		"admit:0 direct.assess:0 admit:1 direct.assess:1 "
+		"(using COPY, because direct.assess:1) direct.release:1 copy.assess:1 "
+		"BEGIN direct.prepare:0 direct.load:0 direct.finish:0 "
+		"copy.prepare:1 copy.load:1 copy.finish:1 "
+		"check:0 check:1 seal:0 seal:1 COMMIT "
+		"direct.release:0 copy.release:1 END");
+	ck_assert_str_eq(loads[0].summary.reason, "");
+	ck_assert_str_eq(loads[1].summary.method, "copy");
+	ck_assert_str_eq(loads[1].summary.reason, "direct.assess:1");
+}
+END_TEST
+
+START_TEST(after_a_failure_all_is_released_and_nothing_else_is_done)
+{
+	Buffer expected = {0};
+	LoadError err;
+
+	declining = "direct.assess:1";
+	failing = steps[_i];
+	ck_assert(!drive(&storing, (LoadOptions){0}, 2, &err));
+	ck_assert_str_eq(err.message, failing);
+
+	buffer_printf(&expected, "%s %s%sEND", failing,
+				  _i >= 1 ? "direct.release:0 " : "",
+				  _i >= 3 ? "copy.release:1 " : "");
+	ck_assert_str_eq(strstr(calls.data, failing), expected.data);
+	buffer_free(&expected);
+}
+END_TEST
+
+START_TEST(copy_takes_over_a_table_that_has_changed)
+{
+	LoadError err;
+
+	declining = "direct.prepare:0";
+	ck_assert(drive(&storing, (LoadOptions){0}, 1, &err));
+	ck_assert_str_eq(
+		strstr(calls.data, "BEGIN"),
+		"BEGIN direct.prepare:0 (using COPY, because direct.prepare:0) "
+		"direct.release:0 copy.assess:0 copy.prepare:0 copy.load:0 copy.finish:0 "
+		"check:0 seal:0 COMMIT copy.release:0 END");
+}
+END_TEST
+
+START_TEST(options_may_insist_on_a_direct_load)
+{
+	LoadOptions options = _i % 2 ? (LoadOptions){.method = METHOD_DIRECT}
+								 : (LoadOptions){.wal = CHOICE_OFF};
+	LoadError err;
+
+	declining = _i / 2 ? "direct.prepare:0" : "direct.assess:0";
+	ck_assert(!drive(&storing, options, 1, &err));
+	ck_assert_ptr_nonnull(strstr(err.message, "cannot load directly"));
+	ck_assert_ptr_null(strstr(calls.data, "copy."));
+	ck_assert_ptr_null(strstr(calls.data, "COMMIT"));
+}
+END_TEST
+
+START_TEST(a_sink_that_stores_nothing_commits_nothing)
+{
+	LoadError err;
+
+	ck_assert(
+		drive(&dry, (LoadOptions){.method = METHOD_PARALLEL_COPY}, 1, &err));
+	ck_assert_str_eq(
+		calls.data,
+		"admit:0 parallel.assess:0 BEGIN parallel.prepare:0 parallel.load:0 "
+		"parallel.finish:0 check:0 parallel.release:0 END");
+	ck_assert_str_eq(loads[0].summary.reason, "--method=parallel was given");
+}
+END_TEST
+
+Suite *
+test_suite(void)
+{
+	Suite *suite = suite_create("driver");
+	TCase *tests = tcase_create("driver");
+
+	tcase_add_test(tests,
+				   two_tables_share_one_transaction_with_their_own_methods);
+	tcase_add_loop_test(
+		tests, after_a_failure_all_is_released_and_nothing_else_is_done, 0,
+		lengthof_array(steps));
+	tcase_add_test(tests, copy_takes_over_a_table_that_has_changed);
+	tcase_add_loop_test(tests, options_may_insist_on_a_direct_load, 0, 4);
+	tcase_add_test(tests, a_sink_that_stores_nothing_commits_nothing);
+	suite_add_tcase(suite, tests);
+	return suite;
+}

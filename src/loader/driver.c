@@ -12,6 +12,7 @@
 #include "loader/display/progress.h"
 #include "loader/run/transaction.h"
 
+/* Let the table's method, if it has one, free its state, and forget it. */
 static void
 release_method(TableLoad *load)
 {
@@ -21,7 +22,9 @@ release_method(TableLoad *load)
 	load->method_state = NULL;
 }
 
-/* Give the table this method in place of any other, and ask if it will serve.
+/*
+ * Give the table this method in place of any other, and ask the method whether
+ * it can load the table.
  */
 static Verdict
 try_method(TableLoad *load, const Method *method, LoadError *err)
@@ -32,7 +35,11 @@ try_method(TableLoad *load, const Method *method, LoadError *err)
 	return method->assess(load, err);
 }
 
-/* *err says why the load cannot be direct, and what would make it so. */
+/*
+ * Switch the table to COPY after the direct method has declined, and tell the
+ * user why.  On entry, *err holds the reason, and in its hint what would allow
+ * a direct load.  Fails if the options insist on a direct load.
+ */
 static bool
 fall_back_to_copy(const Sink *sink, TableLoad *load, LoadError *err)
 {
@@ -61,6 +68,10 @@ fall_back_to_copy(const Sink *sink, TableLoad *load, LoadError *err)
 	return try_method(load, sink->copy, err) == METHOD_SERVES;
 }
 
+/*
+ * Choose the table's method: the COPY method that --method names, or else the
+ * direct one, with COPY as the fallback.
+ */
 static bool
 choose_method(const Sink *sink, TableLoad *load, LoadError *err)
 {
@@ -82,8 +93,11 @@ choose_method(const Sink *sink, TableLoad *load, LoadError *err)
 }
 
 /*
- * Within the transaction.  If the table has changed while its lock was awaited,
- * COPY takes over there, under the lock that the direct method has taken.
+ * Prepare, load and finish one table, within the transaction.
+ *
+ * The direct method may still decline here, if the table has changed while its
+ * lock was awaited.  COPY then takes over, under the lock that the direct
+ * method has taken.
  */
 static bool
 load_table(const Sink *sink, TableLoad *load, LoadError *err)
@@ -96,7 +110,10 @@ load_table(const Sink *sink, TableLoad *load, LoadError *err)
 		   load->method->finish(load, err);
 }
 
-/* Deferred constraints, which may span the tables, are checked by the COMMIT.
+/*
+ * Begin the transaction, load and check every table, and commit, unless the
+ * sink stores nothing.  Deferred constraints, which may span the tables, are
+ * checked by the COMMIT.  The caller rolls back whatever is left open.
  */
 static bool
 run_transaction(const Sink *sink, Run *run, TableLoad *loads, int nloads,
@@ -125,8 +142,10 @@ driver_run(const Sink *sink, Run *run, TableLoad *loads, int nloads,
 		ok = sink->admit(&loads[i], err) && choose_method(sink, &loads[i], err);
 	ok = ok && run_transaction(sink, run, loads, nloads, err);
 
-	/* A method may have a statement open, which ROLLBACK would have to wait
-	 * for. */
+	/*
+	 * Release the methods first: one may have a statement open, which ROLLBACK
+	 * would have to wait for.
+	 */
 	for (int i = 0; i < nloads; i++)
 		release_method(&loads[i]);
 	transaction_end(run->transaction);

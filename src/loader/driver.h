@@ -14,19 +14,22 @@ typedef struct Sink
 	const Method *copy;
 	const Method *parallel_copy;
 
-	/* For each table, before anything else. */
+	/* Check that a table may be loaded, before its method is chosen. */
 	bool (*admit)(TableLoad *load, LoadError *err);
 
-	/* For each table, once all are finished: may its rows be committed? */
+	/* Once all tables are finished, check that this one may be committed. */
 	bool (*check)(TableLoad *load, LoadError *err);
 
 	/*
-	 * For each table, once all have passed: what a rollback would not undo.
-	 * The commit follows.  NULL if the sink stores nothing, and so has none.
+	 * Once all tables have passed the check, do for this one what a rollback
+	 * would not undo.  The commit follows.  NULL if the sink stores nothing;
+	 * there is then no commit either.
 	 */
 	bool (*seal)(TableLoad *load, LoadError *err);
 
-	/* For each table, once the run has succeeded.  Can only warn.  May be NULL.
+	/*
+	 * Do what remains for a table once the run has succeeded.  This cannot
+	 * fail, only warn.  May be NULL.
 	 */
 	void (*follow_up)(TableLoad *load);
 } Sink;

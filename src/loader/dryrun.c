@@ -12,9 +12,11 @@
 #include "loader/run/rejects.h"
 
 /*
- * $2 lists the columns that the input gives, and $3 is --truncate.  These must
- * agree with truncate_check_rel(), heap_truncate_check_FKs(), DoCopy() and
- * CopyFrom().  Each row is a SQLSTATE, a message and a detail.
+ * Find the reasons for which the server would refuse to load table $1.  $2
+ * lists the columns that the input gives, and $3 is --truncate.  Each row is a
+ * SQLSTATE, a message and a detail.  The reasons must agree with
+ * truncate_check_rel(), truncate_check_perms(), heap_truncate_check_FKs(),
+ * DoCopy() and CopyFrom().
  */
 /* clang-format off */
 static const char refusals_sql[] =
@@ -77,6 +79,7 @@ admit(TableLoad *load, LoadError *err)
 	return ok;
 }
 
+/* Write out the reject file, which a dry run fills as a real load does. */
 static bool
 check(TableLoad *load, LoadError *err)
 {

@@ -7,6 +7,7 @@
 
 #include "loader/driver.h"
 
+/* Its methods only try the rows, and its transaction is never committed. */
 extern const Sink dry_run_sink;
 
 #endif

@@ -18,6 +18,8 @@
 #include "loader/tablesink.h"
 
 /*
+ * Make sure that descriptors 0 to 2 are in use.
+ *
  * A standard stream that is closed would hand its descriptor to the next
  * socket, and our messages would go to the server.  Hold it with a file that is
  * open the wrong way, so that using the stream still fails.

@@ -12,6 +12,7 @@
 #include "loader/run/transaction.h"
 #include "loader/run/verify.h"
 
+/* Set up the table's verifier, if --verify was given. */
 static bool
 admit(TableLoad *load, LoadError *err)
 {
@@ -19,6 +20,10 @@ admit(TableLoad *load, LoadError *err)
 		   (load->verifier = verifier_create(load, err)) != NULL;
 }
 
+/*
+ * Do what must succeed before the commit: compare the rows for --verify, and
+ * make the reject file durable.
+ */
 static bool
 check(TableLoad *load, LoadError *err)
 {
@@ -31,7 +36,11 @@ check(TableLoad *load, LoadError *err)
 		   rejects_flush(load->run->rejects, err);
 }
 
-/* With branches, no connection sees all the rows until they are committed. */
+/*
+ * Carry out --advance-sequences just before the commit.  If the transaction has
+ * branches, no connection sees all the rows until they are committed, so the
+ * work is left to follow_up.
+ */
 static bool
 seal(TableLoad *load, LoadError *err)
 {
@@ -43,7 +52,10 @@ seal(TableLoad *load, LoadError *err)
 		   advance_sequences(run->leader, load->table, err);
 }
 
-/* The rows are committed, so a failure is no more than a warning. */
+/*
+ * Run ANALYZE on the table.  The rows are already committed, so a failure is
+ * only a warning.
+ */
 static void
 analyze(const TableLoad *load)
 {
@@ -62,6 +74,10 @@ analyze(const TableLoad *load)
 	buffer_free(&text);
 }
 
+/*
+ * After the commit, advance the sequences if that had to wait, or warn if they
+ * are behind; then carry out --analyze.
+ */
 static void
 follow_up(TableLoad *load)
 {

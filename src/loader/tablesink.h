@@ -7,6 +7,7 @@
 
 #include "loader/driver.h"
 
+/* The sink of every run but a dry run. */
 extern const Sink table_sink;
 
 #endif

@@ -14,21 +14,29 @@ typedef struct Argument
 	const char *text;	/* NULL if an optional one is missing */
 } Argument;
 
-/* The message is NULL if one has been printed. */
+/*
+ * Print the message and a pointer to --help, and exit with OUTCOME_USAGE.  The
+ * message is NULL if one has already been printed.
+ */
 extern _Noreturn void exit_usage(const char *message);
 
-/* "wanted" completes "It takes ...". */
+/* Report an invalid value, and exit.  "wanted" completes "It takes ...". */
 extern _Noreturn void argument_refuse(Argument argument, const char *wanted);
 
-/* The word's place in a list that ends in NULL.  Case does not matter. */
+/* Return the argument's index in a list that ends in NULL, ignoring case. */
 extern int argument_word(Argument argument, const char *const *words);
 
+/* Read a whole number from min to max.  "wanted" is for argument_refuse. */
 extern uint64_t argument_count(Argument argument, uint64_t min, uint64_t max,
 							   const char *wanted);
+
+/* Read one ASCII character.  Both \t and "tab" name a tab. */
 extern char argument_character(Argument argument);
+
+/* Read a number of seconds, and return it in milliseconds, rounded up. */
 extern int argument_milliseconds(Argument argument);
 
-/* A limit on a row's size, with or without a unit. */
+/* Read a limit on a row's size, with or without a unit, as bytes. */
 extern size_t argument_size(Argument argument);
 
 #endif

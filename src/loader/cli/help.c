@@ -1,6 +1,6 @@
 /*
  * help.c
- *	  --help and --version.
+ *	  Print the text of --help and --version.
  */
 #include "loader/cli/help.h"
 
@@ -9,8 +9,7 @@
 #include "base/version.h"
 #include "loader/cli/optiontable.h"
 
-/* The width of all that comes before an option's description, less one space.
- */
+/* The width of all that precedes an option's description, less one space. */
 #define NAME_COLUMNS 30
 
 static const char introduction[] =
@@ -27,6 +26,7 @@ static const char exit_statuses[] =
 	"Exit status: 0 committed, 1 failed and rolled back, 2 wrong usage,\n"
 	"3 outcome unknown or partial.\n";
 
+/* Print an option's line of --help, with its description aligned. */
 static void
 print_option(const OptionSpec *spec)
 {

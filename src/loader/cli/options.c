@@ -1,6 +1,6 @@
 /*
  * options.c
- *	  The command line.
+ *	  Parse the command line, and refuse options that contradict each other.
  */
 #include "postgres_fe.h"
 
@@ -18,8 +18,11 @@
 /* For a long option, getopt_long returns this plus its place in the table. */
 #define FIRST_CODE (UCHAR_MAX + 1)
 
-/* Write the table in the two forms that getopt_long takes.  The caller frees
- * both. */
+/*
+ * Translate the option table into the two forms that getopt_long takes: return
+ * the long options, and append the short ones to "letters".  The caller frees
+ * both.
+ */
 static struct option *
 translate_table(Buffer *letters)
 {
@@ -41,6 +44,10 @@ translate_table(Buffer *letters)
 	return words;
 }
 
+/*
+ * Store the option for which getopt_long returned this code.  For --help and
+ * --version, print the answer and exit at once.
+ */
 static void
 take_option(Options *options, int code)
 {
@@ -63,6 +70,7 @@ take_option(Options *options, int code)
 	exit(EXIT_SUCCESS);
 }
 
+/* Read all the options, and leave optind at the first other argument. */
 static void
 take_options(Options *options, int argc, char **argv)
 {
@@ -81,6 +89,7 @@ take_options(Options *options, int argc, char **argv)
 	buffer_free(&letters);
 }
 
+/* Count the CPUs that this process may run on, or failing that all online. */
 static int
 count_cpus(void)
 {

@@ -1,13 +1,16 @@
 /*
  * options.h
- *	  The command line.
+ *	  Parse the command line, and refuse options that contradict each other.
  */
 #ifndef BULKFILL_OPTIONS_H
 #define BULKFILL_OPTIONS_H
 
 #include "loader/cli/optiontable.h"
 
-/* Exits by itself for --help, --version and wrong usage. */
+/*
+ * Fill *options from the command line, with defaults for what is not given.
+ * This exits by itself for --help, --version and wrong usage.
+ */
 extern void options_parse(Options *options, int argc, char **argv);
 
 #endif

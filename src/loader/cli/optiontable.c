@@ -1,6 +1,10 @@
 /*
  * optiontable.c
  *	  The one table of options, from which both the parser and --help are made.
+ *
+ * Each take_ function serves as an OptionSpec's "take": it reads the argument
+ * and stores it in "member", which points into Options.  Nothing checks that
+ * the member has the type that the function expects.
  */
 #include "postgres_fe.h"
 
@@ -10,13 +14,17 @@
 
 #include "input/format/formats.h"
 
-/* The first three are in the order of their enums. */
+/*
+ * The words that options take.  The first three lists are in the order of
+ * MethodChoice, Choice and HeaderMode.
+ */
 static const char *const method_names[] = {"auto", "direct", "copy",
 										   "parallel-copy", NULL};
 static const char *const choice_names[] = {"auto", "on", "off", NULL};
 static const char *const header_names[] = {"false", "true", "match", NULL};
 static const char *const order_names[] = {"MDY", "DMY", "YMD", NULL};
 
+/* Set a bool, for an option that has no argument. */
 static void
 take_flag(void *member, Argument argument)
 {
@@ -24,30 +32,35 @@ take_flag(void *member, Argument argument)
 	*(bool *) member = true;
 }
 
+/* Store the argument as it was typed, without copying it. */
 static void
 take_string(void *member, Argument argument)
 {
 	*(const char **) member = argument.text;
 }
 
+/* Store one ASCII character in a char. */
 static void
 take_character(void *member, Argument argument)
 {
 	*(char *) member = argument_character(argument);
 }
 
+/* Store a size in a size_t, as bytes. */
 static void
 take_size(void *member, Argument argument)
 {
 	*(size_t *) member = argument_size(argument);
 }
 
+/* Store a number of seconds in an int, as milliseconds. */
 static void
 take_milliseconds(void *member, Argument argument)
 {
 	*(int *) member = argument_milliseconds(argument);
 }
 
+/* Store a number of lines in a uint64_t. */
 static void
 take_lines(void *member, Argument argument)
 {
@@ -55,6 +68,7 @@ take_lines(void *member, Argument argument)
 		argument_count(argument, 0, INT64_MAX, "a number of lines");
 }
 
+/* Store the limit on bad rows, with UINT64_MAX for "all". */
 static void
 take_max_errors(void *member, Argument argument)
 {
@@ -64,7 +78,7 @@ take_max_errors(void *member, Argument argument)
 			: argument_count(argument, 0, INT64_MAX, "a number, or \"all\"");
 }
 
-/* Without an argument, the option means "on". */
+/* Store a Choice.  Without an argument, the option means "on". */
 static void
 take_choice(void *member, Argument argument)
 {
@@ -73,7 +87,7 @@ take_choice(void *member, Argument argument)
 							 : CHOICE_ON;
 }
 
-/* For an option that turns a Choice off. */
+/* Turn a Choice off, for an option such as --no-password. */
 static void
 take_refusal(void *member, Argument argument)
 {
@@ -81,12 +95,14 @@ take_refusal(void *member, Argument argument)
 	*(Choice *) member = CHOICE_OFF;
 }
 
+/* Store the MethodChoice that --method names. */
 static void
 take_method(void *member, Argument argument)
 {
 	*(MethodChoice *) member = argument_word(argument, method_names);
 }
 
+/* Store a HeaderMode.  A bare --header means that the first row is skipped. */
 static void
 take_header(void *member, Argument argument)
 {
@@ -96,6 +112,7 @@ take_header(void *member, Argument argument)
 			: HEADER_SKIP;
 }
 
+/* Store HEADER_NONE, so that the first row is read as data. */
 static void
 take_no_header(void *member, Argument argument)
 {
@@ -103,12 +120,14 @@ take_no_header(void *member, Argument argument)
 	*(HeaderMode *) member = HEADER_NONE;
 }
 
+/* Store the order of day, month and year, spelt in upper case. */
 static void
 take_datestyle(void *member, Argument argument)
 {
 	*(const char **) member = order_names[argument_word(argument, order_names)];
 }
 
+/* Store the FormatId that --format names.  FORMAT_DETECT cannot be named. */
 static void
 take_format(void *member, Argument argument)
 {
@@ -119,6 +138,7 @@ take_format(void *member, Argument argument)
 	*(FormatId *) member = 1 + argument_word(argument, names);
 }
 
+/* Store the canonical name of an encoding, and refuse an unknown one. */
 static void
 take_encoding(void *member, Argument argument)
 {
@@ -127,6 +147,7 @@ take_encoding(void *member, Argument argument)
 						"one of PostgreSQL's encodings, UTF16LE or UTF16BE");
 }
 
+/* Set a Dialect's quote, or for "none" turn its quoting off. */
 static void
 take_quote(void *member, Argument argument)
 {
@@ -136,7 +157,7 @@ take_quote(void *member, Argument argument)
 	dialect->quote = dialect->no_quote ? '\0' : argument_character(argument);
 }
 
-/* Each --null adds a string to the dialect's. */
+/* Add a null string to a Dialect, since --null may be repeated. */
 static void
 take_null(void *member, Argument argument)
 {
@@ -148,6 +169,7 @@ take_null(void *member, Argument argument)
 	dialect->nulls = nulls;
 }
 
+/* Store -j in LoadOptions, and note that the user chose the number. */
 static void
 take_workers(void *member, Argument argument)
 {

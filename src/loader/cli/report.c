@@ -1,6 +1,6 @@
 /*
  * report.c
- *	  The last words: an error, or what was loaded.
+ *	  Print the result of a run: an error, or what was loaded.
  */
 #include "postgres_fe.h"
 
@@ -11,7 +11,7 @@
 #include "base/utf8.h"
 #include "loader/display/progress.h"
 
-/* The server's messages quote values whole. */
+/* Messages are cut to this size, since the server's quote values whole. */
 #define SHOWN_BYTES 400
 
 typedef struct Shown
@@ -19,6 +19,7 @@ typedef struct Shown
 	char text[SHOWN_BYTES];
 } Shown;
 
+/* Make text fit to print: escape its control characters, and cut it short. */
 static Shown
 show(const char *text)
 {
@@ -28,6 +29,10 @@ show(const char *text)
 	return shown;
 }
 
+/*
+ * Print an error to standard error: its place in the input and its message, the
+ * bad value unless the message quotes it, and any detail and hint.
+ */
 static void
 print_error(const LoadError *err)
 {
@@ -50,13 +55,14 @@ print_error(const LoadError *err)
 		pg_log_error_detail("The value is \"%s\".", err->value.text);
 	if (err->detail[0] != '\0')
 		pg_log_error_detail("%s", show(err->detail).text);
-	/* A hint's options are of no use unless they are whole. */
+	/* The hint gets more room: options that it names are of no use if cut. */
 	error_escape(hint, sizeof(hint), err->hint, strlen(err->hint));
 	if (hint[0] != '\0')
 		pg_log_error_hint("%s", hint);
 	buffer_free(&place);
 }
 
+/* Return the time of the whole run, which is the sum of its phases. */
 static double
 total_seconds(void)
 {
@@ -67,6 +73,10 @@ total_seconds(void)
 	return seconds;
 }
 
+/*
+ * Print text as a JSON string.  A byte that is not UTF-8 is escaped as the code
+ * point of the same number, so that the output is always valid.
+ */
 static void
 print_json_string(const char *text)
 {
@@ -87,6 +97,7 @@ print_json_string(const char *text)
 	putchar('"');
 }
 
+/* Print the prefix and then "key": text, with null for NULL or empty text. */
 static void
 print_json_member(const char *prefix, const char *key, const char *text)
 {
@@ -97,6 +108,7 @@ print_json_member(const char *prefix, const char *key, const char *text)
 		printf("null");
 }
 
+/* Print the object that --json gives for a failed run. */
 static void
 print_json_error(const LoadError *err)
 {
@@ -121,6 +133,7 @@ report_error(const Options *options, const LoadError *err)
 		print_json_error(err);
 }
 
+/* Print the object that --json gives for a successful run. */
 static void
 print_json(const Summary *summary)
 {
@@ -136,6 +149,10 @@ print_json(const Summary *summary)
 		   summary->frozen ? "true" : "false");
 }
 
+/*
+ * Name what limited the speed: the longest phase, or if that was the loading of
+ * rows, whatever the workers spent most time on.
+ */
 static const char *
 find_limit(const Summary *summary)
 {
@@ -153,6 +170,7 @@ find_limit(const Summary *summary)
 											 : "reading the input";
 }
 
+/* Print where the time went, for --verbose. */
 static void
 print_phases(const Summary *summary)
 {
@@ -168,6 +186,7 @@ print_phases(const Summary *summary)
 	pg_log_info("the speed was limited by %s", find_limit(summary));
 }
 
+/* Print the line that sums up the load: its rows, speed and method. */
 static void
 print_closing_line(const Options *options, const Summary *summary)
 {

@@ -1,13 +1,22 @@
 /*
  * report.h
- *	  The last words: an error, or what was loaded.  After progress_stop.
+ *	  Print the result of a run: an error, or what was loaded.
+ *
+ * Call these after progress_stop, which clears the display and completes the
+ * times of the phases.
  */
 #ifndef BULKFILL_REPORT_H
 #define BULKFILL_REPORT_H
 
 #include "loader/cli/optiontable.h"
 
+/* Print the error to standard error; with --json, to standard output too. */
 extern void report_error(const Options *options, const LoadError *err);
+
+/*
+ * Print "COPY n", or the object of --json, to standard output.  Unless --quiet
+ * was given, also sum up the load on standard error.
+ */
 extern void report_summary(const Options *options, const Summary *summary);
 
 #endif

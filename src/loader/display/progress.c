@@ -58,6 +58,7 @@ static struct
 			 .stopped = PTHREAD_COND_INITIALIZER,
 			 .total_bytes = -1};
 
+/* Clear the progress line, if one is shown.  The caller holds the lock. */
 static void
 erase(void)
 {
@@ -66,7 +67,10 @@ erase(void)
 	display.drawn = false;
 }
 
-/* The last column stays empty, or some terminals would wrap. */
+/*
+ * Return how many columns the progress line may take.  The terminal's last
+ * column stays empty, or some terminals would wrap.
+ */
 static int
 usable_width(void)
 {
@@ -77,6 +81,10 @@ usable_width(void)
 			   : 79;
 }
 
+/*
+ * Show the current figures: in place on a terminal, and otherwise as a new line
+ * about once a second.  The caller holds the lock.
+ */
 static void
 draw(void)
 {
@@ -87,7 +95,10 @@ draw(void)
 		display.total_bytes};
 	Buffer text = {0};
 
-	/* The start may have a password prompt, or input that is being typed. */
+	/*
+	 * Draw nothing at the start, when the user may be typing a password or the
+	 * input.
+	 */
 	if (!display.options->progress || display.phase == PHASE_START ||
 		(!display.terminal && now - display.last_line < PLAIN_LINE_SECONDS))
 		return;
@@ -102,6 +113,11 @@ draw(void)
 	buffer_free(&text);
 }
 
+/*
+ * Say, once, who holds the table's lock if the wait for it has lasted.  The
+ * caller holds the display's lock, which is released meanwhile, since the
+ * finder talks to the server and progress_notice takes that lock itself.
+ */
 static void
 name_blockers(void)
 {
@@ -121,6 +137,7 @@ name_blockers(void)
 	pthread_mutex_lock(&display.lock);
 }
 
+/* Run the display's thread, which redraws at each tick until progress_stop. */
 static void *
 run_display(void *arg)
 {

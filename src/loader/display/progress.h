@@ -34,15 +34,19 @@ typedef enum Phase
 	NUM_PHASES
 } Phase;
 
-/* Starts the clock, in PHASE_START. */
+/* Start the clock, in PHASE_START, and the display's thread if it is needed. */
 extern void progress_start(const DisplayOptions *options);
 
-/* Stops the clock and clears the display. */
+/* Stop the clock and the thread, and clear the display. */
 extern void progress_stop(void);
 
-/* The input's size, or -1 if it has none. */
+/* Set the input's size, or -1 if that is not known. */
 extern void progress_set_total(int64_t bytes);
+
+/* Count further bytes of input, and further rows, as loaded. */
 extern void progress_add(uint64_t bytes, uint64_t rows);
+
+/* Enter a phase, and charge the time since the last change to the old one. */
 extern void progress_set_phase(Phase phase);
 
 /* Append who keeps that process waiting; false if nobody is known to. */
@@ -60,10 +64,13 @@ extern void progress_await_lock(BlockerFinder finder, const void *arg, int pid);
  */
 extern void progress_notice(bool warning, const char *message);
 
-/* A notice that only --verbose prints. */
+/* Print a notice, but only with --verbose. */
 extern void progress_detail(const char *message);
 
+/* Return the time spent in a phase, which is complete after progress_stop. */
 extern double progress_phase_seconds(Phase phase);
+
+/* Return the words for a phase in messages, such as "loading rows". */
 extern const char *progress_phase_name(Phase phase);
 
 #endif

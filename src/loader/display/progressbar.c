@@ -8,6 +8,7 @@
 #define MAX_BAR_CELLS 40
 #define BAR_FRAME 3
 
+/* Append a time as m:ss, or from one hour on as h:mm:ss. */
 static void
 append_duration(Buffer *out, double seconds)
 {
@@ -20,6 +21,7 @@ append_duration(Buffer *out, double seconds)
 		buffer_printf(out, "%ld:%02ld", whole / 60, whole % 60);
 }
 
+/* Append a count of rows, in millions if it is that large. */
 static void
 append_rows(Buffer *out, uint64_t rows)
 {
@@ -37,6 +39,10 @@ keep_if_fits(Buffer *out, size_t mark, int width)
 		out->len = mark;
 }
 
+/*
+ * Append how much is done, and then as many as fit of the row count, the speed
+ * and the time left.  A negative fraction means that the total is unknown.
+ */
 static void
 append_figures(const ProgressFigures *figures, double fraction, int width,
 			   Buffer *out)
@@ -68,7 +74,10 @@ append_figures(const ProgressFigures *figures, double fraction, int width,
 	keep_if_fits(out, mark, width);
 }
 
-/* Its length depends on the width alone, so that it does not jitter. */
+/*
+ * Append the bar, if the total is known and there is room.  Its length depends
+ * on the width alone, so that it does not jitter as the figures change.
+ */
 static void
 append_bar(double fraction, int width, Buffer *out)
 {

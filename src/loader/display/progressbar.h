@@ -18,7 +18,10 @@ typedef struct ProgressFigures
 	int64_t total_bytes; /* or -1 */
 } ProgressFigures;
 
-/* Append at most width characters; with a width of 0, a line without a bar. */
+/*
+ * Append the figures as a line of at most width characters, and a NUL.  A width
+ * of 0 gives a line of any length, without a bar.
+ */
 extern void progressbar_describe(const ProgressFigures *figures, int width,
 								 Buffer *out);
 

@@ -1,6 +1,6 @@
 /*
  * advance.c
- *	  --advance-sequences, and the warning that it was needed.
+ *	  Carry out --advance-sequences, or warn that it was needed.
  */
 #include "loader/run/advance.h"
 
@@ -9,8 +9,9 @@
 #include "loader/display/progress.h"
 
 /*
- * Numeric columns whose default is a bare nextval, and identity columns, whose
- * sequence may belong to an ancestor of a partition.
+ * Find the columns of table $1 that a sequence numbers.  Those are numeric
+ * columns whose default is a bare nextval, and identity columns, whose sequence
+ * may belong to an ancestor of a partition.
  */
 static const char find_sql[] =
 	"SELECT pg_catalog.quote_ident(a.attname), "
@@ -51,8 +52,12 @@ enum
 };
 
 /*
- * Select "what", if the column's furthest value is one that the sequence has
- * yet to give.  Values that it could never reach are not in its way.
+ * Select the expression "what" if the sequence in row i of find_sql's result is
+ * behind its column; otherwise the result has no row.  The expression may use
+ * $1 for the sequence and t.furthest for the column's furthest value.
+ *
+ * A sequence is behind if it has yet to give that value.  Values outside its
+ * bounds are ignored, since it could never reach them.
  */
 static PGresult *
 select_if_behind(Connection *connection, const Table *table,
@@ -105,6 +110,10 @@ advance_sequences(Connection *connection, const Table *table, LoadError *err)
 	return ok;
 }
 
+/*
+ * Might the input give values to this column, although a sequence may number
+ * it?  This takes no query: any numeric column with a default counts.
+ */
 static bool
 may_give_numbered_column(const TableLoad *load, int column)
 {
@@ -115,6 +124,11 @@ may_give_numbered_column(const TableLoad *load, int column)
 		   input_may_have_column(load->reader, load->table, column, true);
 }
 
+/*
+ * Warn if the sequence in row i of find_sql's result is behind values that the
+ * input may have given.  Only a column that leads a unique index is examined:
+ * there a repeated value can fail, and the furthest one is quick to find.
+ */
 static void
 warn_if_behind(const TableLoad *load, const PGresult *found, int i)
 {
@@ -153,7 +167,7 @@ advance_warn_if_needed(const TableLoad *load)
 	if (!any)
 		return;
 
-	/* The next load may already hold the table. */
+	/* Wait only briefly for locks: the next load may already hold the table. */
 	if (connection_execute(load->run->leader,
 						   "BEGIN; SET LOCAL lock_timeout = 100", &ignored))
 		found = connection_query(load->run->leader, find_sql, 1,

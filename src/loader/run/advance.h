@@ -1,6 +1,6 @@
 /*
  * advance.h
- *	  --advance-sequences, and the warning that it was needed.
+ *	  Carry out --advance-sequences, or warn that it was needed.
  */
 #ifndef BULKFILL_ADVANCE_H
 #define BULKFILL_ADVANCE_H
@@ -15,8 +15,9 @@ extern bool advance_sequences(Connection *connection, const Table *table,
 							  LoadError *err);
 
 /*
- * After the commit: warn of each sequence that would repeat a value which the
- * input has given to a key.  What cannot be seen at once goes unmentioned.
+ * After the commit, warn of each sequence that would repeat a value which the
+ * input has given to a key.  If finding out fails, or would mean waiting for a
+ * lock, nothing is said.
  */
 extern void advance_warn_if_needed(const TableLoad *load);
 

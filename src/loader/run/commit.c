@@ -52,6 +52,7 @@ typedef enum Fate
 	FATE_UNKNOWABLE
 } Fate;
 
+/* Before COMMIT, note the transaction's id and the server's marks. */
 static bool
 take_receipt(Connection *connection, Receipt *receipt, LoadError *err)
 {
@@ -71,6 +72,10 @@ take_receipt(Connection *connection, Receipt *receipt, LoadError *err)
 	return true;
 }
 
+/*
+ * Ask pg_xact_status() what became of the transaction.  The answer is
+ * FATE_PENDING if it is still in progress, or if the question failed.
+ */
 static Fate
 ask_status(Connection *connection, const Receipt *receipt)
 {
@@ -91,7 +96,11 @@ ask_status(Connection *connection, const Receipt *receipt)
 	return fate;
 }
 
-/* Believe the server with these marks only as far as it can know. */
+/*
+ * Ask for the transaction's fate, and believe the answer only as far as this
+ * server can know it.  "marks" holds its present SERVER_MARKS, to compare with
+ * those in the receipt.
+ */
 static Fate
 judge_status(Connection *connection, const PGresult *marks,
 			 const Receipt *receipt)
@@ -116,6 +125,7 @@ judge_status(Connection *connection, const PGresult *marks,
 												   : FATE_UNKNOWABLE;
 }
 
+/* Make one attempt, on a new connection, to learn the transaction's fate. */
 static Fate
 ask_fate(const Connection *lost, const Receipt *receipt)
 {
@@ -139,6 +149,10 @@ ask_fate(const Connection *lost, const Receipt *receipt)
 	return fate;
 }
 
+/*
+ * Keep asking for the transaction's fate until there is an answer, the time is
+ * up or a signal comes.
+ */
 static Fate
 await_fate(const Connection *lost, const Receipt *receipt)
 {
@@ -155,7 +169,10 @@ await_fate(const Connection *lost, const Receipt *receipt)
 	return fate;
 }
 
-/* The connection was lost during COMMIT, with the error in *err. */
+/*
+ * Find out and report what became of a COMMIT whose connection was lost, with
+ * the error in *err.  Returns true if the transaction was committed after all.
+ */
 static bool
 settle_lost_commit(const Connection *lost, const Receipt *receipt,
 				   LoadError *err)
@@ -195,7 +212,10 @@ commit_and_confirm(Connection *connection, bool xid_logged, LoadError *err)
 
 	progress_set_phase(PHASE_COMMIT);
 
-	/* This also fails if the transaction has, where COMMIT would not. */
+	/*
+	 * Taking the receipt also detects a transaction that has failed, which
+	 * COMMIT would roll back without an error.
+	 */
 	if (!take_receipt(connection, &receipt, err) || !interrupt_check(err))
 		return false;
 

@@ -8,10 +8,12 @@
 #include "loader/server/connection.h"
 
 /*
+ * Commit the connection's transaction.
+ *
  * If the connection is lost meanwhile, this asks the server what became of the
- * transaction; if that fails too, the error has OUTCOME_UNKNOWN.  Only for a
- * transaction whose id is known to be in flushed WAL ("xid_logged") can the
- * server still vouch after a crash.
+ * transaction; if that fails too, the error has OUTCOME_UNKNOWN.  After a
+ * crash, the server can vouch for a commit only if the transaction's id is
+ * known to be in flushed WAL ("xid_logged").
  */
 extern bool commit_and_confirm(Connection *connection, bool xid_logged,
 							   LoadError *err);

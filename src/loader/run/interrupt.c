@@ -27,6 +27,10 @@ static pthread_t watcher;
 static const TableLoad *watched;
 static int nwatched;
 
+/*
+ * Wake the watcher thread on the first signal.  On a second one, or if there is
+ * no watcher, say what is known of the outcome and exit at once.
+ */
 static void
 handle_signal(int signo)
 {
@@ -71,6 +75,10 @@ interrupt_catch(void)
 	signal(SIGPIPE, SIG_IGN);
 }
 
+/*
+ * Run the watcher thread.  It sleeps until a signal comes, then stops the
+ * readers, and keeps cancelling statements until interrupt_unwatch.
+ */
 static void *
 watch(void *arg)
 {

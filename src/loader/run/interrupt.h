@@ -7,14 +7,20 @@
 
 #include "loader/run/run.h"
 
-/* From here on, a signal ends the process with an error. */
+/*
+ * Install the handlers.  From here on, a signal ends the process with a
+ * message, and with the status from interrupt_set_outcome.
+ */
 extern void interrupt_catch(void);
 
 /*
- * From here on, a signal cancels all statements and stops their readers.  Only
- * a second one ends the process, in case the server does not answer.
+ * From here on, make a signal cancel all statements and stop these tables'
+ * readers.  Only a second one ends the process, in case the server does not
+ * answer.
  */
 extern void interrupt_watch(const TableLoad *loads, int nloads);
+
+/* Undo interrupt_watch, if it is in force: a signal ends the process again. */
 extern void interrupt_unwatch(void);
 
 /* Set the exit status for a signal that ends the process. */

@@ -23,10 +23,12 @@ struct Method
 {
 	const char *name;
 
-	/* Before the transaction: can it serve this table?  Keeps no lock. */
+	/* Before the transaction, say if it can load the table.  Keeps no lock. */
 	Verdict (*assess)(TableLoad *load, LoadError *err);
 
-	/* Lock the table.  Declines only if that has changed since it was assessed.
+	/*
+	 * Lock the table.  This declines only if the table has changed since it was
+	 * assessed.
 	 */
 	Verdict (*prepare)(TableLoad *load, LoadError *err);
 
@@ -36,8 +38,10 @@ struct Method
 	/* Make the rows a proper part of the table, so that only COMMIT is left. */
 	bool (*finish)(TableLoad *load, LoadError *err);
 
-	/* After any step, whatever its result: end all statements, and free the
-	 * state. */
+	/*
+	 * End all statements, and free the method's state.  This may follow any
+	 * step, whatever its result.
+	 */
 	void (*release)(TableLoad *load);
 };
 

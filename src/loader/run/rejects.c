@@ -27,6 +27,10 @@ struct Rejects
 	Buffer defused;
 };
 
+/*
+ * Is this path one of the input files, under any name?  Opening it as the
+ * reject file would then empty it.
+ */
 static bool
 is_an_input(FileList inputs, const char *path)
 {
@@ -84,6 +88,7 @@ rejects_free(Rejects *rejects)
 	free(rejects);
 }
 
+/* Report a failure to write the reject file, from errno.  Returns false. */
 static bool
 write_failed(const Rejects *rejects, LoadError *err)
 {
@@ -91,7 +96,7 @@ write_failed(const Rejects *rejects, LoadError *err)
 						   rejects->options->reject_file);
 }
 
-/* Is the first field a number with a sign, and nothing more? */
+/* Is the first field a signed number and no more?  "next" is at the sign. */
 static bool
 starts_with_number(const char *next, const char *end, char delimiter)
 {
@@ -122,7 +127,11 @@ looks_like_formula(const char *next, const char *end, char delimiter)
 	return next < end && (*next == '=' || *next == '@');
 }
 
-/* The delimiter is that within the bytes, if they are a row. */
+/*
+ * Write one CSV cell and its terminator.  A cell that a spreadsheet might run
+ * as a formula gets an apostrophe in front.  If the bytes are a row of input,
+ * "delimiter" is the one between its fields; otherwise it is NUL.
+ */
 static bool
 write_cell(Rejects *rejects, const char *bytes, size_t len, char delimiter,
 		   char terminator)
@@ -143,12 +152,14 @@ write_cell(Rejects *rejects, const char *bytes, size_t len, char delimiter,
 		   fputc(terminator, rejects->file) != EOF;
 }
 
+/* Write a string as a cell that is not the last of its line. */
 static bool
 write_label(Rejects *rejects, const char *string)
 {
 	return write_cell(rejects, string, strlen(string), '\0', ',');
 }
 
+/* Write a bad row to the reject file: file, line, column, error and text. */
 static bool
 write_row(Rejects *rejects, const RowBatch *batch, const Row *row,
 		  const LoadError *err)
@@ -175,6 +186,10 @@ write_row(Rejects *rejects, const RowBatch *batch, const Row *row,
 					  '\n');
 }
 
+/*
+ * Warn of a skipped row, when there is no reject file.  After MAX_WARNINGS
+ * rows, say once that there are more, and then stay silent.
+ */
 static void
 warn(Rejects *rejects, const LoadError *err)
 {

@@ -7,8 +7,14 @@
 
 #include "loader/run/run.h"
 
+/*
+ * Start counting bad rows, and create or empty the reject file if one was
+ * named.  Fails if that file is one of the inputs.
+ */
 extern Rejects *rejects_create(const LoadOptions *options, FileList inputs,
 							   LoadError *err);
+
+/* Close the reject file, and free the state.  Accepts NULL. */
 extern void rejects_free(Rejects *rejects);
 
 /*
@@ -18,7 +24,10 @@ extern void rejects_free(Rejects *rejects);
 extern bool rejects_add(Rejects *rejects, const RowBatch *batch, const Row *row,
 						LoadError *err);
 
-/* Make the file durable.  Before the commit, so that no row can be lost. */
+/*
+ * Make the reject file durable.  Call this before the commit, so that a crash
+ * cannot lose the record of a skipped row.
+ */
 extern bool rejects_flush(Rejects *rejects, LoadError *err);
 
 #endif

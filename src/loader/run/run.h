@@ -9,6 +9,7 @@
 #include "loader/server/extension.h"
 #include "loader/target/inputsetup.h"
 
+/* The values of --method. */
 typedef enum MethodChoice
 {
 	METHOD_AUTO,
@@ -17,6 +18,7 @@ typedef enum MethodChoice
 	METHOD_PARALLEL_COPY
 } MethodChoice;
 
+/* The options that say how to load; cli/optiontable.c describes them. */
 typedef struct LoadOptions
 {
 	MethodChoice method;

@@ -66,7 +66,10 @@ transaction_begin(Transaction *transaction, LoadError *err)
 	return transaction_begin_branch(transaction, transaction->leader, err);
 }
 
-/* ROLLBACK, as far as the connection still allows. */
+/*
+ * Roll back the connection's transaction, if it has one.  Errors are ignored,
+ * since the connection may already be lost.
+ */
 static void
 roll_back(Connection *connection)
 {
@@ -86,7 +89,10 @@ transaction_query_ahead(Transaction *transaction, const char *sql, int nparams,
 	Connection *leader = transaction->leader;
 	PGresult *result = NULL;
 
-	/* Most sessions already have the time-outs that BEGIN would set. */
+	/*
+	 * BEGIN is needed only to set time-outs: for --lock-timeout, or behind a
+	 * pooler.  Other sessions already have the right ones.
+	 */
 	if ((transaction->lock_timeout_ms < 0 && !connection_is_pooled(leader)) ||
 		transaction_begin(transaction, err))
 		result = connection_query(leader, sql, nparams, params, err);
@@ -123,12 +129,16 @@ transaction_members(const Transaction *transaction, int *count)
 	return branched ? transaction->branches.items : &transaction->leader;
 }
 
+/*
+ * Commit the branches one after another.  If any but the first fails, the load
+ * is partial, and the error has OUTCOME_UNKNOWN.
+ */
 static bool
 commit_branches(const Transaction *transaction, LoadError *err)
 {
 	size_t count = transaction->branches.count;
 
-	/* From here on, stopping would do more harm than going on. */
+	/* This is the last chance to stop: later, it would leave a partial load. */
 	if (!interrupt_check(err))
 		return false;
 	interrupt_unwatch();
@@ -160,7 +170,9 @@ transaction_commit(Transaction *transaction, LoadError *err)
 							  err);
 }
 
-/* In a direct load, the server closes the fence first; see helper/core/load.c.
+/*
+ * When a direct load is rolled back, the server first closes the fence that
+ * keeps its writers out; see helper/core/load.c.
  */
 void
 transaction_end(Transaction *transaction)

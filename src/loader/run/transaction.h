@@ -7,29 +7,43 @@
 
 #include "loader/run/run.h"
 
+/*
+ * Make the state for a transaction on the leader, without beginning it.  A
+ * lock_timeout_ms of -1 leaves the session's lock_timeout as it is.
+ */
 extern Transaction *transaction_create(Connection *leader, int lock_timeout_ms);
+
+/* Free the state, after transaction_end.  Accepts NULL. */
 extern void transaction_free(Transaction *transaction);
 
-/* For the driver: BEGIN, with --lock-timeout in force; COMMIT; and ROLLBACK of
- * whatever is left. */
+/* Run BEGIN on the leader, with --lock-timeout in force. */
 extern bool transaction_begin(Transaction *transaction, LoadError *err);
+
+/* Commit the branches if there are any, and otherwise the leader. */
 extern bool transaction_commit(Transaction *transaction, LoadError *err);
+
+/* Roll back whatever is not committed, and close the branches' connections. */
 extern void transaction_end(Transaction *transaction);
 
-/* Before it begins: run a query that may wait for a lock, as long as it would.
+/*
+ * Run a query on the leader before the transaction begins.  It waits for a lock
+ * only as long as the transaction would.  The caller clears the result.
  */
 extern PGresult *transaction_query_ahead(Transaction *transaction,
 										 const char *sql, int nparams,
 										 const Param *params, LoadError *err);
 
-/* The leader's transaction id is in flushed WAL; see commit.h. */
+/* Note that the leader's transaction id is in flushed WAL; see commit.h. */
 extern void transaction_note_xid_logged(Transaction *transaction);
 
 /*
- * parallel-copy stores its rows in branches, and then none on the leader.  Any
- * thread may begin one, and add it once it is of use.  The transaction then
- * owns that connection.  Branches commit one after another, so a run that has
- * them is not all or nothing.
+ * Begin a branch, add it to the transaction, and ask whether there are any.
+ *
+ * A branch is a transaction on another connection.  The parallel-copy method
+ * stores its rows in branches, and then none on the leader.  Any thread may
+ * begin one, and add it once it is of use.  The transaction then owns that
+ * connection.  Branches commit one after another, so a run that has them is not
+ * all or nothing.
  */
 extern bool transaction_begin_branch(const Transaction *transaction,
 									 Connection *connection, LoadError *err);
@@ -37,7 +51,7 @@ extern void transaction_add_branch(Transaction *transaction,
 								   Connection *connection);
 extern bool transaction_has_branches(const Transaction *transaction);
 
-/* The connections that hold the rows: the branches, or else the leader. */
+/* Return the connections that hold the rows: the branches, or the leader. */
 extern Connection *const *transaction_members(const Transaction *transaction,
 											  int *count);
 

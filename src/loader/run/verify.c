@@ -40,7 +40,10 @@ struct Verifier
 	Buffer data;
 };
 
-/* The sum of the rows' hashes does not depend on their order. */
+/*
+ * The count of a set of rows and the sum of their hashes, neither of which
+ * depends on their order.
+ */
 typedef struct Digest
 {
 	uint64_t nrows;
@@ -98,7 +101,9 @@ verifier_free(Verifier *verifier)
 	free(verifier);
 }
 
-/* Make the statement for the rows as they were written; false if there is none.
+/*
+ * Write the COPY statement that reads the source's rows as they stand in the
+ * file.  Returns false if COPY cannot read them so, as when a field is ignored.
  */
 static bool
 write_own_statement(Verifier *verifier, const Source *source)
@@ -123,6 +128,11 @@ write_own_statement(Verifier *verifier, const Source *source)
 	return true;
 }
 
+/*
+ * Stop comparing the columns that this row leaves to their defaults.  The
+ * second load does not compute those, and they need not come out the same
+ * twice.
+ */
 static void
 note_defaults(Verifier *verifier, const RowBatch *batch, const Row *row)
 {
@@ -136,6 +146,7 @@ note_defaults(Verifier *verifier, const RowBatch *batch, const Row *row)
 	}
 }
 
+/* Mark an error as the verification's, not the load's.  Returns false. */
 static bool
 blame_second_load(LoadError *err)
 {
@@ -184,7 +195,11 @@ verifier_add(Verifier *verifier, const RowBatch *batch,
 		   blame_second_load(err);
 }
 
-/* Text serves for every type, even one without equality or a hash function. */
+/*
+ * Add some rows to the digest; "rows" is the SQL that follows FROM.  They are
+ * hashed as text, which serves for every type, even one without equality or a
+ * hash function.
+ */
 static bool
 add_digest(const Verifier *verifier, Connection *connection, const char *rows,
 		   Digest *digest, LoadError *err)

@@ -7,20 +7,26 @@
 
 #include "loader/run/run.h"
 
-/* Before the load's transaction begins.  Opens a connection of its own. */
+/*
+ * Make a verifier, with a connection of its own and a table there for the
+ * second load.  Call this before the load's transaction begins.
+ */
 extern Verifier *verifier_create(const TableLoad *load, LoadError *err);
+
+/* Abandon the second load, and close its connection.  Accepts NULL. */
 extern void verifier_free(Verifier *verifier);
 
 /*
- * Take a batch that was loaded, less its rejected rows (sorted row numbers).
- * Callers take turns, in input order.
+ * Send a batch that was loaded to the second load, less its rejected rows
+ * (sorted row numbers).  Callers take turns, in input order.
  */
 extern bool verifier_add(Verifier *verifier, const RowBatch *batch,
 						 const uint32_t *rejected, uint32_t nrejected,
 						 LoadError *err);
 
 /*
- * Compare with the rows that these connections' open transactions have added.
+ * End the second load, and compare its rows with those that these connections'
+ * open transactions have added.  Fails if they differ.
  */
 extern bool verifier_compare(Verifier *verifier, Connection *const *connections,
 							 int nconnections, LoadError *err);

@@ -1,6 +1,6 @@
 /*
  * workers.c
- *	  Run state threads over the input, and keep the first error.
+ *	  Run worker threads over the input, and keep the first error.
  *
  * A bad row stops the load only from its own batch on: earlier batches are
  * still worked through, since one of them may hold an earlier bad row.  Any
@@ -29,6 +29,7 @@
 
 #define NEVER UINT64_MAX
 
+/* What the workers of one table share. */
 typedef struct WorkerPool
 {
 	TableLoad *load;
@@ -64,8 +65,9 @@ struct Worker
 };
 
 /*
- * Workers beyond the CPUs only cost, unless the server does their work or has
- * CPUs of its own.
+ * Return the most workers worth starting, whatever the input's size.  Workers
+ * beyond the CPUs only cost, unless the server does their work or has CPUs of
+ * its own.
  */
 static int
 count_useful_workers(const TableLoad *load)
@@ -94,7 +96,10 @@ workers_count(const TableLoad *load)
 	return best < useful ? (int) best : useful;
 }
 
-/* Record a failure that concerns the input from position on. */
+/*
+ * Record a failure, and stop the work on batches from this position on.  An
+ * error that has no place in the input stops all batches.
+ */
 static void
 stop_pool(WorkerPool *pool, uint64_t position, const LoadError *err)
 {
@@ -117,6 +122,7 @@ stop_pool(WorkerPool *pool, uint64_t position, const LoadError *err)
 	reader_stop_at(pool->load->reader, position);
 }
 
+/* Has any worker recorded a failure? */
 static bool
 has_failed(WorkerPool *pool)
 {
@@ -149,6 +155,11 @@ worker_await_turn(Worker *worker, Turn turn, LoadError *err)
 	return !stopped;
 }
 
+/*
+ * Hand a turn on to the next batch, unless that is done already.  This first
+ * waits for the turn, since even a batch that has no use for it must pass it on
+ * in order.
+ */
 static void
 pass_turn(Worker *worker, Turn turn)
 {
@@ -182,7 +193,10 @@ worker_reject(Worker *worker, uint32_t row, bool excusable,
 							worker->pool->load->run->options->max_errors;
 }
 
-/* Fail for the batch's first bad row that is not excused, if it has one. */
+/*
+ * Record the batch's bad rows in input order, and give its other rows to the
+ * verifier.  Fails for the first bad row that is not excused.
+ */
 static bool
 settle_batch(Worker *worker, LoadError *err)
 {
@@ -204,6 +218,10 @@ settle_batch(Worker *worker, LoadError *err)
 						badrows_count(&worker->bad), err);
 }
 
+/*
+ * Have the method process the batch that was just read, then settle its bad
+ * rows, pass its turns on and count its progress.
+ */
 static bool
 work_on_batch(Worker *worker, void *state, LoadError *err)
 {
@@ -227,6 +245,7 @@ work_on_batch(Worker *worker, void *state, LoadError *err)
 	return true;
 }
 
+/* Read and process batches until the input ends or something fails. */
 static bool
 work_on_input(Worker *worker, void *state, LoadError *err)
 {
@@ -248,6 +267,10 @@ work_on_input(Worker *worker, void *state, LoadError *err)
 	}
 }
 
+/*
+ * Record why a worker could not start.  The load goes on without it, unless it
+ * is the first.
+ */
 static void
 note_start_failure(WorkerPool *pool, int index, const LoadError *err)
 {
@@ -258,6 +281,7 @@ note_start_failure(WorkerPool *pool, int index, const LoadError *err)
 	pthread_mutex_unlock(&pool->lock);
 }
 
+/* Take one worker through its steps.  Failures are recorded in the pool. */
 static void *
 run_worker(void *arg)
 {
@@ -286,7 +310,7 @@ run_worker(void *arg)
 	return NULL;
 }
 
-/* The calling thread is the first worker. */
+/* Run all the workers to their end.  The calling thread is the first one. */
 static void
 run_workers(WorkerPool *pool, Worker *workers)
 {
@@ -313,6 +337,7 @@ run_workers(WorkerPool *pool, Worker *workers)
 		pthread_join(workers[i].thread, NULL);
 }
 
+/* Add the workers' totals to the summary, once they have all ended. */
 static void
 add_up(const WorkerPool *pool, const Worker *workers, Summary *summary)
 {
@@ -327,6 +352,10 @@ add_up(const WorkerPool *pool, const Worker *workers, Summary *summary)
 	}
 }
 
+/*
+ * Tell the user why fewer workers ran than were wanted: because some could not
+ * start, or because -j asked for more than were useful.
+ */
 static void
 explain_size(const WorkerPool *pool)
 {

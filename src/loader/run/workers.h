@@ -1,16 +1,17 @@
 /*
  * workers.h
- *	  Run state threads over the input, and keep the first error.
+ *	  Run worker threads over the input, and keep the first error.
  *
- * The pool knows neither method.  It reads batches, hands each to a worker,
- * counts progress, and settles bad rows in input order.
+ * A worker is a thread of the client.  The pool of workers knows nothing of the
+ * methods, which give it their WorkerSteps.  It reads batches, hands each to a
+ * worker, counts progress, and settles bad rows in input order.
  */
 #ifndef BULKFILL_WORKERS_H
 #define BULKFILL_WORKERS_H
 
 #include "loader/run/run.h"
 
-/* One batch in the hands of one worker. */
+/* One worker thread, with the batch that it has in hand. */
 typedef struct Worker Worker;
 
 /* Steps that batches take one at a time, in input order, and in this order. */
@@ -21,22 +22,20 @@ typedef enum Turn
 	NUM_TURNS
 } Turn;
 
+/* What a method has each worker do. */
 typedef struct WorkerSteps
 {
-	/*
-	 * Workers call worker_await_turn for so many turns, counting from the
-	 * first.
-	 */
+	/* How many of the turns, counting from the first, process may await. */
 	int nturns;
 
 	/*
-	 * In each worker's thread, before its first batch; index counts from 0.
+	 * Make a worker's state, which is passed to the other steps.  This runs in
+	 * the worker's thread, before its first batch; index counts from 0.
 	 * Returning NULL for any worker but the first only makes the pool smaller.
 	 */
 	void *(*start)(void *arg, int index, LoadError *err);
 
-	/* Load the batch's rows, passing those that are bad to worker_reject.
-	 */
+	/* Load the batch's rows, passing those that are bad to worker_reject. */
 	bool (*process)(void *state, Worker *worker, const RowBatch *batch,
 					LoadError *err);
 
@@ -46,14 +45,14 @@ typedef struct WorkerSteps
 	void *arg;
 } WorkerSteps;
 
-/* How many workers the input and -j warrant. */
+/* Return how many workers the input's size, the CPUs and -j warrant. */
 extern int workers_count(const TableLoad *load);
 
 /*
- * Run the steps over the whole input with up to nworkers, and fill the
- * summary's bytes, jobs, rejected, read_seconds and work_seconds.  Of several
- * errors, the first in the input is returned.  The caller frees what start
- * made.
+ * Process the whole input with up to nworkers workers, and fill in the
+ * summary's bytes, nworkers, rejected, read_seconds and work_seconds.  Of
+ * several errors, the first in the input is returned.  The caller frees the
+ * states that steps->start made.
  */
 extern bool workers_run(TableLoad *load, const WorkerSteps *steps, int nworkers,
 						LoadError *err);
@@ -73,6 +72,8 @@ extern bool worker_reject(Worker *worker, uint32_t row, bool excusable,
  * TURN_OUTPUT always lasts that long.
  */
 extern bool worker_await_turn(Worker *worker, Turn turn, LoadError *err);
+
+/* Let the next batch have this turn.  Does nothing for TURN_OUTPUT. */
 extern void worker_end_turn(Worker *worker, Turn turn);
 
 #endif

@@ -14,6 +14,7 @@ static const char blockers_sql[] =
 	"LEFT JOIN pg_catalog.pg_stat_activity a ON a.pid" EQ "b.pid "
 	"ORDER BY a.xact_start";
 
+/* Return a value of the result's first row, made fit to show in a message. */
 static Excerpt
 get_excerpt(const PGresult *result, int column)
 {
@@ -21,6 +22,11 @@ get_excerpt(const PGresult *result, int column)
 						 (size_t) PQgetlength(result, 0, column));
 }
 
+/*
+ * Append who keeps process "pid" waiting: the blocker with the oldest
+ * transaction, and how many more there are.  This is a BlockerFinder.  It asks
+ * on a new connection, since the leader may be the one that waits.
+ */
 static bool
 describe_blockers(const void *leader, int pid, Buffer *out)
 {

@@ -8,8 +8,9 @@
 #include "loader/server/connection.h"
 
 /*
- * The waiter is about to ask for a table's lock.  If it has to wait, the
- * display says for whom; that is asked on a clone of the leader.
+ * Tell the display that the waiter is about to ask for a table's lock.  If it
+ * has to wait, the display says for whom; that is asked on a clone of the
+ * leader.
  */
 extern void blockers_await_lock(const Connection *leader,
 								const Connection *waiter);

@@ -52,6 +52,7 @@ typedef struct ParamArrays
 static pthread_mutex_t all_lock = PTHREAD_MUTEX_INITIALIZER;
 static Connection *all_connections;
 
+/* Return a field of an error or a notice, or "" if it has no such field. */
 static const char *
 result_field(const PGresult *result, int code)
 {
@@ -60,6 +61,10 @@ result_field(const PGresult *result, int code)
 	return value != NULL ? value : "";
 }
 
+/*
+ * Pass a notice from the server to the display.  One with PHASE_SQLSTATE is not
+ * printed: with it, the extension announces a new phase of the load.
+ */
 static void
 receive_notice(void *arg, const PGresult *result)
 {
@@ -76,6 +81,10 @@ receive_notice(void *arg, const PGresult *result)
 	progress_notice(strcmp(severity, "WARNING") == 0, message);
 }
 
+/*
+ * Change a setting, unless the value is NULL; if "local", for this transaction
+ * alone.  The value comes from an option, so an invalid one is wrong usage.
+ */
 static bool
 set_if_given(Connection *connection, const char *name, const char *value,
 			 bool local, LoadError *err)
@@ -93,6 +102,7 @@ set_if_given(Connection *connection, const char *name, const char *value,
 	return result != NULL;
 }
 
+/* Apply --datestyle and --timezone, to the transaction or the session. */
 static bool
 set_value_styles(Connection *connection, bool local, LoadError *err)
 {
@@ -103,6 +113,10 @@ set_value_styles(Connection *connection, bool local, LoadError *err)
 		   set_if_given(connection, "TimeZone", options->timezone, local, err);
 }
 
+/*
+ * Turn off the time-outs that would end a long statement or transaction, or a
+ * session that idles while others work.
+ */
 static bool
 disable_timeouts(Connection *connection, bool local, LoadError *err)
 {
@@ -123,8 +137,11 @@ disable_timeouts(Connection *connection, bool local, LoadError *err)
 }
 
 /*
+ * Give a new session the load's settings.
+ *
  * Poolers carry DateStyle and TimeZone from backend to backend, but would leave
- * our other settings to their next client.
+ * our other settings to their next client.  Behind a pooler, connection_begin
+ * therefore turns the time-outs off for each transaction.
  */
 static bool
 configure(Connection *connection, LoadError *err)
@@ -142,7 +159,11 @@ connection_begin(Connection *connection, LoadError *err)
 								   set_value_styles(connection, true, err));
 }
 
-/* A pooler makes up the process id that it gives its clients at login. */
+/*
+ * Read the InputSettings, and find out whether a pooler is in between.  A
+ * pooler makes up the process id that it gives its clients at login, so that
+ * differs from the backend's own.
+ */
 static bool
 examine_session(Connection *connection, LoadError *err)
 {
@@ -164,6 +185,7 @@ examine_session(Connection *connection, LoadError *err)
 	return true;
 }
 
+/* Refuse a server that is older than PostgreSQL 15. */
 static bool
 check_server_version(const Connection *connection, LoadError *err)
 {
@@ -175,6 +197,7 @@ check_server_version(const Connection *connection, LoadError *err)
 	return false;
 }
 
+/* Make a Connection that owns conn, and list it for connection_cancel_all. */
 static Connection *
 wrap(PGconn *conn, const ConnectionOptions *options)
 {
@@ -302,8 +325,10 @@ connection_error(const Connection *connection, const PGresult *result,
 }
 
 /*
- * When threads share a connection, one's failure makes the others' statements
- * fail too.  Give them all the cause.
+ * Fill err from a failed result, and remember the error.  Returns false.
+ *
+ * When threads share a connection, one's failure aborts the transaction and
+ * makes the others' statements fail too.  They all get the first cause.
  */
 static bool
 fail(Connection *connection, const PGresult *result, LoadError *err)
@@ -316,6 +341,7 @@ fail(Connection *connection, const PGresult *result, LoadError *err)
 	return false;
 }
 
+/* Is this the result of a statement that succeeded?  It may be NULL. */
 static bool
 succeeded(const PGresult *result)
 {
@@ -357,6 +383,7 @@ collect_all(Connection *connection, LoadError *err)
 	return ok;
 }
 
+/* Lock the connection, and return the time of the call, to pass to leave. */
 static double
 enter(Connection *connection)
 {
@@ -366,6 +393,7 @@ enter(Connection *connection)
 	return start;
 }
 
+/* Add the time since enter to the connection's total, and unlock it. */
 static void
 leave(Connection *connection, double start)
 {
@@ -373,6 +401,7 @@ leave(Connection *connection, double start)
 	pthread_mutex_unlock(&connection->lock);
 }
 
+/* Rearrange parameters into the three arrays that libpq takes. */
 static ParamArrays
 split_params(int nparams, const Param *params)
 {
@@ -389,7 +418,11 @@ split_params(int nparams, const Param *params)
 	return arrays;
 }
 
-/* With a result_format of -1, sql may hold several statements. */
+/*
+ * Wait for any pending statements, then run sql and return its result, or NULL
+ * on failure.  A result_format of 0 asks for text and 1 for binary.  With -1,
+ * sql takes no parameters, and may hold several statements.
+ */
 static PGresult *
 run(Connection *connection, const char *sql, int nparams, const Param *params,
 	int result_format, LoadError *err)
@@ -449,6 +482,10 @@ connection_prepare(Connection *connection, const char *sql, LoadError *err)
 	return ok;
 }
 
+/*
+ * Send a statement with a sync of its own, and collect the answers that have
+ * come for earlier ones.  The caller holds the connection's lock.
+ */
 static bool
 send_pipelined(Connection *connection, const char *sql, int nparams,
 			   const ParamArrays *arrays, LoadError *err)

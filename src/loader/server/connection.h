@@ -33,13 +33,14 @@ typedef struct Param
 #define BOOL_PARAM(flag) TEXT_PARAM((flag) ? "t" : "f")
 #define BINARY_PARAM(bytes, len) ((Param){(const char *) (bytes), (int) (len)})
 
-/* The first connection; main thread only.  May ask for a password. */
+/* Open the first connection.  Main thread only: it may ask for a password. */
 extern Connection *connection_open(const ConnectionOptions *options,
 								   LoadError *err);
 
-/* Another one to the same server as first, from any thread. */
+/* Open another connection to the same server as first, from any thread. */
 extern Connection *connection_clone(const Connection *first, LoadError *err);
 
+/* Close the connection and free it.  Accepts NULL. */
 extern void connection_close(Connection *connection);
 
 /* Run one statement; the caller must PQclear the result.  NULL on failure. */
@@ -65,11 +66,17 @@ extern bool connection_send(Connection *connection, const char *sql,
 							int nparams, const Param *params, LoadError *err);
 extern bool connection_drain(Connection *connection, LoadError *err);
 
-/* Before any other thread has the connection, and never behind a pooler. */
+/*
+ * Prepare the statement that connection_send runs for an sql of NULL.  Call
+ * this before any other thread has the connection, and never behind a pooler.
+ */
 extern bool connection_prepare(Connection *connection, const char *sql,
 							   LoadError *err);
 
-/* For COPY and for libpq's accessors.  The caller keeps other threads off. */
+/*
+ * Return libpq's connection, for COPY and for libpq's accessors.  The caller
+ * keeps other threads off it.
+ */
 extern PGconn *connection_handle(const Connection *connection);
 
 /* Fill err from a failed result, which may be NULL.  Returns false. */
@@ -95,6 +102,7 @@ typedef struct InputSettings
 	bool has_own_abbreviations; /* of time zones */
 } InputSettings;
 
+/* Return those settings, as they were when the first connection was opened. */
 extern InputSettings connection_input_settings(const Connection *connection);
 
 /* Was the order of day and month given, rather than left to the session? */
@@ -103,13 +111,13 @@ extern bool connection_has_datestyle(const Connection *connection);
 /* Has the server sent a notice on it?  For the one thread that uses it. */
 extern bool connection_had_notice(const Connection *connection);
 
-/* The time that callers have spent in statements so far. */
+/* Return the time that callers have spent in statements so far. */
 extern double connection_seconds(Connection *connection);
 
 /* Ask the server to cancel whatever each open connection is running. */
 extern void connection_cancel_all(void);
 
-/* Exempt a connection from that, so that it can clean up. */
+/* Exempt a connection from connection_cancel_all, so that it can clean up. */
 extern void connection_shield(Connection *connection);
 
 #endif

@@ -40,6 +40,10 @@ enum
 	AGREED_BIG_ENDIAN
 };
 
+/*
+ * Say in *why that the database lacks the extension, with a hint that depends
+ * on whether the server has its files.
+ */
 static void
 explain_absence(Connection *connection, LoadError *why)
 {
@@ -57,6 +61,7 @@ explain_absence(Connection *connection, LoadError *why)
 	PQclear(available);
 }
 
+/* Say in *why that this role lacks the privileges to use the extension. */
 static void
 explain_refusal(LoadError *why)
 {
@@ -67,14 +72,18 @@ explain_refusal(LoadError *why)
 		"functions, which is like granting superuser.");
 }
 
+/* Return an integer from the result's first row. */
 static long
 get_number(const PGresult *result, int column)
 {
 	return strtol(PQgetvalue(result, 0, column), NULL, 10);
 }
 
-/* Agree on a protocol, unless the server stores its pages otherwise than we
- * build them. */
+/*
+ * Agree on a protocol with the extension.  If the server's block size,
+ * alignment or byte order differs from that of the pages we build, record that
+ * as the obstacle instead.  Returns false only if the query fails.
+ */
 static bool
 shake_hands(Connection *connection, Extension *extension, LoadError *err)
 {

@@ -14,7 +14,11 @@ typedef struct Extension
 	LoadError obstacle; /* why not, and what would help */
 } Extension;
 
-/* Outside a transaction.  Says so if the extension should be updated. */
+/*
+ * Find out whether this role can load directly, and with which protocol.  A
+ * missing extension is no failure, but an obstacle.  Prints a notice if the
+ * extension should be updated.  Call this outside a transaction.
+ */
 extern bool extension_find(Connection *connection, Extension *extension,
 						   LoadError *err);
 

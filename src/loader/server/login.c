@@ -41,6 +41,7 @@ login_libpq_error(const char *text, LoadError *err)
 	return false;
 }
 
+/* Return conn if it is connected; otherwise fill err, free it, return NULL. */
 static PGconn *
 check_connected(PGconn *conn, LoadError *err)
 {
@@ -51,6 +52,10 @@ check_connected(PGconn *conn, LoadError *err)
 	return NULL;
 }
 
+/*
+ * Try once to connect with this password, which may be NULL.  The database name
+ * may be a connection string, which then overrides the other options.
+ */
 static PGconn *
 try_password(const ConnectionOptions *options, const char *password)
 {
@@ -85,7 +90,10 @@ login_connect(const ConnectionOptions *options, LoadError *err)
 	return check_connected(conn, err);
 }
 
-/* Of a list of hosts, or of a name's addresses, keep the one that answered. */
+/*
+ * Return the value that an option must have to reach the same server again.  Of
+ * a list of hosts, or of a name's addresses, that is the one that answered.
+ */
 static const char *
 settled_value(PGconn *conn, const PQconninfoOption *option)
 {

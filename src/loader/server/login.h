@@ -27,13 +27,17 @@ typedef struct ConnectionOptions
 /* The parameters with which a connection succeeded, its password included. */
 typedef struct Login Login;
 
-/* Main thread only.  Asks for a password once at most. */
+/*
+ * Connect as the options say, asking for a password once at most.  Main thread
+ * only.
+ */
 extern PGconn *login_connect(const ConnectionOptions *options, LoadError *err);
 
+/* Record the parameters of an open connection, for login_reconnect. */
 extern Login *login_create(PGconn *conn);
 extern void login_free(Login *login);
 
-/* From any thread. */
+/* Connect to the same server again, from any thread and without a prompt. */
 extern PGconn *login_reconnect(const Login *login, LoadError *err);
 
 /* Is the server reached without leaving this machine? */

@@ -9,6 +9,9 @@
  */
 #include "loader/target/blame.h"
 
+/*
+ * Does the SQLSTATE begin with one of the prefixes?  Their list ends in NULL.
+ */
 static bool
 is_one_of(const char *sqlstate, const char *const *prefixes)
 {
@@ -18,7 +21,7 @@ is_one_of(const char *sqlstate, const char *const *prefixes)
 	return false;
 }
 
-/* A code from the classes that the server leaves to its users' RAISE. */
+/* Is the code from a class that the server leaves to its users' RAISE? */
 static bool
 is_users_own(const char *sqlstate)
 {
@@ -46,7 +49,7 @@ blame_falls_on_row(RowError error)
 	/* The value of a regclass, and its like, may name nothing. */
 	static const char *const in_name[] = {"42", "3F000", NULL};
 
-	/* A sequence's limit, and a lack of privileges. */
+	/* A sequence's limit and a lack of privileges are never a row's fault. */
 	static const char *const never[] = {"2200H", "42501", NULL};
 
 	if (is_one_of(error.sqlstate, never))

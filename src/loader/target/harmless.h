@@ -23,13 +23,15 @@
 	"  OR NOT (p.provolatile" EQ "'i' OR p.proname" EQ "ANY ('{" names \
 	"}'))))"
 
-/* Functions that are not IMMUTABLE, but neither change anything nor see
- * statements. */
+/*
+ * Functions of date and time that are not IMMUTABLE, but change nothing and do
+ * not depend on which statement calls them.
+ */
 #define CLOCK_FUNCTIONS \
 	"now,transaction_timestamp,clock_timestamp,date,timestamp,timestamptz,timezone,date_trunc," \
 	"timestamptz_pl_interval,timestamptz_mi_interval"
 
-/* Those whose results are new each time, whichever statement calls them. */
+/* Functions whose results are new each time, whichever statement calls them. */
 #define GENERATOR_FUNCTIONS "nextval,random,gen_random_uuid,uuidv4,uuidv7"
 
 #endif

@@ -45,6 +45,7 @@ input_find_encoding(const char *name)
 	return encoding >= 0 ? pg_encoding_to_char(encoding) : NULL;
 }
 
+/* Return the connection that converts encodings, opening it on first use. */
 static Connection *
 get_converter(Input *input, LoadError *err)
 {
@@ -58,6 +59,11 @@ get_converter(Input *input, LoadError *err)
 	return converter;
 }
 
+/*
+ * Have the server convert bytes to the database's encoding, and append the
+ * result.  This is the reader's callback, so it tells invalid input apart from
+ * other failures.
+ */
 static ConvertResult
 convert(void *arg, const char *encoding, const char *bytes, size_t len,
 		Buffer *out, LoadError *err)
@@ -83,6 +89,10 @@ convert(void *arg, const char *encoding, const char *bytes, size_t len,
 	return CONVERT_OK;
 }
 
+/*
+ * Return a setting that the server reports to the leader, or "".  The Input
+ * owns the copy.
+ */
 static const char *
 get_setting(Input *input, const char *name)
 {
@@ -93,7 +103,10 @@ get_setting(Input *input, const char *name)
 						   memory_strdup(value != NULL ? value : ""));
 }
 
-/* An option's text is in the client encoding, as it would be in SQL. */
+/*
+ * Replace *marker, unless it is NULL, with its form in the database's encoding.
+ * An option's text is in the client encoding, as it would be in SQL.
+ */
 static bool
 convert_marker(Input *input, const char *client_encoding, const char **marker,
 			   LoadError *err)
@@ -111,6 +124,7 @@ convert_marker(Input *input, const char *client_encoding, const char **marker,
 	return true;
 }
 
+/* Convert the strings of --null and --default to the database's encoding. */
 static bool
 convert_markers(Input *input, const char *client_encoding, LoadError *err)
 {
@@ -129,6 +143,7 @@ convert_markers(Input *input, const char *client_encoding, LoadError *err)
 						  err);
 }
 
+/* Return the order of day, month and year in the session's DateStyle. */
 static DateOrder
 get_date_order(Input *input)
 {

@@ -26,25 +26,42 @@ typedef struct FileList
 
 typedef struct Input Input;
 
-/* The server's name for --encoding's value, UTF16LE or UTF16BE; or NULL. */
+/*
+ * Return the canonical name for --encoding's value: the server's name for it,
+ * UTF16LE or UTF16BE.  Returns NULL if the encoding is unknown.
+ */
 extern const char *input_find_encoding(const char *name);
 
-/* Also resolves the options that name the table's columns. */
+/*
+ * Create the reader for a table's files.  This also resolves the options that
+ * name the table's columns, and records the result in the table.
+ */
 extern Input *input_open(const InputOptions *options, FileList files,
 						 Connection *leader, Table *table, LoadError *err);
+
+/* Return the reader, which lives until input_close. */
 extern Reader *input_reader(const Input *input);
+
+/* Free the reader, and close any connection for encodings.  Accepts NULL. */
 extern void input_close(Input *input);
 
-/* Might the input give this column a value, or with !given leave it to its
- * default? */
+/*
+ * Might the input give this column a value?  Or, if "given" is false, might it
+ * leave the column to its default?  Both can be true of one column.
+ */
 extern bool input_may_have_column(const Reader *reader, const Table *table,
 								  int column, bool given);
 
-/* Append those columns' attnums, as an SQL array. */
+/*
+ * Write the attnums for which input_may_have_column is true into an empty
+ * buffer, as an SQL array.
+ */
 extern void input_list_attnums(const Reader *reader, const Table *table,
 							   bool given, Buffer *out);
 
-/* What any connection can tell the encoders: all but the rules of a time zone.
+/*
+ * Describe the session to the encoders, as far as that takes no query.  This
+ * leaves out the rules of any time zone but UTC.
  */
 extern EncodeContext input_encode_context(const Connection *connection);
 

@@ -16,7 +16,10 @@
 
 typedef VECTOR(int) ColumnList;
 
-/* Read one name into "name", with a NUL.  Returns what follows it, or NULL. */
+/*
+ * Read one name of a list into "name", with a NUL.  Returns a pointer to the
+ * comma or the end that follows it, or NULL if the syntax is wrong.
+ */
 static const char *
 read_name(const char *next, Buffer *name, bool *quoted)
 {
@@ -43,6 +46,7 @@ read_name(const char *next, Buffer *name, bool *quoted)
 	return name->len > 1 && (*next == ',' || *next == '\0') ? next : NULL;
 }
 
+/* Report an unknown column, and suggest a similar name.  Returns false. */
 static bool
 report_unknown(const Table *table, const char *name, LoadError *err)
 {
@@ -62,6 +66,10 @@ report_unknown(const Table *table, const char *name, LoadError *err)
 	return false;
 }
 
+/*
+ * Set *column to the index of the column with this name.  Fails if there is
+ * none, if it is generated, or if it is among those listed earlier.
+ */
 static bool
 find_column(const Table *table, const char *name, const ColumnList *earlier,
 			int *column, LoadError *err)
@@ -82,7 +90,10 @@ find_column(const Table *table, const char *name, const ColumnList *earlier,
 	return true;
 }
 
-/* Append an int for each name.  Only --columns may have "-". */
+/*
+ * Append the index of each column that an option's list names.  Only --columns
+ * may have "-", which gives IGNORED_FIELD.
+ */
 static bool
 resolve_list(const Table *table, const char *option, const char *list,
 			 ColumnList *columns, LoadError *err)
@@ -109,6 +120,10 @@ resolve_list(const Table *table, const char *option, const char *list,
 	return ok;
 }
 
+/*
+ * Mark the columns that --force-null (if to_null) or --force-not-null lists.  A
+ * list of "*" means all those of --columns, or without it all loadable ones.
+ */
 static bool
 resolve_forced(Table *table, const char *list, bool to_null, LoadError *err)
 {

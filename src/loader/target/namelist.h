@@ -15,6 +15,10 @@ typedef struct ColumnOptions
 	const char *force_not_null;
 } ColumnOptions;
 
+/*
+ * Look the names up, and record them in the table: --columns in "listed", and
+ * the other two as flags in input_columns.
+ */
 extern bool namelist_resolve(Table *table, const ColumnOptions *options,
 							 LoadError *err);
 

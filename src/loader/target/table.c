@@ -1,6 +1,6 @@
 /*
  * table.c
- *	  The target table and its columns, from the catalog.
+ *	  Read the target table and its columns from the catalog.
  */
 #include "loader/target/table.h"
 
@@ -30,7 +30,11 @@ enum
 	TABLE_TIMESCALE_SCHEMA
 };
 
-/* A domain has its base type's output function, and inherits its default. */
+/*
+ * Describe the columns of table $1.  Types are told apart by their output
+ * functions, since a domain has that of its base type.  It also inherits that
+ * type's default.
+ */
 static const char columns_sql[] =
 	"SELECT a.attname, pg_catalog.quote_ident(a.attname), "
 	"  pg_catalog.format_type(a.atttypid, a.atttypmod), a.atttypid, a.atttypmod, "
@@ -62,13 +66,17 @@ enum
 	COL_NAMES_OBJECTS
 };
 
-/* Visible tables come first, so that they win among equals. */
+/*
+ * List the tables that a mistyped name may have meant.  Visible tables come
+ * first, so that they win among equals.
+ */
 static const char candidates_sql[] =
 	"SELECT relname, oid::pg_catalog.regclass FROM pg_catalog.pg_class "
 	"WHERE relkind" EQ
 	"ANY ('{r,p,v,f}') AND oid OPERATOR(pg_catalog.>=) 16384 "
 	"ORDER BY pg_catalog.pg_table_is_visible(oid) DESC, relname";
 
+/* Add a hint to err if some table's name is similar to the one wanted. */
 static void
 suggest_table(Connection *connection, const char *wanted, LoadError *err)
 {
@@ -92,8 +100,10 @@ suggest_table(Connection *connection, const char *wanted, LoadError *err)
 }
 
 /*
- * TimescaleDB's chunks are inheritance children, but they hold their parent's
- * rows, as partitions do.  A catalog that cannot be read lists no table.
+ * Find out whether the table is a TimescaleDB hypertable, which must not be
+ * read with ONLY: its chunks are inheritance children, but they hold their
+ * parent's rows, as partitions do.  If TimescaleDB's catalog cannot be read,
+ * the table counts as an ordinary one.
  */
 static void
 recognize_hypertable(Table *table, Connection *connection)
@@ -111,6 +121,7 @@ recognize_hypertable(Table *table, Connection *connection)
 	PQclear(result);
 }
 
+/* Look the table up by its name, and fill in all but its columns. */
 static bool
 read_table(Table *table, Connection *connection, const char *name,
 		   LoadError *err)
@@ -143,6 +154,7 @@ read_table(Table *table, Connection *connection, const char *name,
 	return found;
 }
 
+/* Tell the kind of a column's values from its type's output function. */
 static ColumnKind
 classify(Oid output_function)
 {
@@ -169,6 +181,7 @@ classify(Oid output_function)
 	}
 }
 
+/* Is the type with this output function known to refuse an empty string? */
 static bool
 is_never_empty(Oid output_function)
 {
@@ -184,6 +197,7 @@ is_never_empty(Oid output_function)
 	return classify(output_function) >= COLUMN_INTEGER;
 }
 
+/* Decode a bytea's text form into a string, which the caller frees. */
 static char *
 string_from_bytea(const char *text)
 {
@@ -198,6 +212,7 @@ string_from_bytea(const char *text)
 	return string;
 }
 
+/* Fill in a Column and its InputColumn from row i of columns_sql's result. */
 static void
 read_column(Table *table, const PGresult *result, int i)
 {
@@ -228,6 +243,7 @@ read_column(Table *table, const PGresult *result, int i)
 #undef VALUE
 }
 
+/* Read all the table's columns, dropped ones included. */
 static bool
 read_columns(Table *table, Connection *connection, LoadError *err)
 {

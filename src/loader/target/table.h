@@ -1,6 +1,6 @@
 /*
  * table.h
- *	  The target table and its columns, from the catalog.
+ *	  Read the target table and its columns from the catalog.
  *
  * This is read before any lock is taken and needs no extension.  Each method
  * checks, once it holds its lock, that what it relies on is still so.
@@ -56,9 +56,13 @@ typedef struct Table
 /* Find the table of this name, which is written as in SQL. */
 extern Table *table_create(Connection *connection, const char *name,
 						   LoadError *err);
+
+/* Free the table and its columns.  Accepts NULL. */
 extern void table_free(Table *table);
 
-/* Does an index of the table or of a partition have expressions or a predicate?
+/*
+ * Set *has to whether an index of the table, or of one of its partitions, has
+ * expressions or a predicate.  Returns false if the query fails.
  */
 extern bool table_has_index_expressions(const Table *table,
 										Connection *connection, bool *has,

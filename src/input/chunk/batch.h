@@ -15,7 +15,11 @@
 
 typedef struct Format Format;
 
-/* One file, as its start showed it to be.  Lives as long as the reader. */
+/*
+ * How one file is written, and which column each of its fields is for, as the
+ * options and the file's start have settled it.  It lives as long as the
+ * reader.
+ */
 typedef struct Source
 {
 	const char *name; /* for messages; lives as long as the process */
@@ -32,6 +36,7 @@ typedef struct Source
 /* Row.fields of a row that could not be read; see batch_row_error. */
 #define ROW_BAD UINT32_MAX
 
+/* One row of a batch: where to find its fields, and its text as written. */
 typedef struct Row
 {
 	uint32_t fields; /* index of its first field, or ROW_BAD */
@@ -40,6 +45,10 @@ typedef struct Row
 	uint32_t line;	 /* where it starts, counted from the batch's first_line */
 } Row;
 
+/*
+ * The rows that the reader hands to a worker at one time.  Inside the input
+ * modules, a batch is the public part of a Chunk; see chunk.h.
+ */
 typedef struct RowBatch
 {
 	const Source *source;
@@ -60,6 +69,9 @@ typedef struct RowBatch
 	bool respelt;	 /* a field was changed into a form that the server reads */
 } RowBatch;
 
+/*
+ * Make an empty batch for the reader to fill, and free it after its last use.
+ */
 extern RowBatch *batch_create(void);
 extern void batch_free(RowBatch *batch);
 

@@ -70,6 +70,11 @@ chunk_prepend(Chunk *chunk, size_t len)
 	return chunk_data(chunk);
 }
 
+/*
+ * Record that a row is invalid for the reason in err, and append a blanked-out
+ * copy of it to the converted text.  "all" is the chunk's unconverted text, in
+ * which the hint looks for signs of the right encoding.
+ */
 static void
 note_invalid(Chunk *chunk, View all, const char *row, size_t len,
 			 LoadError *err)
@@ -84,7 +89,11 @@ note_invalid(Chunk *chunk, View all, const char *row, size_t len,
 	recoder_blank_out(chunk->source->recoder, row, len, &chunk->text);
 }
 
-/* Invalid rows keep their quotes and line ends, so that the rest scan right. */
+/*
+ * Convert the text row by row, to find out which rows are invalid, once it has
+ * failed as a whole.  Invalid rows keep their quotes and line ends, so that
+ * the rest scan right.
+ */
 static bool
 recode_each_row(Chunk *chunk, const char *bytes, size_t len, LoadError *err)
 {
@@ -128,6 +137,7 @@ chunk_recode(Chunk *chunk, LoadError *err)
 			CONVERT_INVALID)
 		return result == CONVERT_OK;
 
+	/* Swap the buffers: the input stays in raw, and text takes the result. */
 	chunk->raw = chunk->text;
 	chunk->text = spare;
 	buffer_reserve(&chunk->text, FIELD_SLACK + chunk->len);
@@ -168,6 +178,7 @@ chunk_reject_count(Chunk *chunk, Row *row, uint32_t nfields)
 								 : NULL;
 	LoadError err;
 
+	/* Where COPY has a message, it is that of CopyFromTextLikeOneRow(). */
 	if (missing != NULL)
 	{
 		error_set_malformed(&err, "missing data for column \"%s\"",

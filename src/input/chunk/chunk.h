@@ -1,6 +1,10 @@
 /*
  * chunk.h
  *	  A batch as the input modules see it: whole rows on their way to fields.
+ *
+ * A chunk is a run of whole rows from one file.  Its format's "scan" operation
+ * converts the text if need be, and finds the fields; chunk_publish then shows
+ * the result to the loader as a RowBatch.  One thread owns each chunk.
  */
 #ifndef BULKFILL_CHUNK_H
 #define BULKFILL_CHUNK_H
@@ -12,10 +16,14 @@
 /* The server's limit on a line, and so the most that --max-row-size allows. */
 #define ROW_MAX_BYTES ((size_t) 1024 * 1024 * 1024)
 
-/* Offsets are 32 bits wide, and unquoted copies follow the text. */
+/*
+ * The most text that a chunk may hold.  Offsets are 32 bits wide, and must
+ * also reach the unquoted copies that follow the text, which may be as long
+ * again.
+ */
 #define CHUNK_MAX_BYTES ((size_t) 0x7FF00000)
 
-/* Rows whose bytes are invalid in the input's encoding. */
+/* The place of a row whose bytes are invalid in the input's encoding. */
 typedef struct InvalidSpan
 {
 	uint32_t offset; /* in the converted text, where they are blanked out */
@@ -29,8 +37,8 @@ struct Chunk
 	SourceInfo *source;
 
 	/*
-	 * The rows are len bytes at text.data + start, with FIELD_SLACK before
-	 * them. Fields that have been unquoted are appended.
+	 * The rows are len bytes at text.data + start, with at least FIELD_SLACK
+	 * bytes before them.  Unquoted copies of fields are appended after them.
 	 */
 	Buffer text;
 	size_t start;
@@ -45,6 +53,7 @@ struct Chunk
 	BadRows bad;
 };
 
+/* Return the start of the rows' text, from which all offsets are counted. */
 static inline char *
 chunk_data(const Chunk *chunk)
 {
@@ -59,8 +68,9 @@ extern char *chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom,
 extern char *chunk_prepend(Chunk *chunk, size_t len);
 
 /*
- * Convert the text to the database's encoding, noting the rows that are
- * invalid.
+ * Convert the text to the database's encoding, or verify it if it needs no
+ * conversion.  Invalid rows are blanked out and noted in invalid_spans.  Fails
+ * only if the server cannot be asked, or the result is too long.
  */
 extern bool chunk_recode(Chunk *chunk, LoadError *err);
 
@@ -71,7 +81,10 @@ extern void chunk_reject(Chunk *chunk, Row *row, bool excusable,
 /* Reject a row that has nfields where it should have the source's number. */
 extern void chunk_reject_count(Chunk *chunk, Row *row, uint32_t nfields);
 
-/* For a row that has passed the limit before it ended.  Returns false. */
+/*
+ * Report a row that has passed the limit on its size before it ended.  With
+ * in_quotes, the message blames a quote that is still open.  Returns false.
+ */
 extern bool chunk_report_long_row(const SourceInfo *source, uint64_t line,
 								  bool in_quotes, LoadError *err);
 

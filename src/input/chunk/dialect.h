@@ -19,6 +19,7 @@ typedef enum FormatId
 	NUM_FORMATS
 } FormatId;
 
+/* What to do with a file's first row. */
 typedef enum HeaderMode
 {
 	HEADER_DETECT, /* means HEADER_NONE when the format was given */
@@ -27,6 +28,7 @@ typedef enum HeaderMode
 	HEADER_MATCH
 } HeaderMode;
 
+/* The order of a date's parts, as in the server's DateStyle. */
 typedef enum DateOrder
 {
 	DATE_ORDER_MDY,
@@ -35,8 +37,9 @@ typedef enum DateOrder
 } DateOrder;
 
 /*
- * A zeroed Dialect gives nothing.  In a Source's, all that applies to the
- * format is filled in.  Strings are in the database's encoding.
+ * The options that say how a file is written.  A zeroed Dialect means that no
+ * option was given.  In a Source's, all that applies to the format is filled
+ * in.  Strings are in the database's encoding.
  */
 typedef struct Dialect
 {
@@ -55,6 +58,7 @@ typedef struct Dialect
 	uint64_t skip_lines;
 } Dialect;
 
+/* Do these bytes, which need no terminating NUL, spell the string? */
 static inline bool
 bytes_equal(const char *bytes, size_t len, const char *string)
 {

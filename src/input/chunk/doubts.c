@@ -1,7 +1,6 @@
 /*
  * doubts.c
- *	  Warn, once in a load, of each way in which its input may have been
- *misread.
+ *	  Warn, once in a load, of each way in which its input may be misread.
  *
  * Chunks are scanned in any order, so a warning waits until the input has been
  * read.  Only then is its first place known.
@@ -13,7 +12,11 @@
 
 #include "input/chunk/hints.h"
 
-/* A place is a file's index above a line's number. */
+/*
+ * A place is one number, with a file's index in the high bits and a line's
+ * number in the low ones, so that places compare in input order and can be
+ * replaced atomically.
+ */
 #define LINE_BITS 40
 #define NOWHERE UINT64_MAX
 
@@ -64,6 +67,7 @@ doubts_free(Doubts *doubts)
 	free(doubts);
 }
 
+/* Pack a line of this file into a place. */
 static uint64_t
 place_of(const SourceInfo *source, uint64_t line)
 {
@@ -87,7 +91,11 @@ doubt_note(const SourceInfo *source, Doubt doubt, uint64_t line)
 		;
 }
 
-/* Of the parts of one export, only some may have a sign of COPY text. */
+/*
+ * Warn if one file was read as COPY text and another as tab-separated CSV,
+ * with no proof that it is CSV.  They may be parts of one export, of which
+ * only some happen to have a sign of COPY text.
+ */
 static void
 warn_of_mixed_formats(SourceInfo *const *sources, int nsources)
 {

@@ -1,13 +1,16 @@
 /*
  * doubts.h
- *	  Warn, once in a load, of each way in which its input may have been
- *misread.
+ *	  Warn, once in a load, of each way in which its input may be misread.
  */
 #ifndef BULKFILL_DOUBTS_H
 #define BULKFILL_DOUBTS_H
 
 #include "input/chunk/source.h"
 
+/*
+ * A reading of the input that is likely right, but may not be what the user
+ * meant.  It does not stop the load.  Each has a warning in doubts.c.
+ */
 typedef enum Doubt
 {
 	DOUBT_EMPTY_TEXT, /* null in CSV, but not in COPY text */
@@ -19,13 +22,17 @@ typedef enum Doubt
 	NUM_DOUBTS
 } Doubt;
 
+/* Make and free the record of doubts, which all of a load's files share. */
 extern Doubts *doubts_create(void);
 extern void doubts_free(Doubts *doubts);
 
 /* Would this be the first place in the input that raises the doubt, so far? */
 extern bool doubt_is_new(const SourceInfo *source, Doubt doubt, uint64_t line);
 
-/* Any thread may call this, and lines may come in any order. */
+/*
+ * Record that a line raises a doubt; only the earliest place is kept.  Any
+ * thread may call this, and lines may come in any order.
+ */
 extern void doubt_note(const SourceInfo *source, Doubt doubt, uint64_t line);
 
 /* Warn of each doubt, at its first place.  The sources are by their index. */

@@ -5,6 +5,10 @@
  * A format is a struct of properties and operations, which are called once for
  * a file or a chunk, and never for a field.  Nothing outside input/format asks
  * which format a file has, so a new one must answer every question here.
+ *
+ * A file is read in slices, which start and end at no particular place.  The
+ * format says where the rows of each slice end, so that the input can be cut
+ * into chunks of whole rows; then it scans each chunk for its fields.
  */
 #ifndef BULKFILL_FORMAT_H
 #define BULKFILL_FORMAT_H
@@ -16,7 +20,7 @@
 typedef struct Chunk Chunk;
 typedef struct SourceInfo SourceInfo;
 
-/* A file between its first byte and its first row. */
+/* A file that is being opened: its first row has not been reached yet. */
 typedef struct OpenFile
 {
 	InputFile *file;
@@ -58,7 +62,7 @@ typedef struct SliceEnds
 	bool ends_last_row; /* the file's end does, so the whole slice is taken */
 } SliceEnds;
 
-/* What has come since the last row's end. */
+/* The bytes that have been read since the end of the last whole row. */
 typedef struct Remainder
 {
 	uint64_t first_line;

@@ -13,7 +13,9 @@
 /* How far around an invalid row the text is searched for signs of UTF-8. */
 #define NEARBY_BYTES ((size_t) 4096)
 
-/* Takes over the buffer.  Half an option is no use, so what is too long goes.
+/*
+ * Turn a buffer of options into an OptionText, and free the buffer.  Text that
+ * is too long is dropped whole, since half an option is of no use.
  */
 static OptionText
 finish_options(Buffer *options)
@@ -26,6 +28,7 @@ finish_options(Buffer *options)
 	return result;
 }
 
+/* Append the bytes in single quotes, so that a shell passes them unchanged. */
 static void
 append_shell_quoted(Buffer *out, const char *bytes, size_t len)
 {
@@ -38,6 +41,7 @@ append_shell_quoted(Buffer *out, const char *bytes, size_t len)
 	buffer_append_byte(out, '\'');
 }
 
+/* Append a --delimiter option.  A tab is hard to type, so it goes by name. */
 static void
 append_delimiter(Buffer *out, char delimiter)
 {
@@ -184,7 +188,10 @@ hint_on_count(const SourceInfo *source, uint64_t line, LoadError *err)
 			"If the file has other columns than the table, name them with --columns.");
 }
 
-/* The bytes of the separator of thousands that starts at next, or 0. */
+/*
+ * Return the length in bytes of the thousands separator that starts at "next",
+ * or 0 if there is none.
+ */
 static size_t
 measure_separator(const char *next, const char *end)
 {
@@ -195,8 +202,10 @@ measure_separator(const char *next, const char *end)
 	return *next == ',' || *next == '.' || *next == ' ' || *next == '\'';
 }
 
-/* What follows a number's leading groups, as in 12,345,678; NULL if it has
- * none. */
+/*
+ * Skip a number's groups of thousands, as in 12,345,678, and return what
+ * follows them.  Returns NULL if the number does not start with such groups.
+ */
 static const char *
 skip_thousands(const char *next, const char *end)
 {
@@ -213,6 +222,7 @@ skip_thousands(const char *next, const char *end)
 	return next > first ? next : NULL;
 }
 
+/* Is the rest of a number "point" and digits, up to its end or an exponent? */
 static bool
 is_fraction(const char *next, const char *end, char point)
 {
@@ -248,7 +258,9 @@ hint_on_number(const SourceInfo *source, ColumnKind kind, const char *value,
 				: "");
 }
 
-/* Has the text more characters of UTF-8 beyond ASCII than bytes that are none?
+/*
+ * Does the text look like UTF-8?  It does if it has at least as many valid
+ * multibyte characters as bytes that are part of no valid character.
  */
 static bool
 is_mostly_utf8(View text)
@@ -263,6 +275,7 @@ is_mostly_utf8(View text)
 	return balance >= 0;
 }
 
+/* Explain a NUL byte, and suggest UTF-16 if the file starts as UTF-16 would. */
 static void
 hint_on_nul(const SourceInfo *source, View chunk, uint64_t line, LoadError *err)
 {
@@ -283,7 +296,10 @@ hint_on_encoding(const SourceInfo *source, View chunk, uint64_t line, View row,
 	bool read_as_utf8 = strcmp(source->options->input_encoding, "UTF8") == 0;
 	bool may_be_win1252 = read_as_utf8;
 
-	/* Enough to judge by; every row of the chunk may ask. */
+	/*
+	 * Judge by the text near the row alone.  Every row of the chunk may be
+	 * invalid, and searching the whole chunk for each would take too long.
+	 */
 	View near = {row.data, row.len};
 	size_t nbefore = (size_t) (row.data - chunk.data);
 	size_t nafter = chunk.len - nbefore - row.len;

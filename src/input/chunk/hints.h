@@ -18,15 +18,24 @@ typedef struct OptionText
 	char text[ERROR_NAME_BYTES];
 } OptionText;
 
-/* --format, and all that detection found and would then have to be told. */
+/*
+ * Return the options that have this file read in the given format. --format
+ * turns detection off, so they also spell out all that detection found.
+ */
 extern OptionText hint_format_options(const SourceInfo *source,
 									  FormatId format);
 
-/* --null for this string, and for those that must go on standing for a null. */
+/*
+ * Return a --null for this string, and one for each string that must go on
+ * standing for a null, since giving --null drops the format's default.
+ */
 extern OptionText hint_null_options(const SourceInfo *source, const char *value,
 									size_t len);
 
-/* An option that lists columns, of which -1 is ignored; empty if too long. */
+/*
+ * Return an option that lists these columns by name, with "-" for each -1,
+ * which ignores a field.  The text is empty if it would be too long.
+ */
 extern OptionText hint_column_list(const SourceInfo *source, const char *option,
 								   const int *columns, int count);
 
@@ -35,20 +44,25 @@ extern bool hint_is_null_word(const char *value, size_t len);
 
 /* Each of the rest gives err a hint, if there is one to give. */
 
-/* For a quote that is out of place or never closes, in this text if it is
- * known. */
+/*
+ * Advise on a quote that is out of place or never closes.  "text" is the field
+ * as it is written, or NULL with a len of 0 if that is not known.
+ */
 extern void hint_on_quotes(const SourceInfo *source, const char *text,
 						   size_t len, LoadError *err);
 
-/* For a row with the wrong number of fields. */
+/* Advise on a row, at this line, that has the wrong number of fields. */
 extern void hint_on_count(const SourceInfo *source, uint64_t line,
 						  LoadError *err);
 
-/* For a value that is no number. */
+/* Advise on a bad number that has a decimal comma or thousands separators. */
 extern void hint_on_number(const SourceInfo *source, ColumnKind kind,
 						   const char *value, size_t len, LoadError *err);
 
-/* For a row with invalid bytes, in a chunk that starts on that line. */
+/*
+ * Advise on a row with invalid bytes.  The row lies within "chunk", the
+ * unconverted text that starts on the given line.
+ */
 extern void hint_on_encoding(const SourceInfo *source, View chunk,
 							 uint64_t line, View row, LoadError *err);
 

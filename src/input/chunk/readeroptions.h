@@ -19,7 +19,10 @@ typedef enum ColumnKind
 	COLUMN_DATE		/* date and the timestamps */
 } ColumnKind;
 
-/* Columns are numbered by attnum - 1 throughout the client. */
+/*
+ * What the reader knows of one of the table's columns.  Columns are numbered
+ * by attnum - 1 throughout the client.
+ */
 typedef struct InputColumn
 {
 	const char *name;	  /* in the database's encoding */
@@ -33,6 +36,7 @@ typedef struct InputColumn
 	bool force_not_null;
 } InputColumn;
 
+/* The outcome of converting or verifying some text. */
 typedef enum ConvertResult
 {
 	CONVERT_OK,
@@ -49,7 +53,7 @@ typedef ConvertResult (*ConvertFunction)(void *arg, const char *encoding,
 										 const char *bytes, size_t len,
 										 Buffer *out, LoadError *err);
 
-/* All that this points to must outlive the reader. */
+/* The reader's settings.  All that they point to must outlive the reader. */
 typedef struct ReaderOptions
 {
 	int nfiles;

@@ -14,6 +14,7 @@
 #include "base/utf8.h"
 #include "input/lex/kernel.h"
 
+/* How a recoder does its work: here, by a table of bytes, or on the server. */
 typedef enum Way
 {
 	WAY_ANY_BYTE, /* only NUL is invalid */
@@ -22,6 +23,7 @@ typedef enum Way
 	WAY_SERVER
 } Way;
 
+/* What one byte of a single-byte encoding is converted to. */
 typedef struct Character
 {
 	_Atomic uint8_t len; /* 0 until it is known to be valid */
@@ -39,6 +41,7 @@ struct Recoder
 	Character table[256];
 };
 
+/* Does the name start with one of the prefixes?  Their list ends in NULL. */
 static bool
 starts_with_any(const char *name, const char *const *prefixes)
 {
@@ -113,6 +116,11 @@ recoder_leads(const Recoder *recoder)
 	return starts_with_any(recoder->encoding, others) ? LEADS_HIGH : LEADS_NONE;
 }
 
+/*
+ * Report the invalid character that the bytes start with, in the words of the
+ * server's report_invalid_encoding().  As many bytes are shown as the first
+ * would call for in UTF-8.
+ */
 static ConvertResult
 report_invalid(const Recoder *recoder, const char *bytes, size_t len,
 			   LoadError *err)
@@ -131,6 +139,10 @@ report_invalid(const Recoder *recoder, const char *bytes, size_t len,
 	return CONVERT_INVALID;
 }
 
+/*
+ * Have the server convert or verify the bytes.  If out is NULL, only its
+ * verdict is wanted.
+ */
 static ConvertResult
 ask_server(const Recoder *recoder, const char *bytes, size_t len, Buffer *out,
 		   LoadError *err)
@@ -145,6 +157,11 @@ ask_server(const Recoder *recoder, const char *bytes, size_t len, Buffer *out,
 	return result;
 }
 
+/*
+ * Ask the server what one byte is converted to, and enter that in the table.
+ * Other threads read the table without the lock, so an entry's length is set
+ * last.  An invalid byte is not entered, and is asked about each time.
+ */
 static ConvertResult
 learn_byte(Recoder *recoder, char byte, LoadError *err)
 {
@@ -165,6 +182,10 @@ learn_byte(Recoder *recoder, char byte, LoadError *err)
 	return result;
 }
 
+/*
+ * Convert single-byte text through the table, learning each byte when it is
+ * first met.  On failure, out keeps its length.
+ */
 static ConvertResult
 convert_by_table(Recoder *recoder, const char *bytes, size_t len, Buffer *out,
 				 LoadError *err)

@@ -24,6 +24,7 @@ source_create(const ReaderOptions *options, int index)
 	return source;
 }
 
+/* Free both maps between fields and columns, which the source owns. */
 static void
 free_maps(SourceInfo *source)
 {

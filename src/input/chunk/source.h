@@ -56,7 +56,10 @@ typedef struct Clues
 typedef struct Doubts Doubts;
 typedef struct Names Names;
 
-/* Only the dates change once the file's rows are being read. */
+/*
+ * The input modules' record of one file.  Once its rows are being read, only
+ * the evidence on dates changes.
+ */
 struct SourceInfo
 {
 	Source public;
@@ -86,14 +89,24 @@ struct SourceInfo
 	atomic_bool date_order_shown; /* the session's, by any column */
 };
 
+/*
+ * Make the record for options->files[index], with its fields mapped by
+ * position; and free it. source_free accepts NULL.
+ */
 extern SourceInfo *source_create(const ReaderOptions *options, int index);
 extern void source_free(SourceInfo *source);
 
-/* Give it nfields fields, with a column or -1 for each. */
+/*
+ * Set the number of fields in a row, and the column that each is for, or -1
+ * for a field that is ignored.  The array is copied.
+ */
 extern void source_map_fields(SourceInfo *source, const int *columns,
 							  int nfields);
 
-/* The fields of --columns, or else one for each column that can be loaded. */
+/*
+ * Map the fields without regard to any header: as --columns lists them, or
+ * else one to each column that can be loaded, in the table's order.
+ */
 extern void source_map_by_position(SourceInfo *source);
 
 /* The column that a field is for, or NULL if it is ignored. */
@@ -117,7 +130,7 @@ source_may_be_text(const SourceInfo *source)
 extern bool source_place_error(const SourceInfo *source, uint64_t line,
 							   LoadError *err);
 
-/* Warn of a likely accident. */
+/* Warn of a likely accident, in a message that names the file. */
 extern void source_warn(const SourceInfo *source, const char *what);
 
 #endif

@@ -1,6 +1,12 @@
 /*
  * binary.c
  *	  COPY's binary format: its header, its framing and its rows.
+ *
+ * After the header, each row is a 16-bit count of fields, and for each field a
+ * 32-bit length (-1 for a null) and that many bytes.  A count of -1 is the
+ * trailer, which ends the data.  All numbers are big-endian.  Rows must be
+ * read as the server's CopyFromBinaryOneRow() and CopyReadBinaryAttribute()
+ * do.
  */
 #include "input/format/binary.h"
 
@@ -11,7 +17,10 @@
 #define COUNT_BYTES 2
 #define LENGTH_BYTES 4
 
-/* Where one stretch of input has left the framing.  Zeroed at a row's start. */
+/*
+ * Where in a row the last slice ended, so that the next can go on from there.
+ * All zeroes stands for the start of a row.
+ */
 typedef struct Framer
 {
 	int32_t nfields_left;
@@ -23,6 +32,7 @@ typedef struct Framer
 	const char *problem; /* past which there is no framing */
 } Framer;
 
+/* Return an option that was given but is only for CSV or text, or NULL. */
 static const char *
 find_text_option(const Dialect *dialect)
 {
@@ -41,6 +51,7 @@ find_text_option(const Dialect *dialect)
 	return dialect->skip_lines > 0 ? "--skip" : NULL;
 }
 
+/* Refuse the options that binary input has no use for. */
 static bool
 settle(Dialect *dialect, LoadError *err)
 {
@@ -53,6 +64,11 @@ settle(Dialect *dialect, LoadError *err)
 						   find_text_option(dialect));
 }
 
+/*
+ * Check the file's header and skip it, as ReceiveCopyBinaryHeader() does.  It
+ * holds the signature, 32 bits of flags, of which the upper 16 must be zero,
+ * and the length of an extension, whose contents are ignored.
+ */
 static bool
 read_header(SourceInfo *source, OpenFile *open, LoadError *err)
 {
@@ -88,7 +104,11 @@ read_header(SourceInfo *source, OpenFile *open, LoadError *err)
 	return true;
 }
 
-/* Pass the rows that lie wholly in the data, and are in order. */
+/*
+ * Advance *offset past the well-formed rows that lie wholly in the data, and
+ * count them in *ends.  This is the fast path of find_row_ends, to which it
+ * leaves the trailer and any row that is cut off or malformed.
+ */
 static void
 pass_whole_rows(const char *data, size_t len, size_t *offset, RowEnds *ends)
 {
@@ -112,6 +132,10 @@ pass_whole_rows(const char *data, size_t len, size_t *offset, RowEnds *ends)
 	}
 }
 
+/*
+ * Act on the word that the framer has collected: a field's length within a
+ * row, and otherwise the next row's count of fields, or the trailer.
+ */
 static void
 take_word(Framer *framer)
 {
@@ -135,7 +159,12 @@ take_word(Framer *framer)
 	}
 }
 
-/* Here the lines of a RowEnds are rows. */
+/*
+ * Find the end of the slice's last whole row.  A slice may end anywhere, even
+ * within a count or a length, so those are collected byte by byte where
+ * pass_whole_rows cannot go.  Bad framing is left in the framer for
+ * check_remainder to report.  Here the "lines" of a RowEnds are rows.
+ */
 static SliceEnds
 find_row_ends(const SourceInfo *source, void *framing, const Slice *slice)
 {
@@ -174,6 +203,11 @@ find_row_ends(const SourceInfo *source, void *framing, const Slice *slice)
 	return (SliceEnds){.rows = ends};
 }
 
+/*
+ * Fail if the bytes after the last whole row cannot become a row: the framing
+ * is broken, the row would be too long, or the input has ended within it.  A
+ * missing trailer only gets a warning, since COPY accepts that.
+ */
 static bool
 check_remainder(const SourceInfo *source, const void *framing,
 				Remainder remainder, LoadError *err)
@@ -198,7 +232,11 @@ check_remainder(const SourceInfo *source, const void *framing,
 	return true;
 }
 
-/* The cutter has checked the framing, but the file may have changed since. */
+/*
+ * Find a chunk's rows and fields, and reject rows with the wrong number of
+ * fields.  The cutter has checked the framing, but the file may have changed
+ * since, so each length is checked against the chunk's end again.
+ */
 static bool
 scan(Chunk *chunk, LoadError *err)
 {
@@ -243,6 +281,7 @@ scan(Chunk *chunk, LoadError *err)
 	return true;
 }
 
+/* Append the option that has COPY read binary rows, for --verify. */
 static bool
 write_copy_options(const Source *source, Buffer *sql)
 {
@@ -251,6 +290,7 @@ write_copy_options(const Source *source, Buffer *sql)
 	return true;
 }
 
+/* Append a row for --verify.  As written, it is already what COPY expects. */
 static void
 write_copy_row(const RowBatch *batch, const Row *row, Buffer *out)
 {

@@ -7,8 +7,7 @@
 #include "input/format/binary.h"
 #include "input/format/delimited/delimited.h"
 
-/* There is no default, so that the compiler notices a format that is missing.
- */
+/* The switch has no default, so that the compiler notices a missing format. */
 const Format *
 formats_get(FormatId id)
 {

@@ -7,7 +7,7 @@
 
 #include "input/chunk/format.h"
 
-/* NULL for FORMAT_DETECT. */
+/* Return a format's properties and operations, or NULL for FORMAT_DETECT. */
 extern const Format *formats_get(FormatId id);
 
 #endif

@@ -12,7 +12,10 @@
 
 #define STUDIED_BYTES ((size_t) 64 * 1024)
 
-/* Look for fields that quotes enclose, with none within. */
+/*
+ * Note whether the text has fields that quotes enclose, with none within, and
+ * whether any of those is a word for a null, such as "NULL".
+ */
 static void
 study_quotes(Clues *clues, char delimiter, char quote, View text)
 {
@@ -38,6 +41,11 @@ study_quotes(Clues *clues, char delimiter, char quote, View text)
 	}
 }
 
+/*
+ * Say whether a first row that is read as data may be a header, so that an
+ * error in it can suggest one.  It counts as data if the user has said how to
+ * treat it, a header was found already, or a field looks like a value.
+ */
 static HeaderLook
 judge_first_row(const SourceInfo *source, const SampleRow *row)
 {
@@ -53,7 +61,10 @@ judge_first_row(const SourceInfo *source, const SampleRow *row)
 			   : LOOKS_LIKE_DATA;
 }
 
-/* The lines of the sparse rows above the first that fits, if the rest do too.
+/*
+ * Count the lines of what seems to be a title above the data, or return 0.  A
+ * title's rows have at most half of the expected fields, and most rows below
+ * it must have the right number.
  */
 static int
 count_title_lines(const SourceInfo *source, const Sample *sample)
@@ -69,6 +80,11 @@ count_title_lines(const SourceInfo *source, const Sample *sample)
 			   : 0;
 }
 
+/*
+ * Look for the reason why the first row has the wrong number of fields: a
+ * trailing delimiter, a title, other columns than the table's, or another
+ * delimiter. hint_on_count turns the findings into advice.
+ */
 static void
 study_counts(SourceInfo *source, const Sample *sample, View text, bool whole)
 {

@@ -9,7 +9,10 @@
 #include "input/columns/names.h"
 #include "input/io/stream.h"
 
-/* Fill in the source's clues, from the text that follows any header. */
+/*
+ * Fill in the source's clues, from the text that follows any header.  "whole"
+ * says that the text reaches the end of the file.
+ */
 extern void clues_gather(SourceInfo *source, View text, bool whole);
 
 #endif

@@ -6,6 +6,10 @@
 
 #include "input/format/delimited/scanner.h"
 
+/*
+ * Check the string given to --null or --default.  It is matched against
+ * unquoted fields, so it cannot hold a line end, the delimiter or the quote.
+ */
 static bool
 check_marker(const Dialect *dialect, const char *option, const char *marker,
 			 LoadError *err)
@@ -19,6 +23,10 @@ check_marker(const Dialect *dialect, const char *option, const char *marker,
 	return true;
 }
 
+/*
+ * Refuse a dialect whose special characters and markers could be mistaken for
+ * one another.  The rules follow the server's ProcessCopyOptions().
+ */
 static bool
 check_characters(const Dialect *dialect, LoadError *err)
 {
@@ -47,6 +55,10 @@ check_characters(const Dialect *dialect, LoadError *err)
 	return marker == NULL || check_marker(dialect, "--default", marker, err);
 }
 
+/*
+ * Fill in COPY's defaults for CSV or text, as ProcessCopyOptions() does, and
+ * refuse options that conflict.
+ */
 static bool
 settle(Dialect *dialect, LoadError *err)
 {
@@ -75,6 +87,7 @@ settle(Dialect *dialect, LoadError *err)
 	return check_characters(dialect, err);
 }
 
+/* The members of a Format that CSV and text have in common. */
 #define DELIMITED_FORMAT \
 	.is_text = true, .values = FORM_TEXT, .settle = settle, \
 	.read_preamble = delimited_read_preamble, \

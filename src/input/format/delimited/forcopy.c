@@ -4,7 +4,7 @@
  */
 #include "input/format/delimited/delimited.h"
 
-/* Has COPY an option for all that the dialect has? */
+/* Can the dialect be expressed in COPY's options, on every server version? */
 static bool
 copy_can_read(const Dialect *dialect)
 {
@@ -14,7 +14,10 @@ copy_can_read(const Dialect *dialect)
 		   kernel_get()->is_ascii(dialect->nulls[0], strlen(dialect->nulls[0]));
 }
 
-/* In escapes alone, which no setting or encoding can misread. */
+/*
+ * Append an option of COPY with a string for its value.  The string is spelt
+ * in hexadecimal escapes alone, which no setting or encoding can misread.
+ */
 static void
 append_option(Buffer *sql, const char *name, const char *bytes, size_t len)
 {
@@ -68,7 +71,10 @@ delimited_write_copy_row(const RowBatch *batch, const Row *row, Buffer *out)
 	const Dialect *dialect = &batch->source->dialect;
 	const char *text = batch->data + row->offset;
 
-	/* Before version 18, this would end the data. */
+	/*
+	 * Before version 18, COPY takes a line of just \. for the end of the data
+	 * even in CSV, so that value is sent in quotes.
+	 */
 	if (dialect->format == FORMAT_CSV && bytes_equal(text, row->len, "\\."))
 		buffer_printf(out, "%c%c%s%c", dialect->quote, '\\',
 					  dialect->escape == '\\' ? "\\." : ".", dialect->quote);

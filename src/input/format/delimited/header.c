@@ -13,6 +13,7 @@
 /* A list of names ends with a count of the rest once it is this long. */
 #define MAX_LIST_BYTES 400
 
+/* A header's unquoted fields, and the column that each seems to name. */
 typedef struct Header
 {
 	SourceInfo *source;
@@ -22,6 +23,7 @@ typedef struct Header
 	NameMatch *matches; /* by field */
 } Header;
 
+/* Return the name in field i.  One that was read as a null is empty. */
 static View
 get_name(const Header *header, int i)
 {
@@ -31,19 +33,24 @@ get_name(const Header *header, int i)
 				  field.len > 0 ? (size_t) field.len : 0};
 }
 
+/* Return the name in field i, in a form fit for a message. */
 static Excerpt
 show_name(const Header *header, int i)
 {
 	return error_excerpt(get_name(header, i).data, get_name(header, i).len);
 }
 
+/* Return the table's own name for a column. */
 static const char *
 column_name(const Header *header, int column)
 {
 	return header->source->options->columns[column].name;
 }
 
-/* The first field that names the column, or -1. */
+/*
+ * Return the first field that names the column, or -1.  For a column of -1,
+ * that is the first field that names none.
+ */
 static int
 find_field(const Header *header, int column)
 {
@@ -53,7 +60,11 @@ find_field(const Header *header, int column)
 	return -1;
 }
 
-/* COPY's HEADER MATCH, or with "loosely" any spelling that finds the column. */
+/*
+ * Check that each field names the column that its position gives it.  Names
+ * must be exact, as for HEADER MATCH in NextCopyFromRawFieldsInternal(); but
+ * with "loosely", any spelling that finds the column will do.
+ */
 static bool
 match_positions(const Header *header, bool loosely, LoadError *err)
 {
@@ -84,9 +95,9 @@ match_positions(const Header *header, bool loosely, LoadError *err)
 }
 
 /*
- * The column that a field which names none was likely meant for: one of a
- * similar name that no field names, or else the only such column, if the header
- * has a field for each and only this one is left.  Or -1.
+ * Guess the column that a field which names none was meant for, or return -1.
+ * The guess is a column of a similar name that no field names.  Failing that,
+ * it is the only column left unnamed, if the header has a field for each.
  */
 static int
 guess_column(const Header *header, int field)
@@ -108,7 +119,11 @@ guess_column(const Header *header, int field)
 	return nleft == 1 ? near : -1;
 }
 
-/* The hint for a header that has a field which names no column. */
+/*
+ * Add the detail and hint for a header whose field "unknown" names no column.
+ * If every field's column is known or can be guessed, the hint spells out the
+ * whole --columns option.
+ */
 static void
 explain_unknown(const Header *header, int unknown, LoadError *err)
 {
@@ -148,6 +163,7 @@ explain_unknown(const Header *header, int unknown, LoadError *err)
 	free(columns);
 }
 
+/* Report a name that fits two columns, so that neither can be chosen. */
 static bool
 report_rivals(const Header *header, int field, LoadError *err)
 {
@@ -164,8 +180,9 @@ report_rivals(const Header *header, int field, LoadError *err)
 }
 
 /*
- * A field names no column after all if another fits that column better.  One
- * that differs only in case yields only under --ignore-extra-columns.
+ * Take a column away from a field if another field fits it better; the loser
+ * then names no column.  One that differs only in case yields only under
+ * --ignore-extra-columns.
  */
 static void
 yield_to_better_fits(const Header *header)
@@ -184,6 +201,7 @@ yield_to_better_fits(const Header *header)
 				*match = (NameMatch){FIT_NONE, -1, -1};
 }
 
+/* Fail if an earlier field names the same column as this one. */
 static bool
 check_named_once(const Header *header, int field, LoadError *err)
 {
@@ -199,6 +217,10 @@ check_named_once(const Header *header, int field, LoadError *err)
 	return false;
 }
 
+/*
+ * Check that a field names just one column, which no earlier field names.
+ * With --ignore-extra-columns, it may also name none.
+ */
 static bool
 check_name(const Header *header, int field, LoadError *err)
 {
@@ -212,6 +234,10 @@ check_name(const Header *header, int field, LoadError *err)
 	return false;
 }
 
+/*
+ * Warn if a space follows every delimiter of the header, as in "a, b, c".  The
+ * rows are likely written alike, and text columns would keep the spaces.
+ */
 static void
 warn_of_padding(const Header *header)
 {
@@ -224,7 +250,7 @@ warn_of_padding(const Header *header)
 			"a space follows each delimiter of the header; in text columns, such spaces are loaded as data");
 }
 
-/* Names that are being added to a line. */
+/* A list of names that is being appended to a message, under a title. */
 typedef struct NameList
 {
 	Buffer *out;
@@ -234,6 +260,7 @@ typedef struct NameList
 	int nomitted;
 } NameList;
 
+/* Add a name to the list, or just count it if the list is too long already. */
 static void
 list_name(NameList *list, const char *name)
 {
@@ -248,7 +275,10 @@ list_name(NameList *list, const char *name)
 		list->nomitted++;
 }
 
-/* Returns whether it has any names. */
+/*
+ * End the list with a count of the names left out.  Returns whether it has
+ * any.
+ */
 static bool
 end_list(const NameList *list)
 {
@@ -257,6 +287,10 @@ end_list(const NameList *list)
 	return list->count > 0;
 }
 
+/*
+ * List, for the user, the fields that are ignored and the columns that get no
+ * field.  A file that has both is suspect, since a name may be misspelt.
+ */
 static void
 list_omissions(const Header *header, OpenFile *open)
 {
@@ -277,7 +311,10 @@ list_omissions(const Header *header, OpenFile *open)
 	open->is_suspect &= end_list(&columns);
 }
 
-/* One word that is not quite a text column's name may as well be its value. */
+/*
+ * Warn if a header was detected from a single word that only loosely fits a
+ * text column's name.  Such a word may as well be the column's first value.
+ */
 static void
 warn_of_lone_name(const Header *header)
 {
@@ -291,6 +328,10 @@ warn_of_lone_name(const Header *header)
 			"its first row is taken for a header; if it is data, give --no-header");
 }
 
+/*
+ * Map each field to the column that the header names for it, and tell the user
+ * of what that leaves out.
+ */
 static bool
 choose_columns(const Header *header, OpenFile *open, LoadError *err)
 {
@@ -323,7 +364,10 @@ choose_columns(const Header *header, OpenFile *open, LoadError *err)
 	return true;
 }
 
-/* Fields go by position, but not into other columns than their names say. */
+/*
+ * Check a header that is skipped, so that the fields go by position.  Fail if
+ * that would load a field into another column than the one that it names.
+ */
 static bool
 check_positions(const Header *header, LoadError *err)
 {
@@ -351,6 +395,10 @@ check_positions(const Header *header, LoadError *err)
 	return false;
 }
 
+/*
+ * Do with the header what the options and detection call for: let it choose
+ * the columns, check it against them, or just skip it.
+ */
 static bool
 apply(const Header *header, OpenFile *open, LoadError *err)
 {
@@ -379,6 +427,7 @@ apply(const Header *header, OpenFile *open, LoadError *err)
 	return false;
 }
 
+/* Look up the column for each field of the scanned header, and apply it. */
 static bool
 read_names(SourceInfo *source, const Chunk *chunk, OpenFile *open,
 		   LoadError *err)

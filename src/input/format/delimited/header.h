@@ -8,7 +8,11 @@
 #include "input/chunk/source.h"
 #include "input/io/stream.h"
 
-/* The row is as the file has it, without its line end. */
+/*
+ * Check the header against the table and, where it chooses the columns, map
+ * the source's fields by its names.  The row is as the file has it, without
+ * its line end.
+ */
 extern bool header_read(SourceInfo *source, OpenFile *open, View row,
 						LoadError *err);
 

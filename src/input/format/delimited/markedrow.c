@@ -9,7 +9,7 @@
 #include "input/format/delimited/tabs.h"
 #include "input/lex/unquote.h"
 
-/* One field on its way. */
+/* One field that is being read: its text as written, and its value so far. */
 typedef struct FieldScan
 {
 	Chunk *chunk;
@@ -42,6 +42,7 @@ markedrow_only_marks_matter(const SourceInfo *source, bool *empty_is_null)
 	return plain;
 }
 
+/* Count the marked bytes in a range of the chunk, but stop at three. */
 static inline uint32_t
 count_marks(const Chunk *chunk, size_t offset, size_t len)
 {
@@ -63,7 +64,11 @@ count_marks(const Chunk *chunk, size_t offset, size_t len)
 	return count;
 }
 
-/* The scanner has made room for a copy of every field. */
+/*
+ * Point the field's value at the free space after the chunk's text, and return
+ * that space.  The caller fills it and advances text.len.  The scanner has
+ * made room for a copy of every field, so the buffer never moves.
+ */
 static char *
 place_copy(FieldScan *scan)
 {
@@ -73,7 +78,12 @@ place_copy(FieldScan *scan)
 	return chunk->text.data + chunk->text.len;
 }
 
-/* For a field that starts and ends with a quote.  False if it is unusual. */
+/*
+ * Unquote, the quick way, a field that starts and ends with a quote.  If those
+ * are its only marks, the value is what lies between them, and needs no copy;
+ * otherwise doubled quotes are undone.  Returns false if the field has
+ * anything else, which takes unquote_csv.
+ */
 static bool
 unquote_enclosed(FieldScan *scan, uint32_t nmarks)
 {
@@ -99,6 +109,10 @@ unquote_enclosed(FieldScan *scan, uint32_t nmarks)
 	return true;
 }
 
+/*
+ * Remove the quotes or escapes of a field that has marks, and note in
+ * scan->findings what was met on the way.
+ */
 static void
 unquote(FieldScan *scan, uint32_t nmarks)
 {
@@ -121,6 +135,7 @@ unquote(FieldScan *scan, uint32_t nmarks)
 	scan->raw_len -= scan->findings.ends_in_backslash;
 }
 
+/* Add the field's column and text to err, and return the verdict given. */
 static RowVerdict
 blame(const FieldScan *scan, RowVerdict verdict, LoadError *err)
 {
@@ -142,6 +157,11 @@ markedrow_report_line_end(const SourceInfo *source, char line_end,
 	return VERDICT_BAD;
 }
 
+/*
+ * Decide whether what unquoting met makes the row bad, or shows that the file
+ * is misread.  Stray quotes and signs of another format count only if the
+ * format was detected; with --format, they are read as COPY reads them.
+ */
 static RowVerdict
 judge_findings(const FieldScan *scan, LoadError *err)
 {
@@ -178,6 +198,11 @@ judge_findings(const FieldScan *scan, LoadError *err)
 	return markedrow_report_line_end(source, findings->line_end, err);
 }
 
+/*
+ * Check that a value is valid in the database's encoding, after escapes have
+ * put a NUL or a byte beyond ASCII in it.  The chunk was verified before those
+ * bytes existed.  CopyReadAttributesText() makes the same check.
+ */
 static RowVerdict
 verify_escapes(const FieldScan *scan, LoadError *err)
 {
@@ -192,6 +217,10 @@ verify_escapes(const FieldScan *scan, LoadError *err)
 	return result == CONVERT_OK ? VERDICT_GOOD : VERDICT_UNCONVERTED;
 }
 
+/*
+ * Turn a number's comma into a period, for --decimal-comma.  A number that has
+ * a period already is refused, since that may separate thousands.
+ */
 static RowVerdict
 replace_decimal_comma(FieldScan *scan, LoadError *err)
 {
@@ -220,6 +249,11 @@ replace_decimal_comma(FieldScan *scan, LoadError *err)
 	return VERDICT_GOOD;
 }
 
+/*
+ * Does the field stand for a null?  An unquoted one does if it is written as a
+ * null string, unless its column has --force-not-null.  A quoted one does only
+ * if its value is a null string and its column has --force-null.
+ */
 static inline bool
 is_null(const FieldScan *scan)
 {
@@ -235,6 +269,10 @@ is_null(const FieldScan *scan)
 						   (size_t) scan->value.len);
 }
 
+/*
+ * Give an unquoted value its final meaning: a null, the column's default, or
+ * data, which may still need verifying or its decimal comma replaced.
+ */
 static inline RowVerdict
 interpret(FieldScan *scan, LoadError *err)
 {
@@ -262,6 +300,10 @@ interpret(FieldScan *scan, LoadError *err)
 	return VERDICT_GOOD;
 }
 
+/*
+ * Replace one field with its value: unquote it if it has marks, and then
+ * interpret it.  "alone" says that it is its row's only field.
+ */
 static RowVerdict
 read_field(Chunk *chunk, const InputColumn *column, Field *field, uint32_t line,
 		   bool alone, LoadError *err)
@@ -289,7 +331,10 @@ read_field(Chunk *chunk, const InputColumn *column, Field *field, uint32_t line,
 	return verdict;
 }
 
-/* The first field from "first" on that has a mark, or nfields. */
+/*
+ * Return the first field from "first" on that has a mark, or nfields if none
+ * has.  It searches the marks a stripe at a time, not field by field.
+ */
 static inline uint32_t
 skip_unmarked(const Chunk *chunk, const Field *fields, uint32_t first,
 			  uint32_t nfields)

@@ -10,6 +10,7 @@
 #include "input/format/delimited/sample.h"
 #include "input/format/delimited/tabs.h"
 
+/* The length and line end of the file's first row, which may be a header. */
 typedef struct FirstRow
 {
 	size_t len;		/* without its line end */
@@ -17,6 +18,10 @@ typedef struct FirstRow
 	char end_char;	/* the last byte of its line end */
 } FirstRow;
 
+/*
+ * Return the offset of the first line_char that ends a row, and so is neither
+ * quoted nor escaped; or the view's length if there is none.
+ */
 static size_t
 find_line_char(const Syntax *syntax, char line_char, Lexer *lexer, View view)
 {
@@ -30,7 +35,14 @@ find_line_char(const Syntax *syntax, char line_char, Lexer *lexer, View view)
 	return end > 0 ? end - 1 : view.len;
 }
 
-/* The offset of the first LF or CR that ends a row, or the input's length. */
+/*
+ * Set *len to the offset of the first LF or CR that ends a row, or else to the
+ * input's length.  It is not known yet which of them the file uses, so each
+ * has its own lexer.
+ *
+ * The stream ends up where it was.  A plain file is consumed and then rewound,
+ * so that a quote which never closes does not fill memory.
+ */
 static bool
 measure_first_row(const SourceInfo *source, OpenFile *open, size_t *len,
 				  LoadError *err)
@@ -66,6 +78,10 @@ measure_first_row(const SourceInfo *source, OpenFile *open, size_t *len,
 								 lexers[0].in_quotes, err);
 }
 
+/*
+ * Find the first row's length and line end, and bring all of it into the
+ * stream's view.  After a CR, one more byte is needed to tell CR from CRLF.
+ */
 static bool
 find_first_row(const SourceInfo *source, OpenFile *open, FirstRow *row,
 			   LoadError *err)
@@ -87,6 +103,10 @@ find_first_row(const SourceInfo *source, OpenFile *open, FirstRow *row,
 	return true;
 }
 
+/*
+ * Tell the lexer the dialect's special bytes.  The line end is taken to be LF
+ * until set_line_ends has settled it.
+ */
 static void
 set_syntax(SourceInfo *source)
 {
@@ -102,6 +122,11 @@ set_syntax(SourceInfo *source)
 							  .leads = recoder_leads(source->recoder)};
 }
 
+/*
+ * Settle which line ends the file may use.  With --format, all must be like
+ * the first row's, as for COPY.  Without it, they may be mixed; "ahead", the
+ * text to come, then shows whether there are LFs to cut chunks at.
+ */
 static void
 set_line_ends(SourceInfo *source, const FirstRow *row, View ahead)
 {
@@ -124,6 +149,10 @@ set_line_ends(SourceInfo *source, const FirstRow *row, View ahead)
 		syntax->line_ends = ENDS_LF_OR_CRLF;
 }
 
+/*
+ * If the first row is a header, read it, and move the stream and the source's
+ * first_line past it.
+ */
 static bool
 read_header(SourceInfo *source, OpenFile *open, const FirstRow *row,
 			LoadError *err)
@@ -132,9 +161,7 @@ read_header(SourceInfo *source, OpenFile *open, const FirstRow *row,
 	HeaderMode mode = source->public.dialect.header;
 	View text = {stream_view(stream).data, row->len};
 
-	/*
-	 * An end marker in the header's place ends the file, as it does for COPY.
-	 */
+	/* An end marker in the header's place ends the file, as in COPY. */
 	if (mode == HEADER_NONE ||
 		(mode == HEADER_SKIP &&
 		 (row->len + row->end_len == 0 ||

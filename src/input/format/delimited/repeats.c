@@ -6,7 +6,10 @@
 
 #include "input/chunk/hints.h"
 
-/* Cut the text up to the next delimiter off the rest. */
+/*
+ * Return the text up to the next delimiter, and advance *rest past both.
+ * Quotes are not heeded, so a piece need not be a whole field.
+ */
 static View
 take_piece(View *rest, char delimiter)
 {
@@ -19,6 +22,7 @@ take_piece(View *rest, char delimiter)
 	return piece;
 }
 
+/* Is "wanted" one of the pieces between the text's delimiters? */
 static bool
 has_piece(View text, View wanted, char delimiter)
 {
@@ -33,6 +37,7 @@ has_piece(View text, View wanted, char delimiter)
 	return false;
 }
 
+/* Is every piece of "other" also a piece of the text, in whatever order? */
 static bool
 has_all_pieces(View text, View other, char delimiter)
 {

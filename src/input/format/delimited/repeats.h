@@ -11,6 +11,7 @@
 /* A repeat may start with a byte-order mark, and end in a CR. */
 #define REPEAT_EXTRA_BYTES 4
 
+/* Whether a row repeats the header, and if so in which order. */
 typedef enum Repeat
 {
 	REPEAT_NONE,
@@ -18,7 +19,10 @@ typedef enum Repeat
 	REPEAT_REORDERED /* so the rows below it would go to the wrong columns */
 } Repeat;
 
-/* The row is without its line end.  Fills err, unless it is no repeat. */
+/*
+ * Say whether a row, given without its line end, repeats the file's header.
+ * If it does, fill in err.
+ */
 extern Repeat repeats_check_row(const SourceInfo *source, View row,
 								LoadError *err);
 

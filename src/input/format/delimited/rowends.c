@@ -6,7 +6,11 @@
 #include "input/chunk/doubts.h"
 #include "input/format/delimited/delimited.h"
 
-/* Spreadsheets end their files with rows of delimiters alone. */
+/*
+ * Should rows of delimiters alone be dropped from the end of this file?
+ * Spreadsheets end their files with such rows.  This applies only to CSV that
+ * was detected, and has several columns.
+ */
 static bool
 drops_blank_tail(const SourceInfo *source)
 {
@@ -14,7 +18,9 @@ drops_blank_tail(const SourceInfo *source)
 		   source->syntax.line_ends == ENDS_ANY;
 }
 
-/* The length without the delimiters and line ends at the end. */
+/*
+ * Return the bytes' length without any delimiters and line ends at their end.
+ */
 static size_t
 trim_blanks(const Syntax *syntax, const char *bytes, size_t len)
 {
@@ -24,7 +30,12 @@ trim_blanks(const Syntax *syntax, const char *bytes, size_t len)
 	return len;
 }
 
-/* Move the cut back before blank rows, until it is known what follows them. */
+/*
+ * Move the cut in *ends back to the end of the last row that has data.  The
+ * blank rows after it stay in the remainder until it is known what follows
+ * them: they join a later chunk if data does, and are dropped if the file
+ * ends.
+ */
 static void
 hold_back_blank_rows(const Syntax *syntax, DelimitedFraming *state,
 					 const char *slice, size_t len, RowEnds *ends)

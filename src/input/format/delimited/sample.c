@@ -11,6 +11,7 @@
 
 #include "base/ascii.h"
 
+/* What libcsv's callbacks share: the sample, and the row being counted. */
 typedef struct Outliner
 {
 	Sample *sample;
@@ -19,7 +20,11 @@ typedef struct Outliner
 	bool row_ended;
 } Outliner;
 
-/* A name starts as a word does, and one for a date has no digits. */
+/*
+ * Does a field look like a value for this kind of column, rather than a name?
+ * A name starts as a word does, and one for a date has no digits.  In a text
+ * column, the two cannot be told apart.
+ */
 static bool
 looks_like_value(ColumnKind kind, const char *bytes, size_t len)
 {
@@ -31,6 +36,7 @@ looks_like_value(ColumnKind kind, const char *bytes, size_t len)
 	return is_digit(bytes[0]) || strchr("+-.{[(\\", bytes[0]) != NULL;
 }
 
+/* Count a field in the current row. libcsv calls this for each field. */
 static void
 take_field(void *bytes, size_t len, void *arg)
 {
@@ -52,6 +58,10 @@ take_field(void *bytes, size_t len, void *arg)
 	row->last_empty = len == 0;
 }
 
+/*
+ * Add the current row to the sample, unless all of its fields are empty, and
+ * start the next. libcsv calls this at each row's end.
+ */
 static void
 take_row(int terminator, void *arg)
 {
@@ -65,6 +75,7 @@ take_row(int terminator, void *arg)
 	outliner->row_ended = true;
 }
 
+/* Tell libcsv that no byte is a space, so that it trims none from a field. */
 static int
 is_never_space(unsigned char c)
 {

@@ -11,16 +11,18 @@
 
 #define SAMPLE_ROWS 40
 
-/* Those that are detected, in the order in which they are tried. */
+/* The delimiters that can be detected, in the order in which they are tried. */
 #define SAMPLE_DELIMITERS ",;\t|"
 #define NUM_DELIMITERS ((int) sizeof(SAMPLE_DELIMITERS) - 1)
 
+/* Is this one of the delimiters that can be detected? */
 static inline bool
 sample_is_delimiter(char c)
 {
 	return memchr(SAMPLE_DELIMITERS, c, NUM_DELIMITERS) != NULL;
 }
 
+/* What one row's fields look like, by count; their text is not kept. */
 typedef struct SampleRow
 {
 	int line; /* where it starts, from 0 */
@@ -32,7 +34,10 @@ typedef struct SampleRow
 	bool last_empty;
 } SampleRow;
 
-/* Empty lines, and rows of delimiters alone, are left out. */
+/*
+ * An outline of a file's first rows.  Empty lines, and rows of delimiters
+ * alone, are left out.
+ */
 typedef struct Sample
 {
 	char delimiter;
@@ -41,15 +46,18 @@ typedef struct Sample
 } Sample;
 
 /*
- * quote may be NUL.  Unless the text is the whole file, its last row is cut
- * off.
+ * Outline up to SAMPLE_ROWS rows of the text, split by this delimiter and
+ * quote; the quote may be NUL.  Unless "whole" says that the text reaches the
+ * file's end, a last row without a line end may be cut off, and is left out.
  */
 extern void sample_outline(Sample *sample, View text, bool whole,
 						   char delimiter, char quote,
 						   const SourceInfo *source);
 
-/* Have most rows from "first" on nfields, and with "trailing" an empty one
- * more? */
+/*
+ * Do most rows from "first" on have nfields fields?  With "trailing", they
+ * must have one more, which is empty.
+ */
 extern bool sample_fits(const Sample *sample, int first, int nfields,
 						bool trailing);
 

@@ -23,6 +23,10 @@ typedef struct Found
 	bool had_cr;
 } Found;
 
+/*
+ * The state of one chunk's scan.  "plain" says that fields without marks need
+ * no closer look; see markedrow_only_marks_matter.
+ */
 typedef struct Scan
 {
 	Chunk *chunk;
@@ -31,19 +35,25 @@ typedef struct Scan
 	uint32_t next_invalid; /* the first span that may lie ahead */
 } Scan;
 
+/* Return the offset just past a field's bytes.  A null has none. */
 static inline uint32_t
 field_end(Field field)
 {
 	return field.offset + (field.len > 0 ? (uint32_t) field.len : 0);
 }
 
+/* Convert the chunk's text, and have the kernel index its fields and marks. */
 static bool
 prepare(Chunk *chunk, bool empty_is_null, LoadError *err)
 {
 	if (!chunk_recode(chunk, err))
 		return false;
 
-	/* Room for the copies, so that nothing moves later.  Little is touched. */
+	/*
+	 * Reserve room for an unquoted copy of every field, so that the text does
+	 * not move later.  That costs little, since memory that no copy needs is
+	 * never touched.
+	 */
 	chunk->text.len = chunk->start + chunk->len;
 	buffer_reserve(&chunk->text, chunk->len);
 	kernel_get()->index_chunk(&chunk->source->syntax, chunk_data(chunk),
@@ -51,6 +61,7 @@ prepare(Chunk *chunk, bool empty_is_null, LoadError *err)
 	return true;
 }
 
+/* Has the kernel marked the byte at this offset for a closer look? */
 static bool
 is_marked(const Chunk *chunk, uint32_t offset)
 {
@@ -59,6 +70,11 @@ is_marked(const Chunk *chunk, uint32_t offset)
 	return marks[offset / STRIPE_BYTES] >> (offset % STRIPE_BYTES) & 1;
 }
 
+/*
+ * Take the CR of a CRLF off the row and its last field, where the file's lines
+ * may end so.  The kernel ends the row at the LF, and marks the CR before it
+ * unless that is quoted.
+ */
 static void
 strip_cr(const Scan *scan, Found *found)
 {
@@ -79,9 +95,12 @@ strip_cr(const Scan *scan, Found *found)
 }
 
 /*
- * Text's end-of-data marker, at which the cutter has ended the input.  Before
- * version 18, one that follows a row's data is merely dropped.  Returns whether
- * the row is nothing else.
+ * Handle a row that ends in \., the end-of-data marker of COPY text, at which
+ * the cutter has ended the input.  Returns whether the row is nothing else.
+ *
+ * Before version 18, CopyReadLineText() merely drops a marker that follows a
+ * row's data, so with --format the same is done here.  Otherwise such a marker
+ * stays, for markedrow_read to refuse.
  */
 static bool
 strip_end_marker(const Scan *scan, Found *found)
@@ -109,6 +128,10 @@ strip_end_marker(const Scan *scan, Found *found)
 	return len == 2;
 }
 
+/*
+ * Has the row as many fields as the source expects?  A trailing delimiter adds
+ * one, which must be empty.
+ */
 static bool
 has_right_count(const SourceInfo *source, const Found *found)
 {
@@ -121,7 +144,10 @@ has_right_count(const SourceInfo *source, const Found *found)
 	return found->nfields == expected;
 }
 
-/* The invalid span that the row overlaps, or -1. */
+/*
+ * Return the number of the invalid span that the row starts in, or -1.  Rows
+ * must be asked about in order, since the search goes on from the last.
+ */
 static int
 find_invalid_span(Scan *scan, const Row *row)
 {
@@ -139,6 +165,11 @@ find_invalid_span(Scan *scan, const Row *row)
 	return -1;
 }
 
+/*
+ * Read a row's fields, and judge it on all but their number.  Besides a bad
+ * field, the row may have a quote that never closes, invalid bytes, or a bare
+ * LF where the file has CRLF.
+ */
 static RowVerdict
 read_fields(Scan *scan, const Found *found, LoadError *err)
 {
@@ -173,6 +204,7 @@ read_fields(Scan *scan, const Found *found, LoadError *err)
 	return verdict;
 }
 
+/* Is the row empty, or a single field of nothing but spaces and tabs? */
 static bool
 is_blank_line(const Chunk *chunk, const Found *found)
 {
@@ -185,7 +217,15 @@ is_blank_line(const Chunk *chunk, const Found *found)
 	return len == 0;
 }
 
-/* Returns 1 if the row is kept, 0 if it is dropped, and -1 on failure. */
+/*
+ * Deal with a row that make_rows cannot accept as the kernel found it.  Blank
+ * lines (where they are allowed) and the end marker are dropped.  A repeat of
+ * the header is rejected.  Any other row has its fields read, and is rejected
+ * if it is bad.
+ *
+ * Returns 1 if the row is kept, good or bad; 0 if it is dropped; and -1 if the
+ * server could not be asked.
+ */
 static int
 examine_row(Scan *scan, Found *found, LoadError *err)
 {
@@ -220,7 +260,10 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 	return 1;
 }
 
-/* The reject file should have an invalid row's own bytes. */
+/*
+ * Put back the bytes of the invalid rows, which were blanked out for the scan,
+ * so that the reject file gets them as they were written.
+ */
 static void
 restore_invalid_rows(Chunk *chunk)
 {
@@ -231,6 +274,12 @@ restore_invalid_rows(Chunk *chunk)
 			   chunk->raw.data + spans[i].raw_offset, spans[i].len);
 }
 
+/*
+ * Build the chunk's rows from the kernel's running totals.  This loop runs for
+ * every row, so the usual one passes three comparisons and is done: it has no
+ * marks, the right number of fields, and not the length of a repeated header.
+ * All others go to examine_row.
+ */
 static bool
 make_rows(Scan *scan, LoadError *err)
 {
@@ -242,13 +291,16 @@ make_rows(Scan *scan, LoadError *err)
 	Row *row = vector_reserve(&chunk->rows, ntallies);
 	RowTally before = {0};
 
-	/* No row has zero fields, so that count sends them all the long way. */
+	/*
+	 * "usual" is the number of fields with which a row may skip examine_row.
+	 * If none may, it is 0, since every row has at least one field.
+	 */
 	bool shortcut = scan->plain && badrows_count(&chunk->invalid) == 0 &&
 					source->syntax.line_ends != ENDS_STRICT_CRLF &&
 					!source->public.dialect.trailing_delimiter;
 	uint32_t usual = shortcut ? (uint32_t) source->public.nfields : 0;
 
-	/* Nor is any row as long as this, if there is no header to look for. */
+	/* With no header to look for, use a length that no row has. */
 	uint32_t header_len = source->header_row.len > 0
 							  ? (uint32_t) source->header_row.len
 							  : INT32_MAX;

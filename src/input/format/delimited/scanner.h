@@ -7,13 +7,17 @@
 
 #include "input/chunk/chunk.h"
 
-/* Bad rows are results; this fails only if the server cannot be asked. */
+/*
+ * Convert the chunk's text, and find its rows and their fields.  Bad rows are
+ * results; this fails only if the server cannot be asked, or the converted
+ * text is too long.
+ */
 extern bool scanner_scan(Chunk *chunk, LoadError *err);
 
 /*
- * For a chunk that holds one row, without its line end.  Its fields come first
- * in the chunk's index.  If names is false, it is only checked as COPY checks a
- * header that it skips.
+ * Scan a chunk that holds only a header, without its line end, and leave its
+ * fields in the chunk's index.  If "names" is false, it is only checked as
+ * COPY checks a header that it skips.
  */
 extern bool scanner_scan_header(Chunk *chunk, bool names, LoadError *err);
 

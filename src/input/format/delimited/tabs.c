@@ -17,7 +17,7 @@
 #include "input/chunk/hints.h"
 #include "input/format/delimited/sample.h"
 
-/* The name without its folder, and without a compressor's extension. */
+/* Return a file's name without its folder or a compressor's extension. */
 static View
 plain_name(const char *path)
 {
@@ -32,6 +32,7 @@ plain_name(const char *path)
 	return (View){name, strlen(name)};
 }
 
+/* Does the file's plain name end in this extension, in upper or lower case? */
 static bool
 has_extension(const SourceInfo *source, const char *extension)
 {
@@ -42,7 +43,7 @@ has_extension(const SourceInfo *source, const char *extension)
 		   strncasecmp(name.data + name.len - len, extension, len) == 0;
 }
 
-/* pg_dump names each table's file by a number: 3412.dat. */
+/* Is the file named as pg_dump names a table's data, such as 3412.dat? */
 static bool
 is_named_as_dump(const SourceInfo *source)
 {
@@ -53,6 +54,7 @@ is_named_as_dump(const SourceInfo *source)
 		   has_extension(source, ".dat");
 }
 
+/* Has the user given an option that only CSV has, and so chosen the format? */
 static bool
 csv_was_implied(const SourceInfo *source)
 {
@@ -75,6 +77,7 @@ is_whole_field(View text, const char *at, char delimiter)
 			is_line_end(at[2]));
 }
 
+/* Has the tab-separated text a field of just \N, which is COPY text's null? */
 static bool
 has_null_field(View text)
 {
@@ -87,6 +90,9 @@ has_null_field(View text)
 	return false;
 }
 
+/*
+ * Is the text's last line, empty ones aside, the end-of-data marker \. alone?
+ */
 static bool
 ends_in_marker(View text)
 {
@@ -96,7 +102,10 @@ ends_in_marker(View text)
 		   (text.len == 2 || is_line_end(text.data[text.len - 3]));
 }
 
-/* How many bytes spell one UTF-8 character in octal, such as \303\251; or 0. */
+/*
+ * Return the length of the octal escapes at "start" if they spell one
+ * multibyte character of UTF-8, such as \303\251; otherwise return 0.
+ */
 static size_t
 measure_octal_character(const char *start, const char *end)
 {
@@ -110,8 +119,9 @@ measure_octal_character(const char *start, const char *end)
 }
 
 /*
- * CopyAttributeOutText() writes only a few escapes.  Other programs put one
- * before a tab or a line end, or spell characters in octal.
+ * A backslash is "raw" unless it starts an escape that writers of COPY text
+ * use.  The server's CopyAttributeOutText() writes only a few.  Other programs
+ * put a backslash before a tab or a line end, or spell characters in octal.
  */
 bool
 tabs_has_raw_backslash(View text, char delimiter)
@@ -186,7 +196,9 @@ tabs_weigh_evidence(const SourceInfo *source, bool raw)
 			   : EVIDENCE_NONE;
 }
 
-/* The option that has the file read as CSV, and leaves the rest to detection.
+/*
+ * Return, for a hint, the option that has the file read as CSV and, unlike
+ * --format, leaves the rest to detection.
  */
 static const char *
 csv_option(const SourceInfo *source)
@@ -194,6 +206,10 @@ csv_option(const SourceInfo *source)
 	return source->clues.has_quoted_fields ? "--quote='\"'" : "--quote=none";
 }
 
+/*
+ * Report a field that CSV and COPY text would read differently, and name the
+ * options for each.  "what" completes "cannot tell whether".  Returns false.
+ */
 static bool
 report_either_format(const SourceInfo *source, const char *what, LoadError *err)
 {
@@ -205,7 +221,10 @@ report_either_format(const SourceInfo *source, const char *what, LoadError *err)
 	return false;
 }
 
-/* For a \N that is none of the strings that stand for a null. */
+/*
+ * Report a \N that is none of the strings that stand for a null.  The hint
+ * offers only the readings that the evidence leaves open.  Returns false.
+ */
 static bool
 report_null_marker(const SourceInfo *source, LoadError *err)
 {
@@ -238,6 +257,10 @@ report_null_marker(const SourceInfo *source, LoadError *err)
 	return false;
 }
 
+/*
+ * Report a backslash that COPY would not write, in a file that was taken for
+ * COPY text.  Returns false.
+ */
 static bool
 report_raw_backslash(const SourceInfo *source, LoadError *err)
 {
@@ -252,7 +275,11 @@ report_raw_backslash(const SourceInfo *source, LoadError *err)
 	return false;
 }
 
-/* Would COPY have had to quote it, in CSV? */
+/*
+ * Would COPY have had to quote this quoted field, in CSV?
+ * CopyAttributeOutCSV() does so if the value is empty, or has a comma, a quote
+ * or a line end.
+ */
 static bool
 needs_its_quotes(View raw)
 {
@@ -263,12 +290,21 @@ needs_its_quotes(View raw)
 	return raw.len == 2;
 }
 
+/*
+ * Has the field a backslash that no writer of COPY text would have put there?
+ */
 static bool
 has_raw_backslash(const SourceInfo *source, const MarkedField *field)
 {
 	return tabs_has_raw_backslash(field->raw, source->public.dialect.delimiter);
 }
 
+/*
+ * Question a field that is read as CSV, in a file that may be COPY text, if
+ * the two would give it different values.  With no evidence for CSV, escapes
+ * and quotes are mostly errors.  With a name or a header that suggests CSV,
+ * escapes get a warning and quotes pass.
+ */
 static bool
 check_difference(const SourceInfo *source, const MarkedField *field,
 				 LoadError *err)
@@ -290,7 +326,9 @@ check_difference(const SourceInfo *source, const MarkedField *field,
 		(field->column != NULL && field->column->kind >= COLUMN_INTEGER))
 		return true;
 
-	/* With no tab in sight, quotes where CSV's writers put them speak for it.
+	/*
+	 * In a row of one field, quotes where CSV's writers put them suggest CSV,
+	 * and so get only a warning.
 	 */
 	if (!field->alone ||
 		!(source->clues.starts_with_quote || needs_its_quotes(field->raw)))

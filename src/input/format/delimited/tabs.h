@@ -8,18 +8,23 @@
 #include "input/chunk/source.h"
 #include "input/io/stream.h"
 
-/* From the file's name and its start, which with "whole" is all of it. */
+/*
+ * Choose between CSV and COPY text, from the options, the file's name and the
+ * text at its start.  "whole" says that the text is all of the file.
+ */
 extern FormatId tabs_choose_format(const SourceInfo *source, View text,
 								   bool whole);
 
 /* Has the text a backslash that no writer of COPY text would have put there? */
 extern bool tabs_has_raw_backslash(View text, char delimiter);
 
-/* Once the header has been read.  "raw" is that of the file's start. */
+/*
+ * Say how sure the choice of format is, once the header has been read.  "raw"
+ * is what tabs_has_raw_backslash said of the file's start.
+ */
 extern TabEvidence tabs_weigh_evidence(const SourceInfo *source, bool raw);
 
-/* A field of detected input that has quotes or backslashes, as it is written.
- */
+/* A field with quotes or backslashes, as written, in input without --format. */
 typedef struct MarkedField
 {
 	View raw;
@@ -30,8 +35,8 @@ typedef struct MarkedField
 } MarkedField;
 
 /*
- * Returns false if the field shows that the format that was chosen may be the
- * wrong one.  A lesser doubt is noted for a warning.
+ * Check a field against the format that was chosen.  Returns false if it shows
+ * that the choice may be wrong.  A lesser doubt is noted for a warning.
  */
 extern bool tabs_check_field(const SourceInfo *source, const MarkedField *field,
 							 LoadError *err);

@@ -4,6 +4,10 @@
  *
  * Each only unpacks its arguments.  write.c has bulkfill.write_range, and
  * positional.c the two functions that only protocol 1 uses.
+ *
+ * The session that calls bulkfill.start is the load's leader: its transaction
+ * holds the locks and owns the rows.  Any session that calls
+ * bulkfill.write_range with the load's token is a writer.
  */
 #include "postgres.h"
 
@@ -27,7 +31,7 @@ enum
 	AGREED_BIG_ENDIAN
 };
 
-/* Those of bulkfill.start; bulkfill.assess has the first two. */
+/* The outputs of bulkfill.start; bulkfill.assess has the first two. */
 enum
 {
 	OUT_REASON,
@@ -37,6 +41,7 @@ enum
 
 PG_FUNCTION_INFO_V1(bulkfill_version);
 
+/* Return the version of this library. */
 Datum
 bulkfill_version(PG_FUNCTION_ARGS)
 {
@@ -45,6 +50,10 @@ bulkfill_version(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_handshake);
 
+/*
+ * Choose the newest protocol that both sides speak, and report the block size,
+ * alignment and byte order that the client's pages must have.
+ */
 Datum
 bulkfill_handshake(PG_FUNCTION_ARGS)
 {
@@ -74,6 +83,7 @@ bulkfill_handshake(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_assess);
 
+/* Say why a table needs the COPY method, if it does; this starts no load. */
 Datum
 bulkfill_assess(PG_FUNCTION_ARGS)
 {
@@ -89,6 +99,7 @@ bulkfill_assess(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_start);
 
+/* Open a load and describe it, or say why the table needs the COPY method. */
 Datum
 bulkfill_start(PG_FUNCTION_ARGS)
 {
@@ -108,6 +119,7 @@ bulkfill_start(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_convert);
 
+/* Convert fields to datums with a type's input or receive function. */
 Datum
 bulkfill_convert(PG_FUNCTION_ARGS)
 {
@@ -118,6 +130,7 @@ bulkfill_convert(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_defaults);
 
+/* Evaluate column defaults for the open load. */
 Datum
 bulkfill_defaults(PG_FUNCTION_ARGS)
 {
@@ -127,6 +140,7 @@ bulkfill_defaults(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_check_rows);
 
+/* Route tuples to their leaves and check their constraints. */
 Datum
 bulkfill_check_rows(PG_FUNCTION_ARGS)
 {
@@ -135,6 +149,7 @@ bulkfill_check_rows(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_toast_ids);
 
+/* Draw value ids for one of the open load's TOAST tables. */
 Datum
 bulkfill_toast_ids(PG_FUNCTION_ARGS)
 {
@@ -144,6 +159,7 @@ bulkfill_toast_ids(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_finish);
 
+/* Complete the open load, so that its transaction may commit. */
 Datum
 bulkfill_finish(PG_FUNCTION_ARGS)
 {
@@ -153,8 +169,10 @@ bulkfill_finish(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_abort);
 
-/* Stop the writers.  Unless it is a dry run, the transaction can then only be
- * rolled back. */
+/*
+ * Stop the open load's writers.  Unless it is a dry run, the transaction can
+ * then only be rolled back.
+ */
 Datum
 bulkfill_abort(PG_FUNCTION_ARGS)
 {

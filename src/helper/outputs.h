@@ -12,13 +12,14 @@
 
 #define MAX_OUTPUTS 8
 
-/* In zeroed Outputs, all are null. */
+/* A function's OUT parameters, by position.  Those not set are null. */
 typedef struct Outputs
 {
 	Datum values[MAX_OUTPUTS];
 	bool is_set[MAX_OUTPUTS];
 } Outputs;
 
+/* Give an output a value; outputs are numbered from zero. */
 static inline void
 outputs_set(Outputs *outputs, int number, Datum value)
 {
@@ -35,7 +36,7 @@ outputs_set_obstacle(Outputs *outputs, int number, const Obstacle *obstacle)
 		outputs_set(outputs, number + 1, CStringGetTextDatum(obstacle->hint));
 }
 
-/* The row that the function returns. */
+/* Form the row that the function returns. */
 static inline Datum
 outputs_to_row(Outputs *outputs, FunctionCallInfo fcinfo)
 {

@@ -14,6 +14,7 @@
 #include "helper/begin/describe.h"
 #include "helper/outputs.h"
 
+/* The arguments of bulkfill.begin. */
 enum
 {
 	ARG_PROTOCOL,
@@ -30,6 +31,7 @@ enum
 	ARG_DRY_RUN
 };
 
+/* The outputs of bulkfill.begin. */
 enum
 {
 	OUT_TOKEN,
@@ -41,6 +43,7 @@ enum
 	OUT_WAL_MODE
 };
 
+/* Refuse a client that speaks any protocol but the positional one. */
 static void
 check_protocol(int protocol)
 {
@@ -54,6 +57,7 @@ check_protocol(int protocol)
 						"--method=copy."));
 }
 
+/* Has the client this server's block size, alignment and byte order? */
 static bool
 is_same_platform(FunctionCallInfo fcinfo)
 {
@@ -62,6 +66,7 @@ is_same_platform(FunctionCallInfo fcinfo)
 		   PG_GETARG_BOOL(ARG_BIG_ENDIAN) == PROTOCOL_BIG_ENDIAN;
 }
 
+/* Turn a smallint array into a set of attnums.  A null element is an error. */
 static Bitmapset *
 read_attnums(ArrayType *array)
 {
@@ -76,6 +81,7 @@ read_attnums(ArrayType *array)
 	return attnums;
 }
 
+/* Check the "wal" argument, and return whether it is "off". */
 static bool
 read_wal_off(const char *wal)
 {
@@ -86,6 +92,7 @@ read_wal_off(const char *wal)
 	return strcmp(wal, "off") == 0;
 }
 
+/* Gather the arguments of bulkfill.begin into a request. */
 static LoadRequest
 read_request(FunctionCallInfo fcinfo)
 {
@@ -100,6 +107,7 @@ read_request(FunctionCallInfo fcinfo)
 		.dry_run = PG_GETARG_BOOL(ARG_DRY_RUN)};
 }
 
+/* Set the outputs of bulkfill.begin that describe an open load. */
 static void
 set_load(Outputs *outputs, const Load *load)
 {
@@ -114,6 +122,7 @@ set_load(Outputs *outputs, const Load *load)
 
 PG_FUNCTION_INFO_V1(bulkfill_begin);
 
+/* Open a load, or say why the table needs the COPY method. */
 Datum
 bulkfill_begin(PG_FUNCTION_ARGS)
 {
@@ -134,6 +143,7 @@ bulkfill_begin(PG_FUNCTION_ARGS)
 
 PG_FUNCTION_INFO_V1(bulkfill_describe);
 
+/* Describe the open load, in the layout of protocol 1. */
 Datum
 bulkfill_describe(PG_FUNCTION_ARGS)
 {

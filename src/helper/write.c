@@ -22,12 +22,14 @@
 
 #define RANGE_MAX_BYTES ((size_t) RANGE_MAX_PAGES * BLCKSZ)
 
+/* The pages of one range, uncompressed and aligned. */
 typedef struct Pages
 {
 	char *data;
 	size_t len;
 } Pages;
 
+/* Refuse a range; "problem" is a sentence for the error's detail. */
 static void
 report_malformed(const char *problem)
 {
@@ -35,6 +37,7 @@ report_malformed(const char *problem)
 			errmsg("malformed range of pages"), errdetail("%s", problem));
 }
 
+/* Unpack a compressed range, which is one zstd frame, into new memory. */
 static Pages
 decompress_pages(const bytea *frame)
 {
@@ -49,6 +52,9 @@ decompress_pages(const bytea *frame)
 }
 
 /*
+ * Find the pages of an uncompressed range, behind its padding.  They are
+ * copied only if they are not aligned.
+ *
  * The pages are stamped where they lie, to save a copy.  A value this long
  * cannot be in a shared buffer, and stamping it twice does no harm.
  */
@@ -64,6 +70,7 @@ unpad_pages(bytea *padded)
 	return pages;
 }
 
+/* Raise an error unless the range consists of whole, well-formed pages. */
 static void
 check_pages(Pages pages, int natts)
 {
@@ -82,6 +89,8 @@ check_pages(Pages pages, int natts)
 }
 
 /*
+ * Claim the target's next npages blocks, and extend its files to hold them.
+ *
  * Disk space is taken with the block numbers, before anything is logged.  A
  * full disk is then an error here, and never a record that cannot be replayed.
  */
@@ -102,6 +111,10 @@ reserve_blocks(SharedTarget *target, int npages)
 	return run;
 }
 
+/*
+ * Give checked pages their blocks, stamp them as the leader's, store them, and
+ * count them for bulkfill.finish.  The caller must hold the fence.
+ */
 static void
 store_pages(const SharedLoad *shared, SharedTarget *target, Pages pages)
 {
@@ -131,9 +144,11 @@ store_pages(const SharedLoad *shared, SharedTarget *target, Pages pages)
 }
 
 /*
- * Each call's message and argument are allocated anew.  glibc would return them
- * to the kernel every time, and faulting them back in costs more than all our
- * other work.
+ * Tell malloc, once per session, to keep a few ranges' worth of freed memory.
+ *
+ * Each call's message and argument are allocated anew.  glibc would return
+ * them to the kernel every time, and faulting them back in costs more than all
+ * our other work.
  */
 static void
 keep_freed_memory(void)
@@ -152,6 +167,7 @@ keep_freed_memory(void)
 
 PG_FUNCTION_INFO_V1(bulkfill_write_range);
 
+/* Store one range of pages in a target of the load that the token names. */
 Datum
 bulkfill_write_range(PG_FUNCTION_ARGS)
 {

@@ -21,6 +21,10 @@
 static inline uint16 checksum_compute(char *page, BlockNumber blkno);
 #include "storage/checksum_impl.h"
 
+/*
+ * Set a page's checksum with the server's pg_checksum_page(), inlined here so
+ * that the compiler may use AVX2 for it.
+ */
 AVX2 __attribute__((flatten)) static void
 set_with_avx2(char *page, BlockNumber blkno)
 {

@@ -7,7 +7,10 @@
 
 #include "storage/block.h"
 
-/* As PageSetChecksumInplace, for a page that has been initialised. */
+/*
+ * Set the checksum of an initialised page, if the cluster has checksums.  The
+ * result must agree with PageSetChecksumInplace().
+ */
 extern void checksum_set(char *page, BlockNumber blkno);
 
 #endif

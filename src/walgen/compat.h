@@ -50,7 +50,7 @@ typedef BackendId ProcNumber;
 #define summarize_wal false
 #endif
 
-/* The parts of a name written as in SQL. */
+/* Split a name, written as in SQL, into the list of its parts. */
 static inline List *
 compat_parse_qualified_name(const char *name)
 {
@@ -61,7 +61,7 @@ compat_parse_qualified_name(const char *name)
 #endif
 }
 
-/* The palloc'd path of a fork's first segment. */
+/* Return the palloc'd path of a fork's first segment. */
 static inline char *
 compat_fork_path(RelFileLocator locator, ProcNumber backend, ForkNumber fork)
 {
@@ -95,7 +95,7 @@ compat_init_result_relation(EState *estate, Relation rel)
 	return result;
 }
 
-/* The slot's tuple, in the layout of the partition that it was routed to. */
+/* Return the slot's tuple in the layout of the partition it was routed to. */
 static inline TupleTableSlot *
 compat_convert_for_partition(ResultRelInfo *leaf, TupleTableSlot *slot,
 							 EState *estate)

@@ -12,6 +12,7 @@
 
 #include "utils/guc.h"
 
+/* Does bulkfill.fault ask for this action at this point?  If so, log that. */
 static bool
 is_requested(const char *point, const char *action)
 {

@@ -10,13 +10,16 @@
 
 #ifdef BULKFILL_FAULTS
 
-/* Actions: error, terminate, kill (SIGKILL) and stop (SIGSTOP). */
+/*
+ * Fail here if the setting asks for it.  The actions are error, terminate,
+ * kill (SIGKILL) and stop (SIGSTOP).
+ */
 extern void fault_point(const char *point);
 
-/* Action omit: leave out a step, to show that the tests notice. */
+/* Should this step be left out (action omit), to show that tests notice? */
 extern bool fault_omits(const char *point);
 
-/* Actions enospc and eio: the errno to pretend, or 0. */
+/* Return the errno to pretend (actions enospc and eio), or 0. */
 extern int fault_errno(const char *point);
 
 #else

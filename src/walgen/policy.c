@@ -40,6 +40,7 @@ policy_mode_name(WalMode mode)
 	return names[mode];
 }
 
+/* Does any replication slot exist, whether active or not? */
 static bool
 any_slot_exists(void)
 {
@@ -53,8 +54,9 @@ any_slot_exists(void)
 }
 
 /*
- * The server keeps its count of running backups private, so one begun in SQL
- * shows only as its session's latest statement.
+ * Look for a connected standby or a running backup.  Returns a sentence for
+ * the error's detail, or NULL.  The server keeps its count of running backups
+ * private, so one begun in SQL shows only as its session's latest statement.
  */
 static const char *
 find_dependent_session(void)
@@ -73,6 +75,7 @@ find_dependent_session(void)
 	return NULL;
 }
 
+/* Return a sentence that names something which relies on the WAL, or NULL. */
 static const char *
 find_dependent(void)
 {

@@ -7,12 +7,12 @@
 
 #include "walgen/compat.h"
 
-/* In rising order of what they cost. */
+/* The ways to make new pages durable, in rising order of cost. */
 typedef enum WalMode
 {
-	WAL_NONE,	/* unlogged */
-	WAL_SYNCED, /* no WAL; the files are synced before the commit */
-	WAL_PAGE_IMAGES
+	WAL_NONE,		/* the relation is unlogged */
+	WAL_SYNCED,		/* no WAL; the files are synced before the commit */
+	WAL_PAGE_IMAGES /* each page is logged whole */
 } WalMode;
 
 /* All that a writer knows of a relation, which it may not open. */
@@ -22,9 +22,13 @@ typedef struct Storage
 	WalMode wal;
 } Storage;
 
-/* Call this after the relation has been given its new storage, if any. */
+/*
+ * Decide where a relation's pages go and how they become durable.  Call this
+ * after the relation has been given its new storage, if any.
+ */
 extern Storage policy_choose(Relation rel, bool wal_off);
 
+/* Return the name by which the client knows a mode. */
 extern const char *policy_mode_name(WalMode mode);
 
 /* Refuse --wal=off if anything is seen to depend on the WAL. */

@@ -17,6 +17,7 @@
 #include "walgen/checksum.h"
 #include "walgen/fault.h"
 
+/* Log an image of each page of a run, and set the pages' LSNs. */
 static void
 log_new_pages(BlockRun run, char *pages)
 {
@@ -35,6 +36,7 @@ log_new_pages(BlockRun run, char *pages)
 				 run.fork == MAIN_FORKNUM);
 }
 
+/* Checksum a run's pages, write them to their files, and ask for a sync. */
 static void
 store_new_pages(BlockRun run, char *pages)
 {
@@ -47,8 +49,8 @@ store_new_pages(BlockRun run, char *pages)
 }
 
 /*
- * The WAL need not be flushed first.  Until the leader commits, which flushes
- * it, a crash leaves a file that nothing refers to.
+ * The WAL need not be flushed before the pages are written.  Until the leader
+ * commits, which flushes it, a crash leaves a file that nothing refers to.
  *
  * A checkpoint that starts after the images are logged puts them out of
  * recovery's reach, so it must sync the file.  It cannot know of the file
@@ -79,7 +81,10 @@ range_write_new(BlockRun run, char *pages)
 	PG_END_TRY();
 }
 
-/* Kept for the session, so that a load recycles its own few buffers. */
+/*
+ * Return the ring of shared buffers that appends use.  It is kept for the
+ * session, so that a load recycles its own few buffers.
+ */
 static BufferAccessStrategy
 get_ring(void)
 {
@@ -95,6 +100,10 @@ get_ring(void)
 	return ring;
 }
 
+/*
+ * Log images of locked, dirty buffers in one record, and set their LSNs.  The
+ * record must agree with that of log_newpage_range().
+ */
 static void
 log_buffers(const Buffer *buffers, int nbuffers)
 {
@@ -108,7 +117,11 @@ log_buffers(const Buffer *buffers, int nbuffers)
 		PageSetLSN(BufferGetPage(buffers[i]), lsn);
 }
 
-/* As many pages as one WAL record takes, under the server's usual protocol. */
+/*
+ * Copy pages into shared buffers, no more than one WAL record takes.  This
+ * follows the server's usual protocol: lock the buffers, then change, dirty
+ * and log them in one critical section.
+ */
 static void
 append_group(const Storage *storage, BlockNumber first, const char *pages,
 			 int npages)

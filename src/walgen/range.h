@@ -8,8 +8,9 @@
 #include "walgen/segment.h"
 
 /*
- * Write straight to a file that no other transaction can see.  Sets the pages'
- * LSNs and checksums.  At most RANGE_MAX_PAGES.
+ * Log the pages, if their storage needs it, and write them straight to a file
+ * that no other transaction can see.  This sets their LSNs and checksums in
+ * place.  The run may have at most RANGE_MAX_PAGES.
  */
 extern void range_write_new(BlockRun run, char *pages);
 

@@ -4,7 +4,7 @@
  *
  * md.c writes a block at a time, and assumes that one backend extends a
  * relation at a time.  Files are open only for the call, so none outlives the
- * fence.
+ * fence (see helper/core/shared.h).
  */
 #include "postgres.h"
 
@@ -44,6 +44,10 @@ take_piece(BlockRun *run, Piece *piece)
 	return npages > 0;
 }
 
+/*
+ * Open the segment file that holds a piece, and set the piece's path and fd.
+ * The file's name must agree with _mdfd_segpath().
+ */
 static void
 open_piece(const BlockRun *run, Piece *piece, int flags)
 {
@@ -57,6 +61,10 @@ open_piece(const BlockRun *run, Piece *piece, int flags)
 				errmsg("could not open file \"%s\": %m", piece->path));
 }
 
+/*
+ * Close a piece's file.  A failure may mean that a write was lost, so it is as
+ * grave as a failed fsync.
+ */
 static void
 close_piece(const Piece *piece)
 {
@@ -65,6 +73,7 @@ close_piece(const Piece *piece)
 				errmsg("could not close file \"%s\": %m", piece->path));
 }
 
+/* Raise the error for a piece that could not be extended or written. */
 static void
 report_write_failure(const Piece *piece, const char *verb, int failure)
 {
@@ -74,7 +83,7 @@ report_write_failure(const Piece *piece, const char *verb, int failure)
 			failure == ENOSPC ? errhint("Check free disk space.") : 0);
 }
 
-/* Returns an errno, or 0. */
+/* Write a whole piece, going on after short writes.  Returns an errno, or 0. */
 static int
 write_piece(const Piece *piece, const char *pages)
 {
@@ -164,6 +173,7 @@ segment_write(BlockRun run, const char *pages)
 	}
 }
 
+/* Sync a piece's file now, in place of the checkpointer. */
 static void
 sync_piece(const BlockRun *run, Piece *piece)
 {

@@ -9,6 +9,7 @@
 
 #include "walgen/policy.h"
 
+/* Consecutive blocks in one fork of a relation. */
 typedef struct BlockRun
 {
 	const Storage *storage;
@@ -23,9 +24,13 @@ typedef struct BlockRun
  */
 extern void segment_reserve(BlockRun run);
 
+/* Write pages to reserved blocks.  This neither logs nor syncs them. */
 extern void segment_write(BlockRun run, const char *pages);
 
-/* Have the next checkpoint sync the run's files, or else sync them now. */
+/*
+ * Have the next checkpoint sync the run's files, or sync them now if its queue
+ * is full.  The request must agree with that of register_dirty_segment().
+ */
 extern void segment_request_sync(BlockRun run);
 
 #endif

@@ -17,6 +17,10 @@
 #define BLOCKS_PER_PAGE \
 	((BlockNumber) (BLCKSZ - MAXALIGN(SizeOfPageHeaderData)) * BLOCKS_PER_BYTE)
 
+/*
+ * Build a map page that marks its first nblocks heap blocks all-visible and
+ * all-frozen.  The bits must lie where visibilitymap_set() would put them.
+ */
 static void
 fill_page(Page page, BlockNumber nblocks)
 {

@@ -1,6 +1,11 @@
 /*
  * begin.c
  *	  Lock a table, and choose between new storage and append.
+ *
+ * With new storage, the table gets fresh files that no other transaction can
+ * see, and pages are written straight to them.  An append adds pages to the
+ * files that it has, through shared buffers.  A "leaf" is a plain table that
+ * takes rows; the "targets" are the leaves and their TOAST tables.
  */
 #include "postgres.h"
 
@@ -50,6 +55,7 @@ find_targets(Load *load, List *relids, LOCKMODE lockmode)
 	}
 }
 
+/* Is every target without pages?  A table with only dead rows is not empty. */
 static bool
 is_empty(const Load *load)
 {
@@ -59,6 +65,11 @@ is_empty(const Load *load)
 	return true;
 }
 
+/*
+ * Try to take ACCESS EXCLUSIVE, which replacing storage needs, on the table,
+ * its partitions and their TOAST tables.  This does not wait: if another
+ * session is using any of them, the load can append instead.
+ */
 static bool
 try_to_exclude_readers(const Load *load, List *relids)
 {
@@ -69,7 +80,10 @@ try_to_exclude_readers(const Load *load, List *relids)
 	return locks_try_exclusive(wanted);
 }
 
-/* The indexes are empty too, so they stay right until they are rebuilt. */
+/*
+ * Give every target new files in place of its empty ones.  The indexes are
+ * empty too, so they stay right until they are rebuilt.
+ */
 static void
 replace_empty_storage(const Load *load)
 {
@@ -83,6 +97,10 @@ replace_empty_storage(const Load *load)
 	}
 }
 
+/*
+ * Run TRUNCATE on the table, which gives it new storage.  This takes in its
+ * partitions, but not the children of plain inheritance.
+ */
 static void
 truncate_table(Oid relid)
 {
@@ -97,9 +115,11 @@ truncate_table(Oid relid)
 }
 
 /*
+ * Could new storage deadlock with a session that deletes a referenced row?
+ *
  * Unfrozen rows of a partition must lock the rows that they refer to (see
- * fkeys.c).  A deleter of one would meanwhile wait for our new storage, and the
- * two would deadlock; an append lets it pass, as COPY does.
+ * fkeys.c).  A deleter of one would meanwhile wait for our new storage, and
+ * the two would deadlock; an append lets it pass, as COPY does.
  */
 static bool
 would_deadlock_with_deleters(const Load *load, bool freeze)
@@ -118,6 +138,11 @@ would_deadlock_with_deleters(const Load *load, bool freeze)
 	return has_keys;
 }
 
+/*
+ * Give the load new storage if it truncates, or if the table is empty and
+ * nobody is using it; otherwise it appends.  A dry run only predicts the
+ * choice, without trying for the locks.
+ */
 static void
 choose_storage(Load *load, List *relids, bool truncate, bool freeze)
 {
@@ -141,7 +166,12 @@ choose_storage(Load *load, List *relids, bool truncate, bool freeze)
 	CommandCounterIncrement();
 }
 
-/* The costliest mode of any leaf.  Drops a --wal=off that changes nothing. */
+/*
+ * Return the load's WAL mode, which is the costliest of any leaf.
+ *
+ * A --wal=off that would change nothing is dropped.  Any other is refused in
+ * an append, or if something is seen to depend on the WAL.
+ */
 static WalMode
 settle_wal_mode(Load *load)
 {
@@ -184,6 +214,10 @@ typedef struct LockedTable
 	Obstacle *obstacle;
 } LockedTable;
 
+/*
+ * Lock the requested table and its partitions, and look for an obstacle to a
+ * direct load.  The locks are kept even if there is one.
+ */
 static LockedTable
 lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
 {
@@ -214,8 +248,10 @@ begin_assess(const LoadRequest *request)
 	return lock_and_judge(request, AccessShareLock).obstacle;
 }
 
-/* A load that has no targets yet, in memory that lasts as long as the
- * transaction. */
+/*
+ * Make a load that has no targets yet, in memory that lasts as long as the
+ * transaction.
+ */
 static Load *
 create_load(const LoadRequest *request, const LockedTable *table)
 {

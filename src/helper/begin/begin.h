@@ -8,11 +8,16 @@
 #include "helper/begin/request.h"
 #include "helper/rules/eligible.h"
 
-/* Why the load could not be direct, or NULL.  This blocks no reader or writer.
+/*
+ * Return why the load could not be direct, or NULL.  This takes only ACCESS
+ * SHARE locks, so it blocks no reader or writer.
  */
 extern Obstacle *begin_assess(const LoadRequest *request);
 
-/* The same under the load's own locks; and if NULL, load_get has the open load.
+/*
+ * Judge the table as begin_assess does, but under the load's own locks.  If
+ * there is no obstacle, open the load, which load_get then gives, and return
+ * NULL.
  */
 extern Obstacle *begin_load(const LoadRequest *request);
 

@@ -24,7 +24,11 @@
 static bool describe_table(StringInfo out, const Load *load, Relation root,
 						   Relation rel);
 
-/* Under any deterministic collation, equal text is equal bytes. */
+/*
+ * Can the client route by text key i from its bytes alone?  List and hash keys
+ * need only equality, and under any deterministic collation equal text is
+ * equal bytes.  A range key needs order too, so it must have collation "C".
+ */
 static bool
 text_key_is_bytewise(PartitionKey key, int i)
 {
@@ -35,6 +39,11 @@ text_key_is_bytewise(PartitionKey key, int i)
 	return collation == C_COLLATION_OID;
 }
 
+/*
+ * Is the client sure to compare or hash key i as the server does?  The key
+ * must be a plain column, of a type listed here, with that type's default
+ * operator family.
+ */
 static bool
 key_is_certain(PartitionKey key, int i, Oid type)
 {
@@ -67,6 +76,10 @@ key_is_certain(PartitionKey key, int i, Oid type)
 			   get_opclass_family(GetDefaultOpClass(type, am));
 }
 
+/*
+ * Write a table's partition keys, each as its column in the root and its base
+ * type.  Returns false if some key needs the server.
+ */
 static bool
 describe_keys(StringInfo out, Relation root, Relation rel, PartitionKey key)
 {
@@ -85,7 +98,11 @@ describe_keys(StringInfo out, Relation root, Relation rel, PartitionKey key)
 	return true;
 }
 
-/* A list's bounds are in the key's order, which the client may not know. */
+/*
+ * Write a table's PartitionBoundInfo, which the client must search as
+ * get_partition_for_tuple() does.  A list's bounds are in the key's order,
+ * which the client may not know.
+ */
 static void
 describe_bounds(StringInfo out, PartitionKey key, PartitionBoundInfo bounds)
 {
@@ -110,6 +127,10 @@ describe_bounds(StringInfo out, PartitionKey key, PartitionBoundInfo bounds)
 	message_put_word(out, bounds->default_index);
 }
 
+/*
+ * Write one partition: its leaf's number, or -1 and then its own bounds.
+ * Returns false if some key below it needs the server.
+ */
 static bool
 describe_child(StringInfo out, const Load *load, Relation root, Oid relid,
 			   bool is_leaf)
@@ -126,6 +147,10 @@ describe_child(StringInfo out, const Load *load, Relation root, Oid relid,
 	return certain;
 }
 
+/*
+ * Write a partitioned table's strategy, keys, bounds and children.  Returns
+ * false if it has no partitions, or if the client cannot route at some level.
+ */
 static bool
 describe_table(StringInfo out, const Load *load, Relation root, Relation rel)
 {

@@ -9,7 +9,11 @@
 
 #include "helper/core/load.h"
 
-/* False, with out in any state, if some key needs the server. */
+/*
+ * Write the bounds of root and of all the partitioned tables below it.
+ * Returns false if the server must route the rows; what was written is then of
+ * no use.
+ */
 extern bool bounds_describe(StringInfo out, const Load *load, Relation root);
 
 #endif

@@ -39,6 +39,7 @@ typedef struct Description
 	int section; /* the place of the one that is open, or 0 */
 } Description;
 
+/* Fill in the length of the open section, if there is one. */
 static void
 end_section(Description *description)
 {
@@ -56,6 +57,7 @@ next_section(Description *description, SectionTag tag)
 	return &description->out;
 }
 
+/* Write the fields of SECTION_LOAD: the token, and how the rows are stored. */
 static void
 put_load(StringInfo out, const Load *load)
 {
@@ -70,12 +72,14 @@ put_load(StringInfo out, const Load *load)
 	message_put_name(out, policy_mode_name(load->wal_mode));
 }
 
+/* Write an alignment code, such as attalign, as a number of bytes. */
 static void
 put_alignment(StringInfo out, char align)
 {
 	message_put_word(out, (int32) att_align_nominal(1, align));
 }
 
+/* Write how a column's values are stored: the "storage" of protocol.h. */
 static void
 put_storage(StringInfo out, const FormData_pg_attribute *att)
 {
@@ -89,6 +93,7 @@ put_storage(StringInfo out, const FormData_pg_attribute *att)
 	message_put_word(out, att->attisdropped);
 }
 
+/* Write an enum's labels and their OIDs.  For other types the list is empty. */
 static void
 put_labels(StringInfo out, Oid type)
 {
@@ -107,7 +112,11 @@ put_labels(StringInfo out, Oid type)
 	ReleaseSysCacheList(labels);
 }
 
-/* As ColumnType has it.  Returns whether it is made of timestamptz. */
+/*
+ * Write a type, which the client reads into a ColumnType.  A domain without
+ * constraints is written as its base type.  Returns whether the type is
+ * timestamptz or an array of it, so that the client needs the time zone.
+ */
 static bool
 put_type(StringInfo out, Oid type, int32 typmod)
 {
@@ -139,6 +148,7 @@ put_type(StringInfo out, Oid type, int32 typmod)
 	return put_type(out, element, typmod);
 }
 
+/* Say how often a planned default must be evaluated; NULL means no default. */
 static DefaultKind
 classify_default(Node *expr)
 {
@@ -147,7 +157,10 @@ classify_default(Node *expr)
 	return exprs_is_constant(expr) ? DEFAULT_ONCE : DEFAULT_EACH_ROW;
 }
 
-/* Returns whether the time zone matters. */
+/*
+ * Write SECTION_ROOT, and a SECTION_COLUMN for each attribute.  Returns
+ * whether some column needs the session's time zone.
+ */
 static bool
 put_columns(Description *description, const Load *load, Relation root)
 {
@@ -176,7 +189,10 @@ put_columns(Description *description, const Load *load, Relation root)
 	return zoned;
 }
 
-/* Returns whether it has CHECK constraints. */
+/*
+ * Write the fields of one SECTION_LEAF.  Returns whether the leaf has CHECK
+ * constraints, which only the server can test.
+ */
 static bool
 put_leaf(StringInfo out, const LoadTarget *target, Oid root)
 {
@@ -207,6 +223,10 @@ put_leaf(StringInfo out, const LoadTarget *target, Oid root)
 	return has_checks;
 }
 
+/*
+ * Write one span of the time zone: its start, in seconds since the PostgreSQL
+ * epoch, and its offset from UTC.
+ */
 static void
 put_span(StringInfo out, pg_time_t start, long offset)
 {
@@ -217,7 +237,10 @@ put_span(StringInfo out, pg_time_t start, long offset)
 	message_put_word(out, (int32) offset);
 }
 
-/* Spans until the message's end; the last one only marks where they stop. */
+/*
+ * Write the session's time zone, as spans that each have one offset from UTC.
+ * They run to the section's end; the last one only marks where they stop.
+ */
 static void
 put_zone(StringInfo out)
 {
@@ -242,7 +265,9 @@ put_zone(StringInfo out)
 	put_span(out, start, 0);
 }
 
-/* The client routes the rows if it can, unless the server must see them anyway.
+/*
+ * Write the fields of SECTION_ROUTES.  The client routes the rows if it can,
+ * unless the server must see them anyway ("server_checks").
  */
 static void
 put_routes(StringInfo out, const Load *load, Relation root, bool server_checks)

@@ -7,7 +7,7 @@
 
 #include "helper/core/load.h"
 
-/* As protocol.h lays it out, for that protocol. */
+/* Describe an open load, as protocol.h lays it out for the given protocol. */
 extern bytea *describe_load(const Load *load, int protocol);
 
 #endif

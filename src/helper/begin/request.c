@@ -1,6 +1,6 @@
 /*
  * request.c
- *	  What a client asks of a load.
+ *	  Read what a client asks of a load.
  */
 #include "postgres.h"
 
@@ -19,6 +19,7 @@ request_add_attnum(Bitmapset *attnums, int32 attnum)
 	return bms_add_member(attnums, attnum);
 }
 
+/* Read a list of attnums, its length first, into a set. */
 static Bitmapset *
 read_attnums(StringInfo fields)
 {
@@ -29,6 +30,10 @@ read_attnums(StringInfo fields)
 	return attnums;
 }
 
+/*
+ * Copy one section's fields into the request.  An unknown section is an error,
+ * unless its tag marks it as optional.
+ */
 static void
 read_section(LoadRequest *request, int32 tag, StringInfo fields)
 {

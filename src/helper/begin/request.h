@@ -22,7 +22,7 @@ typedef struct LoadRequest
 /* Read a request's sections; see protocol.h. */
 extern LoadRequest request_read(const text *table_name, const bytea *sections);
 
-/* Add an attnum that a client has sent to a set. */
+/* Add a client's attnum to a set, or raise an error if it is out of range. */
 extern Bitmapset *request_add_attnum(Bitmapset *attnums, int32 attnum);
 
 #endif

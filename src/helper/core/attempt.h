@@ -14,7 +14,10 @@ typedef void (*Attempt)(void *arg);
  */
 extern ErrorData *attempt_run(Attempt attempt, void *arg);
 
-/* Was it a cancel, a lock or the machine, rather than the thing attempted? */
+/*
+ * Did the error come from outside the thing attempted, such as from a cancel,
+ * a lock conflict or a failure of the machine?
+ */
 extern bool attempt_was_interrupted(const ErrorData *error);
 
 #endif

@@ -1,7 +1,6 @@
 /*
  * load.c
- *	  The leader's view of its load, from its start to the transaction's
- *	  end.
+ *	  Keep the leader's load, from its start to the transaction's end.
  *
  * The fence must close before an abort record is written.  Replaying that
  * record deletes new storage, and a page image logged after it would bring the
@@ -51,6 +50,10 @@ load_close(Load *load)
 	load->segment = NULL;
 }
 
+/*
+ * Close the fence when the load's portal is cleaned up.  In an abort, that is
+ * before the abort record is written; see the top of this file.
+ */
 static void
 close_with_portal(Portal portal)
 {
@@ -59,10 +62,13 @@ close_with_portal(Portal portal)
 }
 
 /*
- * The server does not flush an abort record before it deletes the transaction's
- * files, and an unlogged relation's main fork lingers until the next
- * checkpoint. If a crash then loses that record, recovery makes the init fork
- * again, and stops because the main fork is in its way.
+ * After an abort, flush the WAL if any of the transaction's loads gave an
+ * unlogged relation new storage.
+ *
+ * The server does not flush an abort record before it deletes the
+ * transaction's files, and an unlogged relation's main fork lingers until the
+ * next checkpoint.  If a crash then loses that record, recovery makes the init
+ * fork again, and stops because the main fork is in its way.
  */
 static void
 protect_unlogged_recovery(const Load *last)
@@ -77,6 +83,11 @@ protect_unlogged_recovery(const Load *last)
 		policy_flush_wal();
 }
 
+/*
+ * Tie the load to its transaction, as a transaction callback.  Before a commit
+ * or PREPARE, refuse an unfinished load.  Once the transaction has ended,
+ * close the load and forget it.
+ */
 static void
 end_with_transaction(XactEvent event, void *arg)
 {
@@ -98,6 +109,7 @@ end_with_transaction(XactEvent event, void *arg)
 		fault_point("commit");
 }
 
+/* Is this relation one that the load writes to? */
 static bool
 has_target(const Load *load, Oid relid)
 {
@@ -108,6 +120,9 @@ has_target(const Load *load, Oid relid)
 }
 
 /*
+ * Refuse the leader's queries on a target while the fence is open.  This is
+ * the ExecutorStart hook.
+ *
  * The leader's locks do not keep out the leader itself, which runs constraints
  * and defaults.  Should a function that claims to be immutable read the table,
  * it could leave a page of zeros in shared buffers, in front of one that is
@@ -148,6 +163,10 @@ load_check_can_begin(void)
 				errmsg("this transaction has already begun a load"));
 }
 
+/*
+ * Make the load current, and see that it is closed however the transaction
+ * ends.  The first call also installs the session's callback and hook.
+ */
 static void
 watch_transaction(Load *load)
 {
@@ -168,6 +187,9 @@ watch_transaction(Load *load)
 	current_load = load;
 }
 
+/*
+ * Choose a target's WAL mode, and give the writers what they must know of it.
+ */
 static void
 share_target(const Load *load, LoadTarget *target, SharedTarget *shared)
 {

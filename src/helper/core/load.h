@@ -1,7 +1,6 @@
 /*
  * load.h
- *	  The leader's view of its load, from its start to the transaction's
- *	  end.
+ *	  Keep the leader's load, from its start to the transaction's end.
  */
 #ifndef BULKFILL_HELPER_LOAD_H
 #define BULKFILL_HELPER_LOAD_H
@@ -12,15 +11,17 @@
 #include "helper/core/shared.h"
 
 /*
+ * One relation that a load writes to: a leaf or a TOAST table.
+ *
  * Relations are named by OID, because none may stay open between statements.
  * The leader holds their locks, so it opens them with NoLock.
  */
 typedef struct LoadTarget
 {
 	Oid relid;
-	int toast_target; /* or -1 */
+	int toast_target; /* its TOAST table's target number, or -1 */
 	Storage storage;
-	BlockNumber first_block;
+	BlockNumber first_block;		/* the relation's length before the load */
 	PgStat_TableXactStatus *counts; /* NULL without track_counts */
 
 	/* Known once the load is closed. */
@@ -29,7 +30,7 @@ typedef struct LoadTarget
 	uint64 ntuples;
 } LoadTarget;
 
-/* Lives in TopTransactionContext. */
+/* A load as its leader sees it.  It lives in TopTransactionContext. */
 typedef struct Load
 {
 	Oid relid;
@@ -55,19 +56,23 @@ typedef struct Load
 	const struct Load *previous; /* in the same transaction, or NULL */
 } Load;
 
-/* An error unless this transaction may begin a load: its first, or its next. */
+/*
+ * Raise an error unless a load may begin now.  It may not in a subtransaction,
+ * nor before the transaction's previous load is finished (for a dry run,
+ * closed).
+ */
 extern void load_check_can_begin(void);
 
 /* Make a filled-in load this transaction's, and give it its token. */
 extern void load_open(Load *load);
 
-/* This session's open load; an error if it has none. */
+/* Return this session's open load, or raise an error if it has none. */
 extern Load *load_get(void);
 
 /* Close the fence, and take the writers' counts.  Never fails. */
 extern void load_close(Load *load);
 
-/* The number of a leaf, which must be one of the load's. */
+/* Return the target number of a leaf, which must be one of the load's. */
 extern int load_find_leaf(const Load *load, Oid relid);
 
 #endif

@@ -110,8 +110,9 @@ message_get_section(StringInfo in, StringInfo fields)
 }
 
 /*
- * Is the error worth telling with its row?  The client decides whether that row
- * may be skipped; those that would strike any other row too end the call.
+ * Might the row's data have caused this error?  If so, it becomes that row's
+ * answer, and the client decides whether the row may be skipped.  Errors that
+ * would strike any other row too end the call.
  */
 static bool
 may_blame_data(const ErrorData *error)
@@ -134,9 +135,10 @@ may_blame_data(const ErrorData *error)
 	}
 }
 
-/* A message may quote a value of any length. */
+/* Each part of an error is cut to this, as it may quote a huge value. */
 #define ERROR_PART_BYTES 1000
 
+/* Write an error in place of a value; protocol.h gives the layout. */
 static void
 put_error(StringInfo out, const ErrorData *error)
 {
@@ -158,6 +160,7 @@ put_error(StringInfo out, const ErrorData *error)
 	message_put_string(out, text.data, text.len);
 }
 
+/* An answerer and its arguments, packed for attempt_run. */
 typedef struct Answering
 {
 	Answerer answerer;
@@ -166,6 +169,7 @@ typedef struct Answering
 	void *arg;
 } Answering;
 
+/* Call the answerer of an Answering; this is the Attempt that may fail. */
 static void
 call_answerer(void *arg)
 {
@@ -174,7 +178,11 @@ call_answerer(void *arg)
 	answering->answerer(answering->in, answering->out, answering->arg);
 }
 
-/* Returns false if it stopped at an error, which it has then written. */
+/*
+ * Run the answerer on the remaining requests, in one subtransaction.  Returns
+ * false if it stopped at an error, which is then written as that request's
+ * answer.  An error that no request can be blamed for is raised again.
+ */
 static bool
 answer_until_error(StringInfo in, StringInfo out, Answerer answerer, void *arg)
 {

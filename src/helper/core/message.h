@@ -10,21 +10,35 @@
 
 #include "base/protocol.h"
 
-/* Output starts with pq_begintypsend, and ends with pq_endtypsend. */
+/*
+ * Append a word.  Start "out" with pq_begintypsend, and make a bytea of it
+ * with pq_endtypsend.
+ */
 extern void message_put_word(StringInfo out, int32 word);
+
+/* Append a string: its length, and then its bytes. */
 extern void message_put_string(StringInfo out, const char *bytes, size_t len);
+
+/* Append a C string, with its NUL, as a string. */
 extern void message_put_name(StringInfo out, const char *name);
+
+/* Append a datum's bytes, detoasted, as a string; or WIRE_NULL for a null. */
 extern void message_put_datum(StringInfo out, Datum datum, bool isnull,
 							  int typlen, bool byval);
 
+/* Start reading a bytea.  The result borrows its bytes. */
 extern StringInfoData message_open(const bytea *bytes);
+
+/* Read a word, or raise an error if the message has ended. */
 extern int32 message_get_word(StringInfo in);
 
-/* NULL, and a length of WIRE_NULL, for a null. */
+/* Read a string in place.  For a null, return NULL with *len WIRE_NULL. */
 extern const char *message_get_string(StringInfo in, int32 *len);
 
 /* Start a section.  Returns its place, which message_end_section needs. */
 extern int message_begin_section(StringInfo out, SectionTag tag);
+
+/* Fill in the length of the section that was started at "place". */
 extern void message_end_section(StringInfo out, int place);
 
 /* Read the next section's fields, and return its tag. */

@@ -8,12 +8,14 @@
 
 #include "miscadmin.h"
 
+/* What a writer presents: the load's segment, and proof that it may write. */
 typedef struct Token
 {
 	dsm_handle handle;
 	uint8 secret[SECRET_BYTES];
 } Token;
 
+/* Return the tranche of this session's LWLocks, allocating it on first use. */
 static int
 get_tranche(void)
 {
@@ -68,7 +70,10 @@ shared_make_token(dsm_segment *segment)
 	return result;
 }
 
-/* The flag comes first, or a stream of writers could starve the leader. */
+/*
+ * The closed flag is set before the fence is waited for, or a stream of
+ * writers could starve the leader.
+ */
 void
 shared_close(SharedLoad *shared)
 {
@@ -77,6 +82,7 @@ shared_close(SharedLoad *shared)
 	LWLockRelease(&shared->fence);
 }
 
+/* Refuse a token that is wrong, or whose load has been closed. */
 static void
 report_no_load(void)
 {
@@ -85,7 +91,10 @@ report_no_load(void)
 			errdetail("The session that began the load may have ended."));
 }
 
-/* A stale or invented handle may name a segment of any other kind. */
+/*
+ * Does the segment hold the token's load, begun in this database by this role?
+ * A stale or invented handle may name a segment of any other kind.
+ */
 static bool
 holds_load(dsm_segment *segment, const Token *token)
 {

@@ -33,7 +33,10 @@ typedef struct SharedTarget
 	pg_atomic_uint64 ntuples;
 } SharedTarget;
 
-/* Only the locks and what they guard change once the token is out. */
+/*
+ * A load as its writers see it, in dynamic shared memory.  Only the locks and
+ * what they guard change once the token is out.
+ */
 typedef struct SharedLoad
 {
 	uint8 secret[SECRET_BYTES];
@@ -51,8 +54,10 @@ typedef struct SharedLoad
 	SharedTarget targets[FLEXIBLE_ARRAY_MEMBER];
 } SharedLoad;
 
-/* Leader: a zeroed, open SharedLoad, mapped until dsm_detach. */
+/* Leader: create a zeroed, open SharedLoad, mapped until dsm_detach. */
 extern dsm_segment *shared_create(int ntargets);
+
+/* Leader: make the token with which writers find this load. */
 extern bytea *shared_make_token(dsm_segment *segment);
 
 /* Leader: refuse further ranges, and wait for those under way. */
@@ -60,10 +65,14 @@ extern void shared_close(SharedLoad *shared);
 
 /* Writer: find the token's load.  Pass *attached to shared_detach. */
 extern SharedLoad *shared_attach(const bytea *bytes, dsm_segment **attached);
+
+/* Writer: unmap the load, if shared_attach had to map it. */
 extern void shared_detach(dsm_segment *attached);
 
-/* Writer: pass the fence; an error if it is closed. */
+/* Writer: take the fence for one range, or raise an error if it is closed. */
 extern void shared_enter(SharedLoad *shared);
+
+/* Writer: release the fence, once the range is stored. */
 extern void shared_leave(SharedLoad *shared);
 
 #endif

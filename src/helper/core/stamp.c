@@ -11,6 +11,7 @@
 
 #define CLIENT_INFOMASK (HEAP_HASNULL | HEAP_HASVARWIDTH | HEAP_HASEXTERNAL)
 
+/* Count a page's line pointers, as PageGetMaxOffsetNumber() does. */
 static inline int
 count_tuples(const PageHeaderData *header)
 {
@@ -34,6 +35,7 @@ stamp_check_tuple(const HeapTupleHeaderData *tuple, size_t len, int natts)
 	return NULL;
 }
 
+/* Is this the well-formed header of a heap page with at least one tuple? */
 static bool
 header_is_valid(const PageHeaderData *header)
 {

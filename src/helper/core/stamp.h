@@ -10,6 +10,9 @@
 #include "access/htup_details.h"
 #include "storage/bufpage.h"
 
+/*
+ * What a load's tuples are marked with: the leader's transaction and command.
+ */
 typedef struct Stamp
 {
 	TransactionId xid;
@@ -17,16 +20,19 @@ typedef struct Stamp
 	bool frozen;
 } Stamp;
 
-/* What is wrong with an aligned tuple's header, or NULL. */
+/*
+ * Return a sentence on what is wrong with an aligned tuple's header, or NULL.
+ */
 extern const char *stamp_check_tuple(const HeapTupleHeaderData *tuple,
 									 size_t len, int natts);
 
-/* What is wrong with an aligned page, or NULL. */
+/* Return a sentence on what is wrong with an aligned page, or NULL. */
 extern const char *stamp_check_page(const char *page, int natts);
 
 /*
  * Overwrite all that a checked page says of transactions, visibility and its
- * place.  Returns its number of tuples.
+ * place.  The tuple headers must agree with those that heap_prepare_insert()
+ * and RelationPutHeapTuple() leave.  Returns the number of tuples.
  */
 extern int stamp_page(char *page, BlockNumber blkno, const Stamp *stamp);
 

@@ -7,7 +7,10 @@
 
 #include "commands/trigger.h"
 
-/* Would it fire, under this session's session_replication_role? */
+/*
+ * Would the trigger fire, under this session's session_replication_role?  This
+ * must agree with that part of TriggerEnabled().
+ */
 extern bool trigger_is_enabled(const Trigger *trigger);
 
 /* Call a built-in AFTER INSERT trigger's function for a row that is stored. */

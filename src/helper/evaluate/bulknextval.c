@@ -43,6 +43,7 @@ bulknextval_find_sequence(const Node *expr)
 			   : InvalidOid;
 }
 
+/* Return a copy of a sequence's row in the given catalog cache. */
 static HeapTuple
 look_up(int cache, Oid sequence)
 {
@@ -53,7 +54,10 @@ look_up(int cache, Oid sequence)
 	return tuple;
 }
 
-/* With a cache, nextval's result says nothing of where the sequence stands. */
+/*
+ * A sequence with a cache is refused, since nextval's result then says nothing
+ * of where the sequence stands.
+ */
 bool
 bulknextval_try_lock(Oid sequence)
 {
@@ -66,7 +70,11 @@ bulknextval_try_lock(Oid sequence)
 	return false;
 }
 
-/* How many steps from "first" neither wrap around nor fail. */
+/*
+ * Count the values after "first" that stay within both the sequence's limits
+ * and an integer of "width" bytes, so that nextval_internal() would give them
+ * without wrapping around or failing.
+ */
 static uint64
 count_safe_steps(const FormData_pg_sequence *form, int64 first, int width)
 {
@@ -80,9 +88,9 @@ count_safe_steps(const FormData_pg_sequence *form, int64 first, int width)
 }
 
 /*
- * Move the sequence on, if it stands at "from".  Whoever may call nextval may
- * get as far, but these functions ask for more privileges, so they are called
- * as the owner.
+ * Move the sequence on to "to", if it stands at "from", and return whether it
+ * was moved.  Whoever may call nextval could get as far, but reading and
+ * setting a sequence need more privileges, so they are done as its owner.
  */
 static bool
 advance(Oid sequence, int64 from, int64 to)

@@ -14,10 +14,15 @@ typedef struct ValueRun
 	int count;
 } ValueRun;
 
-/* The sequence of a default that is only its next integer, or InvalidOid. */
+/*
+ * If a default does nothing but take a sequence's next integer, return that
+ * sequence; otherwise InvalidOid.
+ */
 extern Oid bulknextval_find_sequence(const Node *expr);
 
-/* Keep other sessions from the sequence, if it has no cache and is not in use.
+/*
+ * Try to lock other sessions out of the sequence, without waiting.  Returns
+ * false if it is in use or has a cache.
  */
 extern bool bulknextval_try_lock(Oid sequence);
 

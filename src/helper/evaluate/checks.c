@@ -17,6 +17,7 @@
 #include "helper/core/message.h"
 #include "helper/core/stamp.h"
 
+/* The executor state with which one call's tuples are routed and checked. */
 typedef struct Checker
 {
 	EState *estate;
@@ -29,6 +30,10 @@ typedef struct Checker
 	ModifyTableState *modify;
 } Checker;
 
+/*
+ * Set up the executor to check rows of rel, as CopyFrom() does to insert them.
+ * Routing needs a ModifyTableState, so a partitioned table gets a dummy one.
+ */
 static void
 checker_init(Checker *checker, Relation rel, bool tries_indexes)
 {
@@ -53,6 +58,7 @@ checker_init(Checker *checker, Relation rel, bool tries_indexes)
 	checker->routing = ExecSetupPartitionTupleRouting(checker->estate, rel);
 }
 
+/* Release the slots, partitions and indexes that the checker has opened. */
 static void
 checker_end(Checker *checker)
 {
@@ -112,7 +118,11 @@ try_index_expressions(const ResultRelInfo *leaf, TupleTableSlot *slot,
 	}
 }
 
-/* Returns the relation that takes the slot's tuple. */
+/*
+ * Route the slot's tuple and test its constraints, as CopyFrom() does.
+ * Returns the leaf that takes it; a tuple that fails raises the server's own
+ * error.
+ */
 static Oid
 check_tuple(Checker *checker)
 {
@@ -138,6 +148,11 @@ check_tuple(Checker *checker)
 	return RelationGetRelid(leaf->ri_RelationDesc);
 }
 
+/*
+ * Answer each tuple with the number of its leaf; this is an Answerer. arg
+ * points to whether bad rows may be skipped, for only then is it worth trying
+ * the indexes' expressions.
+ */
 static void
 check_tuples(StringInfo in, StringInfo out, void *arg)
 {

@@ -15,6 +15,7 @@
 
 #include "helper/core/message.h"
 
+/* How to turn a field into a datum of one type. */
 typedef struct Conversion
 {
 	Oid function;
@@ -25,6 +26,10 @@ typedef struct Conversion
 	bool byval;
 } Conversion;
 
+/*
+ * Convert a text field, after checking its encoding.  As in NextCopyFrom(),
+ * the input function is called for a null too, since a domain may refuse it.
+ */
 static Datum
 call_input(const Conversion *conversion, FmgrInfo *function, const char *field,
 		   int32 len)
@@ -40,6 +45,10 @@ call_input(const Conversion *conversion, FmgrInfo *function, const char *field,
 							 conversion->typmod);
 }
 
+/*
+ * Convert a binary field, which the receive function must consume whole.  This
+ * must agree with CopyReadBinaryAttribute().
+ */
 static Datum
 call_receive(const Conversion *conversion, FmgrInfo *function,
 			 const char *field, int32 len)
@@ -58,6 +67,7 @@ call_receive(const Conversion *conversion, FmgrInfo *function,
 	return datum;
 }
 
+/* Answer each field with its datum; this is an Answerer for a Conversion. */
 static void
 convert_fields(StringInfo in, StringInfo out, void *arg)
 {

@@ -24,12 +24,14 @@
 /* For fewer values, nextval is quicker than locking its sequence. */
 #define MIN_RUN_VALUES 16
 
+/* A column's default, ready to be evaluated. */
 typedef struct Default
 {
 	ExprState *state;
-	Oid sequence; /* if a run may yet be drawn from it */
+	Oid sequence; /* to draw from in bulk; InvalidOid after one try */
 } Default;
 
+/* Make an expression of the given type for a sequence's START value. */
 static Node *
 first_value(Oid sequence, Oid type)
 {
@@ -47,7 +49,10 @@ first_value(Oid sequence, Oid type)
 								 COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
 }
 
-/* A dry run must move no sequence, so each stands still at its start. */
+/*
+ * Copy an expression, with each sequence's START value in place of its nextval
+ * and currval.  A dry run uses this, as it must move no sequence.
+ */
 static Node *
 pin_sequences(Node *node, void *context)
 {
@@ -70,6 +75,7 @@ pin_sequences(Node *node, void *context)
 	return expression_tree_mutator(node, pin_sequences, context);
 }
 
+/* Make a column's planned default executable.  Without one, it gives null. */
 static Default
 prepare_default(const Load *load, int attnum)
 {
@@ -83,7 +89,7 @@ prepare_default(const Load *load, int attnum)
 					 bulknextval_find_sequence(expr)};
 }
 
-/* How many of the next requests are for this column too. */
+/* Count the next requests that are for this column too, consuming none. */
 static int
 count_repeats(StringInfoData in, int32 attnum)
 {
@@ -94,7 +100,10 @@ count_repeats(StringInfoData in, int32 attnum)
 	return count;
 }
 
-/* Answer those requests, as far as the locked sequence allows. */
+/*
+ * Answer up to nrepeats further requests with the values that follow "first"
+ * in the locked sequence, and unlock it.  Any that are left stay unread.
+ */
 static void
 answer_repeats(StringInfo in, StringInfo out, Oid sequence, Datum first,
 			   int width, int nrepeats)
@@ -116,6 +125,10 @@ answer_repeats(StringInfo in, StringInfo out, Oid sequence, Datum first,
 	}
 }
 
+/*
+ * Evaluate a column's default for one request.  If this is the column's first,
+ * and enough requests for its sequence follow, answer those too in one draw.
+ */
 static void
 answer_request(StringInfo in, StringInfo out, Default *column,
 			   const FormData_pg_attribute *att, ExprContext *econtext)
@@ -133,6 +146,7 @@ answer_request(StringInfo in, StringInfo out, Default *column,
 	ResetExprContext(econtext);
 }
 
+/* Answer each attnum with its default; this is an Answerer for a Load. */
 static void
 evaluate_defaults(StringInfo in, StringInfo out, void *arg)
 {

@@ -12,18 +12,18 @@
  * with keep_going do they go on after a request whose answer is an error.
  */
 
-/* Datums from a type's input or receive function.  Any session may ask. */
+/* Convert fields with a type's input or receive function, in any session. */
 extern bytea *convert_values(Oid type, int32 typmod, bool binary,
 							 const bytea *fields, bool keep_going);
 
-/* A default for each attnum, evaluated in their order. */
+/* Evaluate a default for each attnum in the list, in the list's order. */
 extern bytea *defaults_evaluate(Load *load, const bytea *attnums,
 								bool keep_going);
 
-/* For each tuple, the number of its leaf, or the constraint that it breaks. */
+/* Answer each tuple with its leaf's number, or the constraint it breaks. */
 extern bytea *checks_run(const bytea *tuples, bool keep_going);
 
-/* Unused value ids for a TOAST target, four bytes each. */
+/* Draw "count" unused value ids, four bytes each, for TOAST target "number". */
 extern bytea *toastids_draw(const Load *load, int number, int count);
 
 #endif

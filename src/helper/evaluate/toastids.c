@@ -15,6 +15,9 @@
 #define MAX_IDS 65536
 
 /*
+ * Draw ids that no value already in the TOAST table has, as toast_save_datum()
+ * does.
+ *
  * The index does not know this load's values yet.  Should the OID counter come
  * full circle during the load, finishing that unique index fails.
  */

@@ -23,6 +23,7 @@
 #include "walgen/fault.h"
 #include "walgen/vismap.h"
 
+/* One step of finishing a load, for one target, which is open as rel. */
 typedef void (*FinishStep)(const Load *load, const LoadTarget *target,
 						   Relation rel);
 
@@ -50,6 +51,7 @@ take_step(const Load *load, FinishStep step)
 	MemoryContextDelete(context);
 }
 
+/* Tell the client that a phase begins; see PHASE_SQLSTATE in protocol.h. */
 static void
 announce(const char *phase)
 {
@@ -61,6 +63,10 @@ announce(const char *phase)
 	fault_point(phase);
 }
 
+/*
+ * Raise an error unless the writers stored as many pages and rows as the
+ * client sent, and filled every block that they reserved.
+ */
 static void
 check_counts(const Load *load, int64 npages, int64 nrows)
 {
@@ -84,7 +90,11 @@ check_counts(const Load *load, int64 npages, int64 nrows)
 					(long long) pages, (long long) rows));
 }
 
-/* Our locks keep out every transaction but this one. */
+/*
+ * Raise an error if this transaction has changed anything since the load
+ * began, which its command counter shows.  Our locks keep out every
+ * transaction but this one.
+ */
 static void
 check_undisturbed(const Load *load)
 {
@@ -96,8 +106,10 @@ check_undisturbed(const Load *load)
 }
 
 /*
- * The map comes before the foreign keys: checking one may lock a new row, and
- * the server then clears that page's all-frozen bit.
+ * Check a target's length, give a frozen load its visibility map, and sync the
+ * files that --wal=off left out of the WAL.  The map comes before the foreign
+ * keys: checking one may lock a new row, and the server then clears that
+ * page's all-frozen bit.
  */
 static void
 complete_storage(const Load *load, const LoadTarget *target, Relation rel)
@@ -119,7 +131,10 @@ complete_storage(const Load *load, const LoadTarget *target, Relation rel)
 	}
 }
 
-/* The rows that there were, as the planner would guess, or -1. */
+/*
+ * Estimate the rows in the nblocks that a table had before the load, from the
+ * density in pg_class.  Returns -1 if that is unknown.
+ */
 static double
 estimate_old_rows(const FormData_pg_class *form, BlockNumber nblocks)
 {
@@ -130,6 +145,10 @@ estimate_old_rows(const FormData_pg_class *form, BlockNumber nblocks)
 	return (double) form->reltuples / form->relpages * nblocks;
 }
 
+/*
+ * Record a target's new size in pg_class, for the planner.  The entry is left
+ * alone if the number of old rows is unknown.
+ */
 static void
 update_pg_class(const Load *load, const LoadTarget *target, Relation rel)
 {
@@ -157,7 +176,11 @@ update_pg_class(const Load *load, const LoadTarget *target, Relation rel)
 	table_close(catalog, RowExclusiveLock);
 }
 
-/* After the indexes, so that whoever reads later meets the rows themselves. */
+/*
+ * Note a conflict with any serializable transaction that has read the table,
+ * as heap_multi_insert() does.  This comes after the indexes, so that whoever
+ * reads later meets the rows themselves.
+ */
 static void
 check_serializable(const Load *load, const LoadTarget *target, Relation rel)
 {

@@ -18,6 +18,7 @@
 #include "helper/core/triggers.h"
 #include "helper/finish/newrows.h"
 
+/* A foreign key, as its table and the trigger that checks inserted rows. */
 typedef struct ForeignKey
 {
 	Relation rel;
@@ -33,6 +34,7 @@ check_row(TupleTableSlot *slot, void *arg)
 	trigger_fire(RI_FKey_check_ins, key->trigger, key->rel, slot);
 }
 
+/* Has this foreign key a PERIOD? Such a key is checked row by row. */
 static bool
 has_period(Oid constraint)
 {

@@ -7,7 +7,10 @@
 
 #include "helper/core/load.h"
 
-/* Every index of the load must be up to date, since a key may refer to it. */
+/*
+ * Raise an error if a new row of the target breaks a foreign key.  Every index
+ * of the load must be up to date, since a key may refer to it.
+ */
 extern void fkeys_check(const Load *load, const LoadTarget *target,
 						Relation rel);
 

@@ -36,19 +36,21 @@
  */
 #define MIN_PARALLEL_TOAST_PAGES 8192
 
+/* The argument of rebuild: an index and its table. */
 typedef struct Rebuild
 {
 	Relation rel;
 	Oid index;
 } Rebuild;
 
+/* The argument of insert_row: the executor's state for the table. */
 typedef struct Insertion
 {
 	EState *estate;
 	ResultRelInfo *table;
 } Insertion;
 
-/* The indexes that INSERT would maintain. */
+/* Lock a table's indexes, and list those that INSERT would maintain. */
 static List *
 list_ready_indexes(Relation rel)
 {
@@ -66,6 +68,10 @@ list_ready_indexes(Relation rel)
 	return ready;
 }
 
+/*
+ * REINDEX one index, without parallel workers if it is a small TOAST table's.
+ * This is an Attempt, whose argument is a Rebuild.
+ */
 static void
 rebuild(void *arg)
 {
@@ -97,7 +103,11 @@ rebuild_is_stricter(Relation index)
 		   !heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL);
 }
 
-/* Returns false if the rows must be inserted into the index after all. */
+/*
+ * Rebuild an index, or return false if the rows must be inserted into it after
+ * all.  An interruption, or the violation of a constraint that is not
+ * deferrable, is an error either way and is raised.
+ */
 static bool
 try_to_rebuild(Relation rel, Oid index_oid)
 {
@@ -150,6 +160,8 @@ make_empty(Relation rel, Oid index_oid)
 }
 
 /*
+ * Fire the trigger that decides whether a row violates a deferrable key.
+ *
  * A deferrable key has met a likely conflict.  Its trigger would decide at the
  * commit; as no row is deleted before then, it may as well decide now.
  */
@@ -169,6 +181,7 @@ recheck_key(const ResultRelInfo *table, Oid index, TupleTableSlot *slot)
 	}
 }
 
+/* Add one row to the indexes, and settle any likely conflict; a RowVisitor. */
 static void
 insert_row(TupleTableSlot *slot, void *arg)
 {
@@ -182,6 +195,7 @@ insert_row(TupleTableSlot *slot, void *arg)
 	ResetPerTupleExprContext(insertion->estate);
 }
 
+/* Insert a target's new rows into the listed indexes, and into no others. */
 static void
 insert_new_rows(Relation rel, const LoadTarget *target, const List *indexes)
 {

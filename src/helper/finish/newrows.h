@@ -11,7 +11,10 @@
 
 typedef void (*RowVisitor)(TupleTableSlot *slot, void *arg);
 
-/* What the visitor allocates is freed after each row. */
+/*
+ * Call "visit" for each row that the load has written to the target.  What the
+ * visitor allocates is freed after each row.
+ */
 extern void newrows_visit(Relation rel, const LoadTarget *target,
 						  RowVisitor visit, void *arg);
 

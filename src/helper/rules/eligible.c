@@ -1,6 +1,8 @@
 /*
  * eligible.c
  *	  Decide whether writing pages gives the same result as COPY.
+ *
+ * Each check_ function returns the first obstacle that it finds, or NULL.
  */
 #include "postgres.h"
 
@@ -22,6 +24,7 @@
 #include "helper/rules/exprs.h"
 #include "helper/rules/rerouted.h"
 
+/* Make an obstacle whose reason is the relation's name and then "predicate". */
 static Obstacle *
 make_obstacle(Relation rel, const char *predicate, const char *hint)
 {
@@ -33,6 +36,7 @@ make_obstacle(Relation rel, const char *predicate, const char *hint)
 	return obstacle;
 }
 
+/* Accept only a heap table that is not temporary, or a partitioned table. */
 static Obstacle *
 check_kind(Relation rel)
 {
@@ -62,7 +66,11 @@ check_kind(Relation rel)
 	return NULL;
 }
 
-/* Foreign keys and deferrable indexes are checked by bulkfill.finish. */
+/*
+ * Would the load have to fire this trigger?  A partition's statement triggers
+ * for INSERT do not count, as COPY fires only the root's.  Nor do those of
+ * foreign keys and deferrable indexes, which bulkfill.finish checks.
+ */
 static bool
 needs_executor(const Trigger *trigger, bool is_root, bool truncate)
 {
@@ -76,6 +84,7 @@ needs_executor(const Trigger *trigger, bool is_root, bool truncate)
 		   (is_root || TRIGGER_FOR_ROW(trigger->tgtype));
 }
 
+/* Refuse a relation with a trigger that a direct load would not fire. */
 static Obstacle *
 check_triggers(Relation rel, bool is_root, bool truncate)
 {
@@ -92,6 +101,7 @@ check_triggers(Relation rel, bool is_root, bool truncate)
 	return NULL;
 }
 
+/* Refuse a relation with a generated column. */
 static Obstacle *
 check_generated(Relation rel)
 {
@@ -108,7 +118,10 @@ check_generated(Relation rel)
 	return NULL;
 }
 
-/* Logical decoding sees no rows in page images. */
+/*
+ * Refuse a table whose rows logical decoding may need, since it sees no rows
+ * in page images. skip_logical_decoding does not excuse a published table.
+ */
 static Obstacle *
 check_decoding(Relation rel, bool skip_logical_decoding)
 {
@@ -130,7 +143,11 @@ check_decoding(Relation rel, bool skip_logical_decoding)
 	return NULL;
 }
 
-/* "expr" is planned, or NULL if it could not be. */
+/*
+ * Refuse an expression that could give another result here than under COPY.
+ * "expr" is planned, or NULL if planning failed, which is an obstacle too.
+ * "what" and "name" say where it is, for the message.
+ */
 static Obstacle *
 check_expression(Relation rel, Node *expr, ExprRole role, const char *what,
 				 const char *name)
@@ -151,6 +168,7 @@ check_expression(Relation rel, Node *expr, ExprRole role, const char *what,
 		role == EXPR_DEFAULT ? "Give that column's values in the file." : hint);
 }
 
+/* Judge the expression of each of a relation's CHECK constraints. */
 static Obstacle *
 check_constraints(Relation rel)
 {
@@ -165,7 +183,10 @@ check_constraints(Relation rel)
 	return obstacle;
 }
 
-/* If its default is wanted, plan that into *planned. */
+/*
+ * Judge the domain checks of a column's type, and its default if the input may
+ * need that ("defaulted").  The default is planned into *planned.
+ */
 static Obstacle *
 check_column(Relation root, int attnum, bool defaulted, Node **planned)
 {
@@ -191,6 +212,7 @@ check_column(Relation root, int attnum, bool defaulted, Node **planned)
 							"the default of column", NameStr(att->attname));
 }
 
+/* Run the checks that apply to the root and to each partition alike. */
 static Obstacle *
 check_member(Relation rel, bool is_root, bool truncate,
 			 bool skip_logical_decoding)

@@ -17,6 +17,8 @@ typedef struct Obstacle
 } Obstacle;
 
 /*
+ * Find a reason why the table needs the COPY method.
+ *
  * relids lists root and all its partitions, each locked by the caller.
  * "defaulted" holds the attnums of root whose defaults the input may need.
  * Returns NULL if the load can be direct.  Those defaults are then in

@@ -1,6 +1,6 @@
 /*
  * exprs.c
- *	  The expressions that COPY would evaluate for a table, and their nature.
+ *	  Plan and judge the expressions that COPY would evaluate for a table.
  */
 #include "postgres.h"
 
@@ -35,6 +35,7 @@ static const char *const harmless_functions[] = {
 	"uuid_generate_v4", "pg_random_uuid",	"pg_random_bytes",
 };
 
+/* Replace the expression that arg points to by its planned form; an Attempt. */
 static void
 plan_in_place(void *arg)
 {
@@ -53,6 +54,7 @@ exprs_try_to_plan(Node *expr)
 	return error == NULL ? expr : NULL;
 }
 
+/* List a domain's CHECK expressions, with those of the domains it is over. */
 static List *
 own_domain_checks(Oid domain)
 {
@@ -72,6 +74,7 @@ own_domain_checks(Oid domain)
 	return checks;
 }
 
+/* List the domain checks of all the fields of a composite type. */
 static List *
 field_domain_checks(Oid composite)
 {
@@ -138,6 +141,9 @@ is_harmless(Oid function)
 }
 
 /*
+ * Might this function give different results for different rows of one COPY?
+ * Any function that is not built in counts as one that might.
+ *
  * COPY calls a user's function for each row unless planning has replaced it,
  * and what such a function says of its volatility is often untrue.
  */
@@ -148,6 +154,7 @@ may_vary(Oid function, void *context)
 		   func_volatile(function) == PROVOLATILE_VOLATILE;
 }
 
+/* Walk an expression, and return true if any part may vary from row to row. */
 static bool
 find_varying(Node *node, void *context)
 {
@@ -163,12 +170,17 @@ exprs_is_constant(Node *expr)
 	return !find_varying(expr, NULL);
 }
 
+/* The state of find_witness's walk. */
 typedef struct WitnessSearch
 {
 	ExprRole role;
 	Witness found;
 } WitnessSearch;
 
+/*
+ * If a call of this function could tell a direct load from COPY, record it and
+ * the reason in the WitnessSearch, and return true to end the walk.
+ */
 static bool
 note_if_witness(Oid function, void *arg)
 {
@@ -190,6 +202,7 @@ note_if_witness(Oid function, void *arg)
 	return why != NULL;
 }
 
+/* Walk an expression until note_if_witness objects to one of its functions. */
 static bool
 find_witness(Node *node, void *search)
 {

@@ -1,6 +1,6 @@
 /*
  * exprs.h
- *	  The expressions that COPY would evaluate for a table, and their nature.
+ *	  Plan and judge the expressions that COPY would evaluate for a table.
  */
 #ifndef BULKFILL_EXPRS_H
 #define BULKFILL_EXPRS_H
@@ -16,7 +16,7 @@
  */
 extern Node *exprs_try_to_plan(Node *expr);
 
-/* The planned CHECK expressions of all the domains that a type is made of. */
+/* List the planned CHECK expressions of all the domains within a type. */
 extern List *exprs_domain_checks(Oid type);
 
 /* Is a planned expression certain to have one value throughout a COPY? */
@@ -25,8 +25,8 @@ extern bool exprs_is_constant(Node *expr);
 /* What an expression is evaluated for, which decides when that happens. */
 typedef enum ExprRole
 {
-	EXPR_DEFAULT, /* in COPY's order, but before any row of its batch is checked
-				   */
+	/* Defaults come in COPY's order, but before their batch is checked. */
+	EXPR_DEFAULT,
 	EXPR_CHECK
 } ExprRole;
 
@@ -38,6 +38,7 @@ typedef struct Witness
 	bool is_users;	 /* its owner could declare it IMMUTABLE */
 } Witness;
 
+/* Find the first such call in a planned expression, if it has one. */
 extern Witness exprs_find_witness(Node *expr, ExprRole role);
 
 #endif

@@ -17,12 +17,17 @@
 
 #include "walgen/compat.h"
 
+/* What the load means to do, for check_privileges to judge. */
 typedef struct Wish
 {
 	const Bitmapset *given;
 	bool truncate;
 } Wish;
 
+/*
+ * Has the current role INSERT on the table, or else on every given column?
+ * This is the test that DoCopy() has the executor make.
+ */
 static bool
 may_insert(Oid relid, const Bitmapset *given)
 {
@@ -39,7 +44,9 @@ may_insert(Oid relid, const Bitmapset *given)
 }
 
 /*
- * Runs before the lock is asked for, since even waiting for it blocks others.
+ * Refuse a role that lacks the load's privileges, and refuse system tables.
+ * As the callback of RangeVarGetRelidExtended(), this runs before the lock is
+ * asked for, since even waiting for it blocks others.
  */
 static void
 check_privileges(const RangeVar *name, Oid relid, Oid old_relid, void *arg)

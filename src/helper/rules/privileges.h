@@ -9,7 +9,11 @@
 #include "storage/lockdefs.h"
 #include "utils/relcache.h"
 
-/* "given" holds the attnums that the input has fields for. */
+/*
+ * Lock and open the table of this SQL name.  It is an error if the role lacks
+ * the privileges, or is subject to row-level security there.  "given" holds
+ * the attnums that the input has fields for.
+ */
 extern Relation privileges_open_table(const char *name, const Bitmapset *given,
 									  bool truncate, LOCKMODE lockmode);
 

@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+/* A catalog in which an extension lists the tables that it manages. */
 typedef struct Registry
 {
 	const char *extension;
@@ -32,7 +33,11 @@ static const Registry registries[] = {
 	{"TimescaleDB", "_timescaledb_catalog", "chunk", "relid"},
 };
 
-/* A catalog of a shape that we don't know counts as listing every table. */
+/*
+ * Might this column of a catalog's row equal relid, if it is a regclass, or
+ * "name", if it is a name?  A catalog of a shape that we don't know counts as
+ * listing every table.
+ */
 static bool
 column_may_equal(TupleTableSlot *slot, const char *column, const char *name,
 				 Oid relid)
@@ -58,6 +63,7 @@ column_may_equal(TupleTableSlot *slot, const char *column, const char *name,
 	}
 }
 
+/* Does this row of a registry name rel, by OID or else by schema and name? */
 static bool
 row_names(const Registry *registry, TupleTableSlot *slot, Relation rel)
 {
@@ -72,6 +78,7 @@ row_names(const Registry *registry, TupleTableSlot *slot, Relation rel)
 							relid);
 }
 
+/* Does the registry's catalog exist in this database, and list rel? */
 static bool
 is_listed(const Registry *registry, Relation rel)
 {

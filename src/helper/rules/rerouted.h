@@ -7,7 +7,9 @@
 
 #include "utils/relcache.h"
 
-/* The name of that extension, or NULL. */
+/*
+ * Return the name of the extension that stores rel's rows elsewhere, or NULL.
+ */
 extern const char *rerouted_by(Relation rel);
 
 #endif

@@ -41,7 +41,7 @@ count_digits(const char *next, const char *end)
 	return count;
 }
 
-/* From 0 to 15, or -1. */
+/* Return the value of a hexadecimal digit, or -1 if c is not one. */
 static inline int
 hex_value(char c)
 {
@@ -50,6 +50,7 @@ hex_value(char c)
 	return (unsigned char) ((c | 0x20) - 'a') <= 5 ? (c | 0x20) - 'a' + 10 : -1;
 }
 
+/* Read a big-endian integer from bytes that need not be aligned. */
 static inline uint16_t
 load_be16(const char *bytes)
 {
@@ -59,6 +60,7 @@ load_be16(const char *bytes)
 	return be16toh(word);
 }
 
+/* The same for 32 bits. */
 static inline uint32_t
 load_be32(const char *bytes)
 {
@@ -68,6 +70,7 @@ load_be32(const char *bytes)
 	return be32toh(word);
 }
 
+/* The same for 64 bits. */
 static inline uint64_t
 load_be64(const char *bytes)
 {
@@ -77,7 +80,7 @@ load_be64(const char *bytes)
 	return be64toh(word);
 }
 
-/* The first byte is the lowest. */
+/* Read eight bytes as a word whose lowest byte is the first of them. */
 static inline uint64_t
 load_le64(const char *bytes)
 {
@@ -89,7 +92,10 @@ load_le64(const char *bytes)
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-/* Nonzero if a byte equals c; its lowest bit is in the first such byte. */
+/*
+ * Search the eight bytes of a word for c.  The result is zero if none equals
+ * it; otherwise its lowest set bit lies in the lowest byte that does.
+ */
 static inline uint64_t
 find_byte(uint64_t word, char c)
 {

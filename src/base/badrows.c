@@ -37,6 +37,7 @@ badrows_add(BadRows *bad, uint32_t row, bool excusable, const LoadError *err)
 	vector_push(&bad->entries, entry);
 }
 
+/* Order entries by row for qsort, and one row's in the order of adding. */
 static int
 compare_entries(const void *left, const void *right)
 {

@@ -34,6 +34,7 @@ badrows_count(const BadRows *bad)
 	return (uint32_t) bad->entries.count;
 }
 
+/* Record a copy of a row's error, and whether --max-errors may excuse it. */
 extern void badrows_add(BadRows *bad, uint32_t row, bool excusable,
 						const LoadError *err);
 
@@ -46,6 +47,7 @@ extern bool badrows_get(const BadRows *bad, uint32_t index, LoadError *err);
 /* The index of a row that was added, once the rows are sorted. */
 extern uint32_t badrows_find(const BadRows *bad, uint32_t row);
 
+/* Forget all the rows, but keep the memory for the next batch. */
 extern void badrows_clear(BadRows *bad);
 extern void badrows_free(BadRows *bad);
 

@@ -10,7 +10,10 @@
 /* Seconds on a monotonic clock. */
 extern double clock_now(void);
 
-/* For a timed wait of less than a second. */
+/*
+ * Return the time of day that lies this far ahead, as the deadline for a timed
+ * wait of less than a second.
+ */
 extern struct timespec clock_deadline(long nanoseconds);
 
 #endif

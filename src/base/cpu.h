@@ -7,7 +7,10 @@
 
 #include <stdbool.h>
 
-/* For code that is compiled anew within each function that calls it. */
+/*
+ * Force inlining, so that a function is compiled for the instruction set of
+ * each function that calls it.
+ */
 #define INLINE static inline __attribute__((always_inline))
 
 #if defined(__x86_64__)

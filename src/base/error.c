@@ -14,6 +14,7 @@
 /* Enough to recognise a value by, and short enough for one line. */
 #define EXCERPT_BYTES 80
 
+/* Format the calling function's variable arguments into the array "text". */
 #define FORMAT_INTO(text, format) \
 	do \
 	{ \
@@ -96,7 +97,10 @@ error_value(LoadError *err, const char *bytes, size_t len)
 	err->value = error_excerpt(bytes, len);
 }
 
-/* Write the first character of bytes to shown; return the bytes consumed. */
+/*
+ * Write the first character of bytes to "shown" as a string, escaped if it is
+ * invalid or a control character.  Returns how many bytes were consumed.
+ */
 static size_t
 escape_char(char shown[static 8], const char *bytes, size_t len)
 {

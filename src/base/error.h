@@ -34,8 +34,7 @@ typedef enum Outcome
 typedef struct LoadError
 {
 	Outcome outcome;
-	char sqlstate[6]; /* the server's, or the one that COPY would give; or empty
-					   */
+	char sqlstate[6]; /* the server's, or what COPY would give; or empty */
 	char message[ERROR_TEXT_BYTES];
 	char detail[ERROR_TEXT_BYTES];
 	char hint[ERROR_TEXT_BYTES];
@@ -87,7 +86,10 @@ extern void error_value(LoadError *err, const char *bytes, size_t len);
 extern void error_escape(char *out, size_t out_bytes, const char *bytes,
 						 size_t len);
 
-/* error_escape to a short length: error_excerpt(bytes, len).text */
+/*
+ * Escape bytes as error_escape does, cut to a length that suits a message.  Use
+ * it as an argument: error_excerpt(bytes, len).text.
+ */
 extern Excerpt error_excerpt(const char *bytes, size_t len);
 
 #endif

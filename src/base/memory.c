@@ -15,6 +15,7 @@ memory_exhausted(void)
 	_Exit(EXIT_FAILURE);
 }
 
+/* Pass on the result of an allocation, or end the process if it failed. */
 static void *
 allocated(void *memory)
 {

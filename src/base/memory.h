@@ -13,7 +13,7 @@
 
 #define RETURNS_MEMORY __attribute__((returns_nonnull, warn_unused_result))
 
-/* For when a library's allocation has failed. */
+/* Report a lack of memory and exit, as when a library's allocation fails. */
 extern _Noreturn void memory_exhausted(void);
 
 /* A zeroed array of count elements; release it with free(). */
@@ -38,10 +38,13 @@ extern char *memory_strdup(const char *string) RETURNS_MEMORY;
 extern void *memory_grow(void *items, size_t *capacity, size_t needed,
 						 size_t item_bytes) RETURNS_MEMORY;
 
-/* A run up to this long is copied whatever its length, which is quicker. */
+/* Copying this fixed length is quicker than copying fewer bytes exactly. */
 #define SHORT_RUN_BYTES 32
 
-/* Both places need that much slack.  Returns the end of the copy. */
+/*
+ * Copy len bytes, and return the end of the copy.  A short run is copied as
+ * SHORT_RUN_BYTES bytes, so both places must have that much room.
+ */
 static inline char *
 memory_copy_run(char *to, const char *from, size_t len)
 {
@@ -60,7 +63,10 @@ typedef struct Buffer
 	size_t capacity;
 } Buffer;
 
+/* Enlarge a buffer so that more_bytes fit; buffer_reserve's slow path. */
 extern void buffer_grow(Buffer *buffer, size_t more_bytes);
+
+/* Release a buffer's memory, leaving it empty and ready for use. */
 extern void buffer_free(Buffer *buffer);
 
 /* Empty a buffer, and give back its memory if a long row has swollen it. */

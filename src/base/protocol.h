@@ -75,12 +75,16 @@ typedef enum SectionTag
 	 * A request has these two, in any order.
 	 */
 
-	/* Lists of the attnums that the input may give, and may leave to defaults.
+	/*
+	 * Two lists: the attnums that the input may give, and those that it may
+	 * leave to defaults.
 	 */
 	SECTION_ATTNUMS = 1,
 
-	/* Whether to truncate, freeze, write no WAL, skip logical decoding, and
-	 * store nothing. */
+	/*
+	 * Whether to truncate, freeze, write no WAL, skip logical decoding, and
+	 * store nothing.
+	 */
 	SECTION_FLAGS = 2,
 
 	/*
@@ -107,8 +111,10 @@ typedef enum SectionTag
 	 */
 	SECTION_COLUMN = 103,
 
-	/* The numbers of targets and of leaves.  A SECTION_LEAF follows for each
-	 * leaf. */
+	/*
+	 * The numbers of targets and of leaves.  A SECTION_LEAF follows for each
+	 * leaf.
+	 */
 	SECTION_TARGETS = 104,
 
 	/*
@@ -122,11 +128,12 @@ typedef enum SectionTag
 	 * Whether rows need bulkfill.check_rows; and a string with the partitioned
 	 * table's bounds, which is empty unless the client can route.  Those are:
 	 *
-	 * the strategy
-	 * a list of keys, each its column in the root and its type's OID
-	 * a list of bounds, each with -1, 0 or 1 for infinity and a value for each
-	 * key a list of indexes; the null and default indexes a list of children,
-	 * each its leaf's number, or -1 and its own bounds
+	 * - the strategy;
+	 * - a list of keys, each its column in the root and its type's OID;
+	 * - a list of bounds, each with, per key, -1, 0 or 1 for infinity and a
+	 *   value;
+	 * - a list of indexes, and then the null and default indexes;
+	 * - a list of children, each its leaf's number, or -1 and its own bounds.
 	 */
 	SECTION_ROUTES = 106,
 

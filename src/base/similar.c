@@ -15,6 +15,7 @@
 /* More edits than this make another name, however long the two are. */
 #define MAX_EDITS 3
 
+/* Are two bytes equal, ignoring ASCII case? */
 static bool
 same_letter(char a, char b)
 {
@@ -29,7 +30,10 @@ least(size_t a, size_t b)
 	return a < b ? a : b;
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours, from a to b. */
+/*
+ * Count the insertions, deletions, replacements and swaps of neighbours that
+ * turn a into b.  Only the last three rows of the usual table are kept.
+ */
 static size_t
 edit_distance(const char *a, size_t alen, const char *b, size_t blen)
 {

@@ -1,6 +1,8 @@
 /*
  * utf8.h
  *	  What counts as a UTF-8 character, by the server's rules.
+ *
+ * What is valid here must agree with the server's pg_utf8_islegal().
  */
 #ifndef BULKFILL_UTF8_H
 #define BULKFILL_UTF8_H

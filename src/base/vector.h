@@ -16,7 +16,9 @@
 
 #include "base/memory.h"
 
-/* A zeroed vector is empty.  Like a Buffer, it has BUFFER_SLACK past its end.
+/*
+ * Declare a vector of "type".  A zeroed one is empty.  Like a Buffer, it has
+ * BUFFER_SLACK past its end.
  */
 #define VECTOR(type) \
 	struct \
@@ -70,7 +72,7 @@
 /* Allocations that are freed together.  A zeroed Allocations is empty. */
 typedef VECTOR(void *) Allocations;
 
-/* Hand memory over to them, and return it. */
+/* Make "owned" responsible for freeing memory, and return that memory. */
 static inline void *
 allocations_add(Allocations *owned, void *memory)
 {
@@ -78,6 +80,7 @@ allocations_add(Allocations *owned, void *memory)
 	return memory;
 }
 
+/* Free all that was added, leaving "owned" empty. */
 static inline void
 allocations_free(Allocations *owned)
 {

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* For the start of the row that the last slice left unfinished. */
+/* Room before a slice, for the row that the previous one left unfinished. */
 #define HEADROOM_BYTES ((size_t) 16 * 1024)
 
 Feed *
@@ -50,6 +50,7 @@ feed_open(Feed *feed, const InputTools *tools, LoadError *err)
 	return true;
 }
 
+/* Return where a slice of a plain file starts.  Slice 0 is at the first row. */
 static uint64_t
 slice_offset(const Feed *feed, uint64_t slice)
 {
@@ -63,7 +64,11 @@ feed_is_last_slice(const Feed *feed, uint64_t slice)
 		   (uint64_t) feed->open.file->status.st_size;
 }
 
-/* In the slice's turn.  file_offset is how far the file has been read. */
+/*
+ * Cut a slice, tell the chunk its first line and its share of the file, and
+ * check what is left over.  It must be this slice's turn.  file_offset is how
+ * far the file has been read.
+ */
 static FeedResult
 cut_slice(Feed *feed, Chunk *chunk, const Slice *slice, uint64_t file_offset,
 		  Cut *cut, LoadError *err)
@@ -78,6 +83,7 @@ cut_slice(Feed *feed, Chunk *chunk, const Slice *slice, uint64_t file_offset,
 	return slice->is_last || feed->cutter.ended ? FEED_LAST : FEED_MORE;
 }
 
+/* Wait until all the slices before this one have been cut. */
 static void
 await_turn(Feed *feed, uint64_t slice)
 {
@@ -87,6 +93,7 @@ await_turn(Feed *feed, uint64_t slice)
 	pthread_mutex_unlock(&feed->lock);
 }
 
+/* Let the thread that holds the next slice cut it. */
 static void
 pass_turn(Feed *feed)
 {
@@ -96,7 +103,14 @@ pass_turn(Feed *feed)
 	pthread_cond_broadcast(&feed->turn_came);
 }
 
-/* The start of the first row is read again, which spares the turn a copy. */
+/*
+ * Make a chunk from one slice of a plain file.
+ *
+ * Threads read and survey their slices side by side, and take turns only to cut
+ * them.  The turn is passed on even after a failure, or later slices would wait
+ * for ever.  The start of the first row, which lies in earlier slices, is then
+ * read from the file again, so that nothing is copied during the turn.
+ */
 static FeedResult
 take_plain(Feed *feed, uint64_t slice, Chunk *chunk, LoadError *err)
 {
@@ -129,6 +143,11 @@ take_plain(Feed *feed, uint64_t slice, Chunk *chunk, LoadError *err)
 	return result;
 }
 
+/*
+ * Make a chunk from the next slice of a pipe or a filtered stream, which the
+ * caller has to itself.  A stream cannot be read again, so the bytes after the
+ * cut are kept in feed->rest, to start the next chunk.
+ */
 static FeedResult
 take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 {

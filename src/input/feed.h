@@ -22,10 +22,10 @@ typedef struct Feed
 	size_t slice_bytes;
 	atomic_bool abandoned; /* stop waiting for a pipe */
 
-	/* The reader guards these. */
+	/* The Reader's lock guards these. */
 	bool busy;		/* being opened, or its stream is being read */
 	bool exhausted; /* no slice is left to claim */
-	int nclaims;	/* that are being worked on */
+	int nclaims;	/* slices that threads are working on */
 	uint64_t next_slice;
 	uint64_t busy_position;
 
@@ -46,12 +46,14 @@ typedef enum FeedResult
 	FEED_FAILED_AFTER /* a chunk, and an error in what follows it */
 } FeedResult;
 
+/* Make a feed for a source, which it borrows.  The file is not opened yet. */
 extern Feed *feed_create(SourceInfo *source);
 extern void feed_free(Feed *feed);
 
+/* Open the file and read it up to its first row, ready for feed_take. */
 extern bool feed_open(Feed *feed, const InputTools *tools, LoadError *err);
 
-/* For a plain file; its last slice may be empty. */
+/* Is this the last slice of a plain file?  That slice may be empty. */
 extern bool feed_is_last_slice(const Feed *feed, uint64_t slice);
 
 /* Read and cut a slice.  Every slice before it must have been claimed. */

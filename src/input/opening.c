@@ -17,6 +17,10 @@
  */
 #define STREAM_MAX_ROW_BYTES ((size_t) 256 * 1024 * 1024)
 
+/*
+ * Drop count lines from the stream, or all that it has, and keep the source's
+ * line numbers in step.  Quotes mean nothing here.
+ */
 static bool
 skip_lines(SourceInfo *source, Stream *stream, uint64_t count, LoadError *err)
 {
@@ -48,8 +52,10 @@ skip_lines(SourceInfo *source, Stream *stream, uint64_t count, LoadError *err)
 	return true;
 }
 
-/* Settle the encoding and the dialect of text, and drop the lines above its
- * rows. */
+/*
+ * Settle the encoding and the dialect of a file that is not binary, and drop
+ * the lines above its header or its rows.
+ */
 static bool
 open_text(SourceInfo *source, const InputTools *tools, OpenFile *open,
 		  Detection *detection, LoadError *err)
@@ -76,7 +82,10 @@ open_text(SourceInfo *source, const InputTools *tools, OpenFile *open,
 					  err);
 }
 
-/* Unpack the stream, and give the source its format and a settled dialect. */
+/*
+ * Put a decompressor on the stream if it needs one, and give the source its
+ * format and a settled dialect.
+ */
 static bool
 settle_format(SourceInfo *source, const InputTools *tools, OpenFile *open,
 			  Detection *detection, LoadError *err)
@@ -99,6 +108,10 @@ settle_format(SourceInfo *source, const InputTools *tools, OpenFile *open,
 	return source->public.format->settle(dialect, err);
 }
 
+/*
+ * Refuse --force-null and --force-not-null where they could do nothing: in a
+ * format without quotes, or for a column that the input does not have.
+ */
 static bool
 check_forced_columns(const SourceInfo *source, LoadError *err)
 {
@@ -144,6 +157,10 @@ check_missing_header(const SourceInfo *source, const SourceInfo *first,
 	return source_place_error(source, source->first_line, err);
 }
 
+/*
+ * Settle the format, read whatever comes before the rows, and describe what was
+ * found.  Then check that against the options and the load's first file.
+ */
 static bool
 read_to_first_row(SourceInfo *source, const InputTools *tools, OpenFile *open,
 				  LoadError *err)

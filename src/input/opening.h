@@ -18,7 +18,11 @@ typedef struct InputTools
 	const SourceInfo *first; /* NULL until it has been opened */
 } InputTools;
 
-/* Whatever the result, the caller must close what *open holds. */
+/*
+ * Open the source's file, fill in how it is written, and leave open->stream at
+ * its first row.  Setting *abandoned ends a wait for a pipe.  Whatever the
+ * result, the caller must close what *open holds.
+ */
 extern bool opening_read(SourceInfo *source, const InputTools *tools,
 						 const atomic_bool *abandoned, OpenFile *open,
 						 LoadError *err);

@@ -14,10 +14,13 @@
 #include "input/columns/names.h"
 #include "input/feed.h"
 
-/* An unordered position is a file's index above its slice's number. */
+/*
+ * In an unordered reader, a batch's position has its slice's number in this
+ * many low bits, and its file's index above them.
+ */
 #define SLICE_BITS 40
 
-/* About what zstd and gzip make of text, at the least. */
+/* A low estimate of how many times zstd and gzip shrink text. */
 #define COMPRESSION_RATIO 4
 
 struct Reader
@@ -38,6 +41,7 @@ struct Reader
 	Buffer last_description;
 };
 
+/* One thread's right to read one slice, after opening the file if must_open. */
 typedef struct Claim
 {
 	Feed *feed;
@@ -46,7 +50,10 @@ typedef struct Claim
 	bool must_open;
 } Claim;
 
-/* Files that are written alike get one line between them. */
+/*
+ * Tell the user how a file is being read, unless the last such notice said the
+ * same.  So a series of files that are written alike gets one line.
+ */
 static void
 announce(Reader *reader, const Feed *feed)
 {
@@ -65,6 +72,7 @@ announce(Reader *reader, const Feed *feed)
 	buffer_free(&message);
 }
 
+/* Create the source and the feed of the next file, without opening it. */
 static Feed *
 add_feed(Reader *reader)
 {
@@ -74,6 +82,10 @@ add_feed(Reader *reader)
 	return reader->feeds[index] = feed_create(reader->sources[index]);
 }
 
+/*
+ * Check that every file can be read, so that a wrong name fails before any
+ * loading, and add up their sizes.  The total is -1 if one has no size.
+ */
 static bool
 probe_files(Reader *reader, LoadError *err)
 {
@@ -90,6 +102,10 @@ probe_files(Reader *reader, LoadError *err)
 	return true;
 }
 
+/*
+ * Estimate the size of the input once decompressed, or return -1.  It is exact
+ * for a single file that was read to its end while it was being opened.
+ */
 static int64_t
 estimate_bytes(const Reader *reader, const OpenFile *first)
 {
@@ -191,6 +207,7 @@ reader_set_ordered(Reader *reader, bool ordered)
 	reader->options.ordered = ordered;
 }
 
+/* Return the position that a slice of file "index" would get if claimed now. */
 static uint64_t
 position_of(const Reader *reader, int index, uint64_t slice)
 {
@@ -198,6 +215,10 @@ position_of(const Reader *reader, int index, uint64_t slice)
 								   : (uint64_t) index << SLICE_BITS | slice;
 }
 
+/*
+ * Claim a feed's next slice, under the lock.  Unless it is a plain file that is
+ * already open, the feed becomes busy, which keeps other threads out.
+ */
 static void
 claim_from(Reader *reader, Feed *feed, Claim *claim)
 {
@@ -217,7 +238,12 @@ claim_from(Reader *reader, Feed *feed, Claim *claim)
 	}
 }
 
-/* Under the lock.  Sets *wait if a slice may yet come free. */
+/*
+ * Claim the earliest slice that is free, if there is one, under the lock.
+ *
+ * An unordered reader passes over a busy feed and goes on to the next file; an
+ * ordered one must not.  *wait is set if a slice may yet come free.
+ */
 static bool
 try_claim(Reader *reader, Claim *claim, bool *wait)
 {
@@ -248,6 +274,7 @@ try_claim(Reader *reader, Claim *claim, bool *wait)
 	return false;
 }
 
+/* Claim a slice, waiting for one if need be.  Returns false if none is left. */
 static bool
 claim_slice(Reader *reader, Claim *claim)
 {
@@ -261,7 +288,10 @@ claim_slice(Reader *reader, Claim *claim)
 	return claimed;
 }
 
-/* Once a plain file is open, others may read its later slices. */
+/*
+ * Open the file of a claim, and announce it.  A plain file then stops being
+ * busy, so that other threads may read its later slices.
+ */
 static bool
 open_claimed(Reader *reader, const Claim *claim, LoadError *err)
 {
@@ -281,7 +311,10 @@ open_claimed(Reader *reader, const Claim *claim, LoadError *err)
 	return true;
 }
 
-/* Returns whether the caller was the last to need the feed. */
+/*
+ * Give up a claim, and wake threads that wait for its feed.  Returns whether
+ * the caller was the last to need the feed, and so must free it.
+ */
 static bool
 release_claim(Reader *reader, const Claim *claim, bool exhausted)
 {
@@ -303,8 +336,8 @@ release_claim(Reader *reader, const Claim *claim, bool exhausted)
 }
 
 /*
- * An error after the chunk's rows is told as one more row, since they come
- * first.
+ * Report an error that lies after the chunk's rows as one more bad row, which
+ * cannot be excused.  That way, errors in the rows before it come first.
  */
 static void
 add_failed_row(Chunk *chunk, LoadError *err)
@@ -378,7 +411,7 @@ bool
 reader_finish(Reader *reader, LoadError *err)
 {
 	/*
-	 * Whatever stopped the reader, a part of the input must not pass for all.
+	 * Fail if the reader was stopped, or part of the input would pass for all.
 	 */
 	if (reader->stop_position != UINT64_MAX)
 		return error_set(err, "interrupted");

@@ -28,6 +28,7 @@ typedef struct Reader Reader;
 extern Reader *reader_create(const ReaderOptions *options, LoadError *err);
 extern void reader_free(Reader *reader);
 
+/* Return the first file's source, which reader_create has settled. */
 extern const Source *reader_first_source(const Reader *reader);
 
 /* Might a later file's header name other columns than the first one's? */
@@ -45,6 +46,10 @@ extern int64_t reader_expected_bytes(const Reader *reader);
 /* Change ReaderOptions.ordered, before the first reader_next. */
 extern void reader_set_ordered(Reader *reader, bool ordered);
 
+/*
+ * Read and scan one more chunk into the caller's batch.  This may wait for a
+ * pipe, or for another thread.  READ_END means that nothing is left to take.
+ */
 extern ReadResult reader_next(Reader *reader, RowBatch *batch, LoadError *err);
 
 /*

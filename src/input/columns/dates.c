@@ -6,6 +6,9 @@
  * another date in its column and file, such as 12/25/2024, shows that the file
  * follows the session's order.  The server also takes a count of seconds for a
  * date in a far year, and chooses the century of a two-digit year.
+ *
+ * The orders are those in which the server's DecodeNumber() assigns numbers to
+ * the year, the month and the day.
  */
 #include "input/columns/dates.h"
 
@@ -28,7 +31,11 @@ typedef struct Number
 	int ndigits;
 } Number;
 
-/* Three numbers with "/", "." or "-" between them, the first two short. */
+/*
+ * Parse the three numbers that start a date like 3/4/2024, or return false.
+ * "/", ".", "-" or a space must part them.  The first two may have up to two
+ * digits, and the third up to four.
+ */
 static bool
 parse_numbers(const char *next, const char *end, Number *numbers)
 {
@@ -51,6 +58,7 @@ parse_numbers(const char *next, const char *end, Number *numbers)
 	return true;
 }
 
+/* Could these be a month and a day?  Any month is allowed 31 days. */
 static bool
 is_month_and_day(Number month, Number day)
 {
@@ -59,9 +67,9 @@ is_month_and_day(Number month, Number day)
 }
 
 /*
- * The orders in which the value could be meant, or 0 if it is no such date or
- * they all agree.  The year comes first only for a session that says so, or if
- * nothing else fits.
+ * Return an ORDER_BIT for each order in which the value could be meant, or 0 if
+ * it is no such date or they all agree.  The year comes first only for a
+ * session that says so, or if nothing else fits.
  */
 static unsigned
 find_orders(DateOrder session, const char *value, size_t len)
@@ -124,7 +132,11 @@ dates_watch(SourceInfo *source)
 	}
 }
 
-/* As in 7/16/64, 16-JUL-64 10:00 and 640716: two numbers or more, none long. */
+/*
+ * Does a date leave out its century, as 7/16/64, 16-JUL-64 10:00 and 640716 do?
+ * It does if it starts with a number of six digits, or if before any time of
+ * day it has two numbers or more, and none longer than two digits.
+ */
 static bool
 has_short_year(const char *next, const char *end)
 {
@@ -142,6 +154,7 @@ has_short_year(const char *next, const char *end)
 	return nnumbers >= 2;
 }
 
+/* Is the value, spaces aside, just digits, and as many as a Unix time has? */
 static bool
 is_bare_number(const char *next, const char *end)
 {
@@ -155,6 +168,7 @@ is_bare_number(const char *next, const char *end)
 	return ndigits >= MIN_EPOCH_DIGITS && next + ndigits == end;
 }
 
+/* Mark a row as bad, adding the date's column and value to the error. */
 static void
 reject_date(Chunk *chunk, Row *row, int field, View value, bool excusable,
 			LoadError *err)
@@ -164,7 +178,11 @@ reject_date(Chunk *chunk, Row *row, int field, View value, bool excusable,
 	chunk_reject(chunk, row, excusable, err);
 }
 
-/* Returns whether the value is a date in another order than the session's. */
+/*
+ * Judge one date, and note in *seen whether it shows the session's order or
+ * leaves it in doubt.  A bare number is rejected, and a short year raises a
+ * doubt.  Returns whether the value fits only other orders than the session's.
+ */
 static bool
 examine_value(Chunk *chunk, Row *row, View value, DateEvidence *seen)
 {
@@ -195,6 +213,10 @@ examine_value(Chunk *chunk, Row *row, View value, DateEvidence *seen)
 	return orders != 0 && !(orders & ORDER_BIT(order));
 }
 
+/*
+ * Merge what one chunk has shown of a column into the file's total.  Chunks
+ * come in any order, so the doubtful date with the lowest line is kept.
+ */
 static void
 add_evidence(SourceInfo *source, DateEvidence *total, const DateEvidence *seen)
 {
@@ -211,7 +233,11 @@ add_evidence(SourceInfo *source, DateEvidence *total, const DateEvidence *seen)
 	pthread_mutex_unlock(&source->dates_lock);
 }
 
-/* The row's value, unless it is null or starts as 2024- does, as most do. */
+/*
+ * Get a row's field, and return whether it needs examining.  It does not if the
+ * row is bad, if the value is null or empty, or if it starts as "2024-" does,
+ * as most do.
+ */
 static inline bool
 get_unusual_value(const Chunk *chunk, const Row *row, int number, View *value)
 {
@@ -226,6 +252,10 @@ get_unusual_value(const Chunk *chunk, const Row *row, int number, View *value)
 			 is_digit(value->data[2]));
 }
 
+/*
+ * Reject the rows whose date in this field cannot be in the session's order.
+ * --max-errors may not excuse them, as that would keep just the misread dates.
+ */
 static void
 reject_other_orders(Chunk *chunk, int field)
 {
@@ -263,7 +293,10 @@ dates_examine(Chunk *chunk)
 		add_evidence(source, &source->dates[i], &seen);
 	}
 
-	/* Only now, since the hint depends on what the other rows have shown. */
+	/*
+	 * Reject dates in other orders only now, since the hint depends on what the
+	 * other rows have shown.
+	 */
 	for (int i = 0; has_other_order && !source->options->date_order_given &&
 					i < source->ndates;
 		 i++)

@@ -10,7 +10,11 @@
 /* Start watching the source's date columns, unless its format was given. */
 extern void dates_watch(SourceInfo *source);
 
-/* Reject bare numbers, and dates against an order that was not given. */
+/*
+ * Gather what a chunk's dates show of their order.  Rows with a bare number for
+ * a date are rejected, and so are those with a date in another order than the
+ * session's, unless the user gave that order.
+ */
 extern void dates_examine(Chunk *chunk);
 
 /* Once the file is read: fail if some column has only doubtful dates. */

@@ -12,7 +12,10 @@
 
 #define SQLSTATE_VALUE_TOO_LONG "22001"
 
-/* --force-null, for this column and for those that have it already. */
+/*
+ * Spell out --force-null for a hint, naming this column and those that have the
+ * option already.
+ */
 static OptionText
 force_null_option(const SourceInfo *source, int column)
 {
@@ -29,6 +32,10 @@ force_null_option(const SourceInfo *source, int column)
 	return option;
 }
 
+/*
+ * Suggest the options that would make a null of a refused value that looks like
+ * one.  There is no hint if the column cannot take a null from the input.
+ */
 static void
 hint_on_null_word(const SourceInfo *source, int column, const char *value,
 				  size_t len, LoadError *err)
@@ -52,7 +59,10 @@ hint_on_null_word(const SourceInfo *source, int column, const char *value,
 			quoted ? force_null_option(source, column).text : "");
 }
 
-/* For a value that may be bad only because the file is misread. */
+/*
+ * Give a hint for a value that may be bad only because the file is misread: its
+ * line may be a header, or the file may be COPY text rather than CSV.
+ */
 static void
 hint_on_layout(const SourceInfo *source, ColumnKind kind, LoadError *err)
 {
@@ -95,7 +105,10 @@ source_locate_error(const Source *source, int column, const char *value,
 	if (source->format->values != FORM_TEXT)
 		return true;
 
-	/* Skipping such rows would keep just the dates that were misread. */
+	/*
+	 * A date in another order may not be excused if the order was only assumed:
+	 * skipping such rows would keep just the dates that were misread.
+	 */
 	kind = options->columns[column].kind;
 	if (kind == COLUMN_DATE && dates_explain_order(info, value, len, err))
 		return options->date_order_given || !info->detected;

@@ -46,6 +46,7 @@ is_space(char c)
 	return c == ' ' || c == '\t';
 }
 
+/* Narrow a string to leave out the spaces and tabs at both its ends. */
 static void
 trim(const char **bytes, size_t *len)
 {
@@ -55,6 +56,7 @@ trim(const char **bytes, size_t *len)
 		(*bytes)++;
 }
 
+/* Return the code point of a valid UTF-8 character of len > 1 bytes. */
 static uint32_t
 decode(const char *bytes, size_t len)
 {
@@ -65,7 +67,10 @@ decode(const char *bytes, size_t len)
 	return code;
 }
 
-/* Spaces, dashes, quotes and the like; marks and symbols tell names apart. */
+/*
+ * Is this a non-ASCII space, dash, quote or the like, which a loose match
+ * ignores?  Marks and symbols are not included, as they tell names apart.
+ */
 static bool
 is_unicode_punctuation(uint32_t code)
 {
@@ -73,6 +78,7 @@ is_unicode_punctuation(uint32_t code)
 		   (code >= 0x3000 && code <= 0x3002) || code == 0xFEFF;
 }
 
+/* Append one character to a folded name, or drop it if there is no room. */
 static void
 append_folded(Folded *out, const char *bytes, size_t len)
 {
@@ -82,6 +88,10 @@ append_folded(Folded *out, const char *bytes, size_t len)
 	out->len += len;
 }
 
+/*
+ * Work out the two forms in which a name is compared.  For "Order ID" they are
+ * "order id" and "orderid".
+ */
 static void
 spell(const Names *names, const char *bytes, size_t len, Spelling *out)
 {
@@ -158,6 +168,10 @@ names_free(Names *names)
 	free(names);
 }
 
+/*
+ * Tell how well a header's field fits one column's name.  bytes is the trimmed
+ * field, and "field" is its spelling.
+ */
 static NameFit
 judge_fit(const Names *names, int column, const char *bytes, size_t len,
 		  const Spelling *field)
@@ -176,7 +190,10 @@ judge_fit(const Names *names, int column, const char *bytes, size_t len,
 	if (field->letters.len == name->letters.len)
 		return FIT_LOOSE;
 
-	/* A character of several bytes is cut off whole. */
+	/*
+	 * The field goes on beyond the name, so it fits only if the server had no
+	 * room for its next character.  One of several bytes is cut off whole.
+	 */
 	return strlen(exact) + ((int8_t) field->letters.bytes[name->letters.len] < 0
 								? 4
 								: 1) >

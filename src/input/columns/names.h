@@ -7,7 +7,7 @@
 
 #include "input/chunk/readeroptions.h"
 
-/* All threads may share it. */
+/* The table's column names, prepared for matching.  Threads may share it. */
 typedef struct Names Names;
 
 extern Names *names_create(const ReaderOptions *options);
@@ -30,6 +30,7 @@ typedef struct NameMatch
 	int rival;	/* another that fits as well, or -1 */
 } NameMatch;
 
+/* Find the column whose name best fits a header's field, and any rival. */
 extern NameMatch names_find(const Names *names, const char *bytes, size_t len);
 
 /* The column of which these bytes may be a misspelling, or -1. */

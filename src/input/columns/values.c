@@ -1,7 +1,6 @@
 /*
  * values.c
- *	  Look over the values of a chunk of detected input, by their columns'
- *types.
+ *	  Look over the values of detected input, by their columns' types.
  */
 #include "input/columns/values.h"
 
@@ -10,6 +9,9 @@
 #include "input/columns/dates.h"
 
 /*
+ * Return the length of a whole number without its ".0" or ".00", or len if the
+ * value is anything else.  It must have three bytes or more, and end in a zero.
+ *
  * Programs that keep numbers as floats write 4 as 4.0 or 4.00, which can mean
  * nothing else.  With three zeros, the period might separate thousands.
  */
@@ -25,6 +27,10 @@ measure_whole_number(const char *value, int32_t len, char point)
 	return kept;
 }
 
+/*
+ * Shorten values like 4.0 in field "number" of each row, so that an integer
+ * column accepts them.
+ */
 static void
 drop_zero_fractions(Chunk *chunk, int number)
 {
@@ -54,6 +60,10 @@ drop_zero_fractions(Chunk *chunk, int number)
 	}
 }
 
+/*
+ * Raise a doubt at the chunk's first null in field "number".  An empty field is
+ * null in CSV, but would be an empty string if the file were COPY text.
+ */
 static void
 doubt_empty_fields(const Chunk *chunk, int number)
 {

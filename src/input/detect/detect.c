@@ -6,6 +6,7 @@
 
 #include "input/format/formats.h"
 
+/* The sample starts at this size, and grows until it holds a whole row. */
 #define SAMPLE_BYTES ((size_t) 64 * 1024)
 #define SAMPLE_MAX_BYTES ((size_t) 16 * 1024 * 1024)
 
@@ -26,7 +27,13 @@ detect_signature(SourceInfo *source, Stream *stream, LoadError *err)
 	return true;
 }
 
-/* Detection can do with a rough conversion; invalid rows are reported later. */
+/*
+ * Convert the sample to the database's encoding, replacing what "out" holds.
+ *
+ * A rough conversion will do for detection.  Only the first SAMPLE_ROWS lines
+ * are really converted; the rest, and any invalid line, go through
+ * recoder_blank_out.  Invalid rows are reported later, when they are read.
+ */
 static bool
 recode_sample(const SourceInfo *source, View raw, Buffer *out, LoadError *err)
 {

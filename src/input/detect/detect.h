@@ -11,8 +11,10 @@
 extern bool detect_signature(SourceInfo *source, Stream *stream,
 							 LoadError *err);
 
-/* For text without one: fill in the source's dialect.  Nothing is taken from
- * the stream. */
+/*
+ * Fill in the dialect of text that has no signature, from a sample of its
+ * start.  Nothing is taken from the stream.
+ */
 extern bool detect_dialect(SourceInfo *source, Stream *stream,
 						   Detection *detection, LoadError *err);
 

@@ -1,9 +1,12 @@
 /*
  * layout.c
- *	  Work out the format, delimiter and header of delimited text, from a
- *sample.
+ *	  Work out the format, delimiter and header from a sample of text.
  *
  * Where two readings would both load, this refuses to choose.
+ *
+ * The first rows are outlined under each delimiter in question.  If one outline
+ * has a row that names the table's columns, that settles both the header and
+ * the delimiter.  Otherwise the number of fields decides.
  */
 #include "input/detect/layout.h"
 
@@ -22,7 +25,10 @@ typedef struct Detector
 	Sample samples[NUM_DELIMITERS];
 } Detector;
 
-/* Excel's first line, "sep=;".  Returns its length, or 0. */
+/*
+ * Recognise the first line with which Excel names a delimiter, as in "sep=;",
+ * and adopt that unless one was given.  Returns the line's length, or 0.
+ */
 static size_t
 read_sep_line(Dialect *dialect, View text)
 {
@@ -38,7 +44,10 @@ read_sep_line(Dialect *dialect, View text)
 	return len;
 }
 
-/* Outline the rows without quoting instead, if only then do they fit. */
+/*
+ * Replace a tab-separated outline with one that ignores quotes, if only then do
+ * the rows have the right number of fields.
+ */
 static void
 prefer_unquoted(const Detector *detector, Sample *sample, View text, bool whole)
 {
@@ -53,6 +62,10 @@ prefer_unquoted(const Detector *detector, Sample *sample, View text, bool whole)
 		*sample = unquoted;
 }
 
+/*
+ * Outline the text under each delimiter in question, and ask for a longer
+ * sample if none of them finds a whole row.
+ */
 static void
 outline(Detector *detector, View text, bool whole)
 {
@@ -82,12 +95,20 @@ outline(Detector *detector, View text, bool whole)
 	}
 }
 
+/* Does every field name a column, but for an empty one at the row's end? */
 static bool
 is_all_names(const SampleRow *row)
 {
 	return row->nnamed == row->nfields - row->last_empty;
 }
 
+/*
+ * Does a row name enough columns to be taken for a header?
+ *
+ * Names must be most of its filled fields or, if it has more fields than
+ * expected, most of the number expected.  With --ignore-extra-columns, any name
+ * will do.  Below the first row, a single name is held to a stricter test.
+ */
 static bool
 looks_like_header(const Detector *detector, const SampleRow *row, bool is_first)
 {
@@ -106,7 +127,10 @@ looks_like_header(const Detector *detector, const SampleRow *row, bool is_first)
 			row->nfields - row->last_empty > expected);
 }
 
-/* The likeliest header's sample, and its row in that; or NULL. */
+/*
+ * Find the likeliest header: of the rows that look like one, that with the most
+ * names.  Returns its sample and sets *number to its row, or returns NULL.
+ */
 static const Sample *
 find_header(const Detector *detector, int *number)
 {
@@ -134,7 +158,10 @@ find_header(const Detector *detector, int *number)
 	return best;
 }
 
-/* Rows above a header are dropped only if they are too sparse to be data. */
+/*
+ * Check that the rows above a header can be dropped as titles.  A row that
+ * fills as many fields as the header may be data, and is an error.
+ */
 static bool
 check_titles(const Detector *detector, const Sample *sample, int header,
 			 LoadError *err)
@@ -159,7 +186,8 @@ check_titles(const Detector *detector, const Sample *sample, int header,
 }
 
 /*
- * Nothing fits, and the load will fail: choose what gives the clearest error.
+ * Choose the sample that comes nearest to fitting, when none fits.  The load
+ * will fail, and this delimiter should give the clearest error.
  */
 static const Sample *
 find_likeliest(const Detector *detector, int first)
@@ -185,6 +213,11 @@ find_likeliest(const Detector *detector, int first)
 	return best;
 }
 
+/*
+ * Choose the sample whose rows, from "first" on, have the expected number of
+ * fields.  If two do, fail and return NULL, except that with decimal commas the
+ * comma gives way to the other.
+ */
 static const Sample *
 choose_by_fit(const Detector *detector, int first, LoadError *err)
 {
@@ -219,6 +252,10 @@ choose_by_fit(const Detector *detector, int first, LoadError *err)
 	return chosen != NULL ? chosen : find_likeliest(detector, first);
 }
 
+/*
+ * Make a sample's delimiter the dialect's, and note a trailing delimiter if its
+ * rows from "first" on have an empty field after their nfields.
+ */
 static void
 adopt(Detector *detector, const Sample *sample, int first, int nfields)
 {
@@ -235,6 +272,11 @@ adopt(Detector *detector, const Sample *sample, int first, int nfields)
 	}
 }
 
+/*
+ * Take row "number" of a sample for the header: have the titles above it
+ * dropped, decide whether its names choose the columns, and adopt the
+ * delimiter.
+ */
 static bool
 adopt_header(Detector *detector, const Sample *sample, int number,
 			 LoadError *err)
@@ -261,6 +303,10 @@ adopt_header(Detector *detector, const Sample *sample, int number,
 	return true;
 }
 
+/*
+ * Settle the header and the delimiter from the outlines: by a row of column
+ * names if there is one, and otherwise by the number of fields.
+ */
 static bool
 find_layout(Detector *detector, LoadError *err)
 {
@@ -284,7 +330,7 @@ find_layout(Detector *detector, LoadError *err)
 	return true;
 }
 
-/* The text without a last line that the sample has cut short. */
+/* Return the text without a last line that the sample has cut short. */
 static View
 complete_lines(View text, bool whole)
 {

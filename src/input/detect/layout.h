@@ -1,7 +1,6 @@
 /*
  * layout.h
- *	  Work out the format, delimiter and header of delimited text, from a
- *sample.
+ *	  Work out the format, delimiter and header from a sample of text.
  */
 #ifndef BULKFILL_LAYOUT_H
 #define BULKFILL_LAYOUT_H
@@ -9,6 +8,7 @@
 #include "input/chunk/source.h"
 #include "input/format/delimited/sample.h"
 
+/* What detection found, beyond what a Dialect holds. */
 typedef struct Detection
 {
 	int nlines_above; /* to drop before the header, or before the rows */
@@ -19,8 +19,9 @@ typedef struct Detection
 } Detection;
 
 /*
- * Fill in the source's format, delimiter and header.  The text is in
- * the database's encoding.  An error's line counts from the text's start, at 0.
+ * Fill in the source's format, delimiter and header.  The text is in the
+ * database's encoding, and "whole" says that it is all of the file.  An error's
+ * line counts from the text's start, at 0.
  */
 extern bool layout_detect(SourceInfo *source, View text, bool whole,
 						  Detection *detection, LoadError *err);

@@ -24,6 +24,7 @@ typedef struct Decompressor Decompressor;
 typedef const char *(*DecompressFunction)(Decompressor *self, ZSTD_inBuffer *in,
 										  ZSTD_outBuffer *out);
 
+/* A filter of either kind.  gzip borrows zstd's types for its buffers. */
 struct Decompressor
 {
 	Stream stream;
@@ -36,6 +37,7 @@ struct Decompressor
 	z_stream gzip;
 };
 
+/* The DecompressFunction for zstd.  It notes whether a frame is unfinished. */
 static const char *
 step_zstd(Decompressor *self, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
 {
@@ -45,6 +47,10 @@ step_zstd(Decompressor *self, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
 	return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
+/*
+ * Consume the zeros after gzip's last member.  Returns what is wrong if
+ * anything else follows them, or NULL.
+ */
 static const char *
 skip_padding(Decompressor *self, ZSTD_inBuffer *in)
 {
@@ -55,6 +61,10 @@ skip_padding(Decompressor *self, ZSTD_inBuffer *in)
 	return NULL;
 }
 
+/*
+ * The DecompressFunction for gzip.  Between members, it either starts the next
+ * one or, at a zero byte, takes the rest of the input for padding.
+ */
 static const char *
 step_gzip(Decompressor *self, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
 {
@@ -80,6 +90,11 @@ step_gzip(Decompressor *self, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
 	return gzip->msg != NULL ? gzip->msg : zError(result);
 }
 
+/*
+ * The filter's read function: decompress until there is some output, fetching
+ * more from the stream below as needed.  It is an error if that ends within a
+ * frame.
+ */
 static ssize_t
 read_decompressed(Stream *stream, char *bytes, size_t len, LoadError *err)
 {
@@ -93,7 +108,10 @@ read_decompressed(Stream *stream, char *bytes, size_t len, LoadError *err)
 		ZSTD_inBuffer in = {view.data, view.len, 0};
 		ssize_t got;
 
-		/* zstd takes several calls that get nowhere for an error. */
+		/*
+		 * Step only if it may get somewhere: after several calls that do not,
+		 * zstd reports an error.
+		 */
 		if (in.size > 0 || (self->within_frame && self->may_hold_output))
 			problem = self->step(self, &in, &out);
 		self->may_hold_output = out.pos == out.size;
@@ -113,6 +131,7 @@ read_decompressed(Stream *stream, char *bytes, size_t len, LoadError *err)
 	return STREAM_FAILED;
 }
 
+/* Release the library's state.  stream_close frees the rest. */
 static void
 close_decompressor(Stream *stream)
 {
@@ -124,6 +143,7 @@ close_decompressor(Stream *stream)
 		inflateEnd(&self->gzip);
 }
 
+/* Make a zstd or gzip filter that reads from "below", and owns it. */
 static Stream *
 create_decompressor(Stream *below, bool zstd)
 {
@@ -142,7 +162,10 @@ create_decompressor(Stream *below, bool zstd)
 	return &self->stream;
 }
 
-/* pzstd's files, for one, start with a frame that holds no data. */
+/*
+ * Does the view start with a skippable zstd frame, one that holds no data?  The
+ * files of pzstd, for one, start that way.
+ */
 static bool
 is_skippable_frame(View view)
 {

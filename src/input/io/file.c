@@ -11,7 +11,10 @@
 #include <poll.h>
 #include <unistd.h>
 
+/* How long a read waits for a pipe before it returns STREAM_IDLE. */
 #define IDLE_MS 100
+
+/* The size of buffer that we ask the kernel to give a pipe. */
 #define PIPE_BYTES (1024 * 1024)
 
 static bool
@@ -42,6 +45,7 @@ file_probe(const char *path, int64_t *size, LoadError *err)
 	return true;
 }
 
+/* Report that the file changed while it was being read.  Returns false. */
 static bool
 report_change(LoadError *err)
 {
@@ -71,6 +75,10 @@ file_read_at(const InputFile *file, uint64_t offset, char *out, size_t len,
 	return true;
 }
 
+/*
+ * The read function of a seekable file.  It ends at the size that the file had
+ * when it was opened.
+ */
 static ssize_t
 read_seekable(Stream *stream, char *out, size_t len, LoadError *err)
 {
@@ -85,6 +93,11 @@ read_seekable(Stream *stream, char *out, size_t len, LoadError *err)
 	return (ssize_t) len;
 }
 
+/*
+ * The read function of all that is not seekable.  It waits only IDLE_MS for
+ * data, so that the caller can go on with what it has, and so that an abandoned
+ * read is soon noticed.
+ */
 static ssize_t
 read_pipe(Stream *stream, char *out, size_t len, LoadError *err)
 {
@@ -112,6 +125,7 @@ read_pipe(Stream *stream, char *out, size_t len, LoadError *err)
 	return STREAM_FAILED;
 }
 
+/* Close the descriptor, unless it is standard input or was never opened. */
 static void
 close_file(Stream *stream)
 {

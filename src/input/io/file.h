@@ -32,18 +32,27 @@ extern const char *file_display_name(const char *path);
  */
 extern bool file_probe(const char *path, int64_t *size, LoadError *err);
 
-/* Close it with stream_close. */
+/*
+ * Open a path, or standard input for "-".  Returns NULL on failure.  Close the
+ * file with stream_close.
+ */
 extern InputFile *file_open(const char *path, const atomic_bool *abandoned,
 							LoadError *err);
 
-/* The rest are for seekable files.  Any thread may call this one. */
+/*
+ * Read exactly len bytes at offset in a seekable file, without moving its
+ * stream.  Any thread may call this.
+ */
 extern bool file_read_at(const InputFile *file, uint64_t offset, char *out,
 						 size_t len, LoadError *err);
 
-/* Forget what is ahead, and go on from offset. */
+/* Make a seekable file's stream drop its look-ahead and go on from offset. */
 extern void file_seek(InputFile *file, uint64_t offset);
 
-/* Fail if the file is not as it was when it was opened. */
+/*
+ * Fail if a regular file's size or modification time has changed since it was
+ * opened.
+ */
 extern bool file_check_unchanged(const InputFile *file, LoadError *err);
 
 #endif

@@ -17,6 +17,7 @@ stream_view(const Stream *stream)
 				  stream->ahead.len - stream->ahead_start};
 }
 
+/* Call the stream's read function once, unless it has ended; note its end. */
 static ssize_t
 read_once(Stream *stream, char *out, size_t len, LoadError *err)
 {

@@ -41,8 +41,13 @@ typedef struct View
 /* Look at len bytes or more, or at all that are left. */
 extern bool stream_peek(Stream *stream, size_t len, View *view, LoadError *err);
 
-/* For filters: one read's worth more to look at.  Returns as a read does. */
+/*
+ * Read once more into the look-ahead, as filters do to the stream below them.
+ * Returns the number of bytes added, or one of the STREAM_ codes.
+ */
 extern ssize_t stream_peek_more(Stream *stream, LoadError *err);
+
+/* Return the look-ahead, which is valid until the stream is next read. */
 extern View stream_view(const Stream *stream);
 
 /* Take bytes that have been looked at. */
@@ -52,6 +57,7 @@ extern void stream_skip(Stream *stream, size_t len);
 extern ssize_t stream_read(Stream *stream, char *out, size_t len,
 						   LoadError *err);
 
+/* Close and free a stream, and all those below it.  It may be NULL. */
 extern void stream_close(Stream *stream);
 
 /* The length of the first line with its LF, CRLF or CR; 0 if it has no end. */

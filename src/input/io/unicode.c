@@ -16,6 +16,7 @@ typedef struct Utf16Filter
 	size_t npending;
 } Utf16Filter;
 
+/* Read one 16-bit code unit in the filter's byte order. */
 static inline uint32_t
 load_unit(const Utf16Filter *self, const char *bytes)
 {
@@ -24,8 +25,9 @@ load_unit(const Utf16Filter *self, const char *bytes)
 }
 
 /*
- * Convert the character that starts view.  Returns its bytes, or 0 if cut
- * off.
+ * Convert the character that starts the view to *nout bytes of UTF-8.  Returns
+ * how many bytes it consumed, or 0 if the character is not all there yet.  A
+ * lone surrogate, or an odd byte at the end, gives invalid UTF-8.
  */
 static inline size_t
 convert_one(const Utf16Filter *self, View view, char *out, size_t *nout)
@@ -55,6 +57,11 @@ convert_one(const Utf16Filter *self, View view, char *out, size_t *nout)
 	return used;
 }
 
+/*
+ * Convert what the stream below has in its look-ahead, into at most len bytes,
+ * and return their number.  The part of a character that does not fit waits in
+ * "pending" for the next call.
+ */
 static size_t
 convert_available(Utf16Filter *self, char *out, size_t len)
 {
@@ -85,6 +92,7 @@ convert_available(Utf16Filter *self, char *out, size_t len)
 	return done;
 }
 
+/* The filter's read function: fetch input until some of it converts. */
 static ssize_t
 read_utf16(Stream *stream, char *out, size_t len, LoadError *err)
 {

@@ -1,6 +1,9 @@
 /*
  * kernel.c
  *	  The lexer, compiled for each kind of CPU, and the choice among them.
+ *
+ * Each kernel supplies only a Matcher, which compares 64 bytes with one
+ * character.  DEFINE_KERNEL compiles lexer.h around it.
  */
 #include "input/lex/kernel.h"
 
@@ -13,7 +16,9 @@
 
 #include "input/lex/lexer.h"
 
-/* Makes NAME_kernel out of match_NAME. */
+/*
+ * Define NAME_kernel, whose functions are the lexer's with match_NAME inlined.
+ */
 /* NOLINTBEGIN(bugprone-macro-parentheses): attributes take none */
 #define DEFINE_KERNEL(name, attributes) \
 	attributes static RowEnds name##_find_row_ends( \
@@ -44,6 +49,7 @@
 										 name##_index_chunk, name##_is_ascii}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Match a stripe one byte at a time, which any CPU can do. */
 static inline uint64_t
 match_scalar(const char *stripe, char c)
 {
@@ -58,6 +64,7 @@ DEFINE_KERNEL(scalar, );
 
 #if defined(__x86_64__)
 
+/* Match a stripe 16 bytes at a time.  Every x86-64 has SSE2. */
 static inline uint64_t
 match_sse2(const char *stripe, char c)
 {
@@ -74,6 +81,7 @@ match_sse2(const char *stripe, char c)
 
 DEFINE_KERNEL(sse2, );
 
+/* Match a stripe in two halves of 32 bytes. */
 AVX2 static inline uint64_t
 match_avx2(const char *stripe, char c)
 {
@@ -99,7 +107,10 @@ kernel_list(void)
 
 #elif defined(HAVE_NEON)
 
-/* NEON has no movemask: give each lane its bit, and add up neighbours. */
+/*
+ * Match a stripe 16 bytes at a time on ARM.  NEON has no movemask, so each
+ * matching lane is given its own bit, and neighbours are added up.
+ */
 static inline uint64_t
 match_neon(const char *stripe, char c)
 {

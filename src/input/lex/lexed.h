@@ -17,16 +17,17 @@
 typedef struct Lexer
 {
 	bool in_quotes;
-	bool escaped;	   /* the next byte is */
+	bool escaped;	   /* the next byte is escaped */
 	bool trail;		   /* the next byte ends a character */
 	bool saw_marker;   /* a row of text starts with a backslash and a period */
 	uint8_t row_bytes; /* so far, counted up to 2; in text only */
 } Lexer;
 
+/* Where a stretch of input can be cut, and how many lines lie on each side. */
 typedef struct RowEnds
 {
 	size_t end;		 /* just past the last row end found; 0 if none was */
-	uint64_t nlines; /* before that */
+	uint64_t nlines; /* lines up to that place */
 	uint64_t nlines_after;
 	bool at_marker; /* that row holds the end-of-data marker */
 } RowEnds;

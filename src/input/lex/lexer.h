@@ -4,6 +4,14 @@
  *
  * Only kernel.c includes this.  Each kernel inlines it with its own Matcher,
  * which is all that differs among them.
+ *
+ * A "stripe" is 64 bytes of input, and a mask describes one stripe: bit 0
+ * stands for its first byte.  The examples draw bit 0 on the left, under its
+ * byte, so "<< 1" moves a bit one byte to the right.
+ *
+ * The rows found must agree with the server's CopyReadLineText(), and the
+ * fields with CopyReadAttributesCSV() and CopyReadAttributesText().  There are
+ * no globals that change, so any thread may run this code.
  */
 #ifndef BULKFILL_LEXER_H
 #define BULKFILL_LEXER_H
@@ -15,6 +23,7 @@
 /* Which of a stripe's bytes equal c?  Bit 0 is the first. */
 typedef uint64_t (*Matcher)(const char *stripe, char c);
 
+/* Up to 64 bytes of input.  Only the last stripe of a stretch is short. */
 typedef struct Stripe
 {
 	const char *bytes;
@@ -22,6 +31,7 @@ typedef struct Stripe
 	uint64_t last;	/* the last of those */
 } Stripe;
 
+/* Return the stripe at offset, which must be less than len. */
 INLINE Stripe
 stripe_at(const char *data, size_t offset, size_t len)
 {
@@ -31,13 +41,17 @@ stripe_at(const char *data, size_t offset, size_t len)
 					UINT64_C(1) << (n - 1)};
 }
 
+/* Keep only the lowest bit that is set: the first byte that a mask marks. */
 INLINE uint64_t
 lowest_bit(uint64_t bits)
 {
 	return bits & -bits;
 }
 
-/* All bits up to the lowest that is set, and that one. */
+/*
+ * Return a mask of all bits up to and including the lowest that is set, or of
+ * all 64 if none is.
+ */
 INLINE uint64_t
 through_lowest(uint64_t bits)
 {
@@ -50,7 +64,13 @@ count_bits(uint64_t bits)
 	return (uint32_t) __builtin_popcountll(bits);
 }
 
-/* The bytes that follow a lead.  One that follows another leads nothing. */
+/*
+ * Return the bytes that directly follow a lead, such as a backslash.
+ *
+ * A byte that follows a lead cannot be a lead itself: of two backslashes, the
+ * second escapes nothing.  *pending carries a lead in the stripe's last byte
+ * over to the next stripe.
+ */
 INLINE uint64_t
 find_followers(uint64_t leads, Stripe stripe, bool *pending)
 {
@@ -68,6 +88,10 @@ find_followers(uint64_t leads, Stripe stripe, bool *pending)
 	return followers & stripe.valid;
 }
 
+/*
+ * Return the second bytes of two-byte characters.  In encodings like Shift JIS
+ * they can look like a backslash, and must not be taken for one.
+ */
 INLINE uint64_t
 find_trail_bytes(LeadBytes kind, Lexer *lexer, Stripe stripe)
 {
@@ -78,7 +102,13 @@ find_trail_bytes(LeadBytes kind, Lexer *lexer, Stripe stripe)
 	return find_followers(leads & stripe.valid, stripe, &lexer->trail);
 }
 
-/* An escape acts only within quotes, so each depends on all before it. */
+/*
+ * Return the quotes that really open or close a quoted stretch, for CSV whose
+ * escape differs from its quote.
+ *
+ * An escape acts only within quotes, so the meaning of each depends on all
+ * before it, and they must be visited one by one.
+ */
 INLINE uint64_t
 drop_escaped_quotes(uint64_t quotes, uint64_t escapes, Lexer *lexer,
 					Stripe stripe)
@@ -107,7 +137,14 @@ drop_escaped_quotes(uint64_t quotes, uint64_t escapes, Lexer *lexer,
 	return kept;
 }
 
-/* The bytes from each opening quote to its closing one: a running XOR. */
+/*
+ * Return the bytes within quotes, counting each opening quote but not the
+ * closing one, and update lexer->in_quotes.
+ *
+ * A byte is within quotes if an odd number of them stand at or before it, which
+ * is a running XOR of the mask.  A doubled quote needs no special care, as it
+ * closes and at once reopens.
+ */
 INLINE uint64_t
 find_quoted(uint64_t quotes, Lexer *lexer)
 {
@@ -120,8 +157,11 @@ find_quoted(uint64_t quotes, Lexer *lexer)
 }
 
 /*
- * The bytes that are data whatever they look like.  Only those in "usable" may
- * quote or escape, and these are added to *marks.
+ * Return the bytes that are data even if they look like a delimiter or a line
+ * end: in CSV those within quotes, and in text those after a backslash.
+ *
+ * Only bytes in "usable" may quote or escape.  *marks is set to the quotes and
+ * escapes among them.
  */
 INLINE uint64_t
 find_hidden(Matcher match, const Syntax *syntax, Lexer *lexer, Stripe stripe,
@@ -149,7 +189,11 @@ find_hidden(Matcher match, const Syntax *syntax, Lexer *lexer, Stripe stripe,
 	return find_quoted(quotes, lexer);
 }
 
-/* The second byte of each row. */
+/*
+ * Return the second byte of each row, which is where the period of an
+ * end-of-data marker would be.  lexer->row_bytes tells how far into a row the
+ * stripe starts, and is updated for the next stripe.
+ */
 INLINE uint64_t
 find_second_bytes(uint64_t row_ends, Lexer *lexer, Stripe stripe)
 {
@@ -163,6 +207,34 @@ find_second_bytes(uint64_t row_ends, Lexer *lexer, Stripe stripe)
 	return seconds;
 }
 
+/*
+ * Find where the last whole row in data ends, so that the input can be cut
+ * there, and count the lines before and after that place.
+ *
+ * *shared_lexer holds the state that earlier bytes left, and receives the state
+ * for the bytes that follow.  Fields are of no interest here.  Take these 15
+ * bytes of CSV, in which $ stands for a line feed:
+ *
+ *   offset    0 1 2 3 4 5 6 7 8 9 0 1 2 3 4
+ *   input     a , " x $ y " $ b , c $ " d $
+ *   lines     . . . . 1 . . 1 . . . 1 . . 1   every line_char
+ *   marks     . . 1 . . . 1 . . . . . 1 . .   the quotes
+ *   hidden    . . 1 1 1 1 . . . . . . 1 1 1   their running XOR
+ *   ends      . . . . . . . 1 . . . 1 . . .   lines & ~hidden
+ *   through   1 1 1 1 1 1 1 1 1 1 1 1 . . .   up to the last end
+ *
+ * The loop works out "ends" for each stripe, and remembers in "last" the latest
+ * stripe that has any.  After the loop, "through" is made for that stripe
+ * alone.  It has 12 bits, so the result's end is 12.  Three bits of "lines" lie
+ * within it and one beyond, so nlines is 3 and nlines_after is 1.  The lexer is
+ * left with in_quotes set.
+ *
+ * The search stops early at the first row end within the mask "final".  With
+ * first_only, that mask is all ones, and the example gives an end of 8 and an
+ * nlines of 2.  In text, it also covers all from the period of an end-of-data
+ * marker on, so the marker's row is the last one found.  After an early stop
+ * the lexer is zeroed, as at a row's start, and nlines_after is 0.
+ */
 INLINE RowEnds
 lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 					Lexer *shared_lexer, const char *data, size_t len,
@@ -216,7 +288,10 @@ lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 			break;
 		}
 
-		/* Written so as to need no branch, which would be unpredictable. */
+		/*
+		 * Remember this stripe if a row ends in it.  That is unpredictable, so
+		 * it is written to need no branch.
+		 */
 		found = ends != 0;
 		last.offset = found ? offset : last.offset;
 		last.lines = found ? lines : last.lines;
@@ -235,6 +310,11 @@ lexer_find_row_ends(Matcher match, const Syntax *shared_syntax,
 					 at_marker};
 }
 
+/*
+ * Count the lines in data, and tell whether its quotes are odd in number,
+ * without knowing the lexer's state at its start.  The census is marked
+ * irregular if an escape or a marker might make it misleading; see survey.c.
+ */
 INLINE Census
 lexer_take_census(Matcher match, const Syntax syntax, const char *data,
 				  size_t len)
@@ -264,7 +344,11 @@ lexer_take_census(Matcher match, const Syntax syntax, const char *data,
 
 typedef uint16_t EightShorts __attribute__((vector_size(16)));
 
-/* For each byte, the numbers of its bits that are set, and then rubbish. */
+/*
+ * These macros build set_bits, which lists for each value of a byte the
+ * positions of its set bits, followed by rubbish.  For 0x12, the list starts
+ * with 1 and 4.
+ */
 #define BELOW(byte, bit) ((byte) & ((2 << (bit)) - 1))
 #define NOT_YET(byte, bit, n) (__builtin_popcount(BELOW(byte, bit)) <= (n))
 #define NTH_BIT(b, n) \
@@ -285,8 +369,11 @@ static const EightShorts set_bits[256] = {BITS_64(0), BITS_64(64), BITS_64(128),
 										  BITS_64(192)};
 
 /*
- * Write the offset of each bit, and up to eight more.  A loop over the bits
- * would spend most of its time on mispredicting their number.
+ * Turn a mask into a list: write offset plus the position of each set bit to
+ * out.  Up to eight entries of rubbish may be written after them.
+ *
+ * It looks up eight bits at a time, because a loop over the set bits would
+ * spend most of its time on mispredicting their number.
  */
 INLINE void
 write_offsets(uint16_t *out, uint64_t bits, uint16_t offset)
@@ -308,7 +395,14 @@ write_offsets(uint16_t *out, uint64_t bits, uint16_t offset)
 /* The compiler vectorises a loop of this fixed length. */
 #define FIELDS_AT_ONCE 16
 
-/* A field for each end after ends[0], and some rubbish. */
+/*
+ * Write the count fields that lie between neighbouring entries of ends, which
+ * are offsets within the slab.  A length below null_len, which can only be 0,
+ * becomes FIELD_NULL.
+ *
+ * The count is rounded up to a multiple of FIELDS_AT_ONCE, so both arrays need
+ * room for that, and the extra fields are rubbish.
+ */
 INLINE void
 write_fields(Field *restrict out, const uint16_t *restrict ends, uint32_t count,
 			 uint32_t slab, uint32_t null_len)
@@ -324,9 +418,13 @@ write_fields(Field *restrict out, const uint16_t *restrict ends, uint32_t count,
 		}
 }
 
-/* Fields are found a slab at a time, whose offsets fit 16 bits and a cache. */
+/*
+ * Fields are found one "slab" of stripes at a time.  A slab is small enough for
+ * its offsets to fit in 16 bits, and for their list to stay in the cache.
+ */
 #define SLAB_BYTES ((size_t) 4 * 1024)
 
+/* What the indexing of a chunk carries from one slab to the next. */
 typedef struct Indexer
 {
 	Lexer lexer;
@@ -335,7 +433,7 @@ typedef struct Indexer
 	uint32_t null_len; /* fields shorter than this are null: 0 or 1 */
 } Indexer;
 
-/* The field that ends at "end", and starts where the last one left off. */
+/* Append the field that runs from state->field_start up to "end". */
 INLINE void
 close_field(Indexer *state, uint32_t end, FieldVector *fields)
 {
@@ -346,7 +444,10 @@ close_field(Indexer *state, uint32_t end, FieldVector *fields)
 	vector_push(fields, field);
 }
 
-/* The ends are offsets within the slab. */
+/*
+ * Append a field for each of ends, which are offsets within the slab.  The
+ * first is handled apart, as it may have started in an earlier slab.
+ */
 INLINE void
 close_fields(Indexer *state, const uint16_t *ends, uint32_t count,
 			 uint32_t slab, FieldVector *fields)
@@ -360,6 +461,36 @@ close_fields(Indexer *state, const uint16_t *ends, uint32_t count,
 	state->field_start = slab + ends[count - 1] + 1;
 }
 
+/*
+ * Add to the index the fields, row tallies and marks of one slab: the bytes of
+ * data from offset "slab" up to "end".
+ *
+ * Take these 11 bytes of CSV, in which $ stands for a line feed:
+ *
+ *   offset    0 1 2 3 4 5 6 7 8 9 0
+ *   input     a , " x , y " $ b , $
+ *   marks     . . 1 . . . 1 . . . .   the quotes
+ *   hidden    . . 1 1 1 1 . . . . .   what find_hidden returns
+ *   bare      1 1 . . . . 1 1 1 1 1   the other valid bytes
+ *   lines     . . . . . . . 1 . . 1   every line_char
+ *   row_ends  . . . . . . . 1 . . 1   lines & bare
+ *   ends      . 1 . . . . . 1 . 1 1   those, and the bare delimiters
+ *
+ * First, "marks" is stored in the index, to show later which rows need a closer
+ * look.  It also gets the "strays", which are the bare bytes of the other kind
+ * of line end (CR, here), unless ENDS_ANY makes row ends of them.
+ *
+ * Second, write_offsets adds "ends" to the list field_ends, as 1, 7, 9, 10.
+ *
+ * Third, each bit of row_ends gets a tally of the ends, marks and lines from
+ * the chunk's start through that bit: {2, 2, 1} and {4, 2, 2}.  The difference
+ * between neighbours describes one row: the second has two fields and no marks.
+ *
+ * Last, after all the slab's stripes, close_fields turns the list into pairs of
+ * offset and length: {0, 1}, {2, 5}, {8, 1} and {10, 0}.  The second field
+ * still has its quotes, and the last has the length FIELD_NULL instead if empty
+ * fields are null.  Bytes after the last end are left for the next slab.
+ */
 INLINE void
 index_slab(Matcher match, const Syntax syntax, Indexer *state, const char *data,
 		   size_t slab, size_t end, ChunkIndex *index)
@@ -421,6 +552,10 @@ index_slab(Matcher match, const Syntax syntax, Indexer *state, const char *data,
 	state->total = total;
 }
 
+/*
+ * Fill the index with the fields, row tallies and marks of a chunk, which must
+ * start at a row's start.  A last row without a line end is indexed too.
+ */
 INLINE void
 lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data,
 				  size_t len, bool empty_is_null, ChunkIndex *index)
@@ -452,7 +587,12 @@ lexer_index_chunk(Matcher match, const Syntax *syntax, const char *data,
 	}
 }
 
-/* The compiler vectorises the inner loop, whose length it knows. */
+/*
+ * Are all the bytes ASCII, and none of them NUL?  Such bytes are the positive
+ * ones when taken as signed, so it is enough to track the least in each column
+ * of the stripes.  The compiler vectorises the inner loop, whose length it
+ * knows.
+ */
 INLINE bool
 lexer_is_ascii(const char *data, size_t len)
 {

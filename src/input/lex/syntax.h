@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 
+/* Which line ends may end a row. */
 typedef enum LineEnds
 {
 	/* As COPY has it, the first row's line end must be that of all. */
@@ -25,6 +26,7 @@ typedef enum LeadBytes
 	LEADS_SHIFT_JIS /* the high ones, but for half-width katakana */
 } LeadBytes;
 
+/* Is c, at a character's start, followed by another byte of that character? */
 static inline bool
 is_lead_byte(LeadBytes leads, char c)
 {
@@ -34,6 +36,7 @@ is_lead_byte(LeadBytes leads, char c)
 		   !(leads == LEADS_SHIFT_JIS && byte >= 0xA1 && byte <= 0xDF);
 }
 
+/* All that the lexer needs to know of how a file is written. */
 typedef struct Syntax
 {
 	char delimiter;

@@ -1,13 +1,20 @@
 /*
  * unquote.c
  *	  From a field as it is written to the string that COPY would make of it.
+ *
+ * The results must agree with the server's CopyReadAttributesCSV() and
+ * CopyReadAttributesText().
  */
 #include "input/lex/unquote.h"
 
 #include "base/ascii.h"
 #include "input/lex/kernel.h"
 
-/* Copy up to the closing quote, and return what follows it. */
+/*
+ * Copy a quoted stretch to *out without its escapes, and advance *out.  next is
+ * just past the opening quote; the result is just past the closing one, or
+ * "end" if there is none.  Plain bytes are copied eight at a time.
+ */
 static const char *
 copy_quoted(const Syntax *syntax, const char *next, const char *end, char **out)
 {
@@ -107,7 +114,11 @@ is_octal(char c)
 	return c >= '0' && c <= '7';
 }
 
-/* The byte for the escape whose backslash is just before *next. */
+/*
+ * Decode the text escape whose backslash is just before *next, and advance
+ * *next past it.  It is up to three octal digits, "x" and up to two hex digits,
+ * a letter for a control character, or a byte that stands for itself.
+ */
 static char
 read_escape(const char **next, const char *end, Findings *findings)
 {

@@ -12,21 +12,23 @@
 
 #include "input/lex/syntax.h"
 
-/* What was met on the way. */
+/* What unquoting noticed in a field, for the caller to judge. */
 typedef struct Findings
 {
 	bool quoted;
 	bool stray_quote;	   /* a quote that does not enclose the whole field */
 	char line_end;		   /* one that was neither quoted nor escaped, or NUL */
-	bool made_high_byte;   /* or a NUL */
+	bool made_high_byte;   /* an escape made a non-ASCII byte or a NUL */
 	bool short_hex_at_end; /* the delimiter might be taken for a digit */
 	bool ends_in_backslash;
 	const char *marker; /* the first backslash-period, or NULL */
 } Findings;
 
-/* Each returns the length of its output. */
+/* Remove a CSV field's quotes and escapes.  Returns the output's length. */
 extern size_t unquote_csv(const Syntax *syntax, const char *bytes, size_t len,
 						  char *out, Findings *findings);
+
+/* Decode a text field's backslash escapes.  Returns the output's length. */
 extern size_t unquote_text(const char *bytes, size_t len, char *out,
 						   Findings *findings);
 

@@ -1,6 +1,10 @@
 /*
  * copy.c
  *	  The COPY method, on one connection or on one for each worker.
+ *
+ * With "copy", the workers take turns at one stream on the leader.  With
+ * "parallel-copy", each has a stream in a branch, which is a transaction on a
+ * connection of its own; see transaction.h.
  */
 #include "loader/copy/copy.h"
 
@@ -29,6 +33,7 @@ typedef struct Copy
 	Watchdog *watchdog;
 } Copy;
 
+/* Create the method's state, with a plan that sends text to the table. */
 static Copy *
 create_state(TableLoad *load)
 {
@@ -42,7 +47,10 @@ create_state(TableLoad *load)
 	return copy;
 }
 
-/* COPY serves any table; this only settles how the rows will be sent. */
+/*
+ * The assess step.  COPY serves any table, so this never declines; it only
+ * settles how the rows will be sent.
+ */
 static Verdict
 assess(TableLoad *load, LoadError *err)
 {
@@ -54,6 +62,7 @@ assess(TableLoad *load, LoadError *err)
 			   : METHOD_FAILS;
 }
 
+/* The assess step of a dry run: tell the user what it does not check. */
 static Verdict
 assess_trial(TableLoad *load, LoadError *err)
 {
@@ -65,6 +74,7 @@ assess_trial(TableLoad *load, LoadError *err)
 	return METHOD_SERVES;
 }
 
+/* Decide how many workers to use, and set them up, as yet without streams. */
 static void
 create_workers(Copy *copy, bool parallel)
 {
@@ -82,6 +92,10 @@ create_workers(Copy *copy, bool parallel)
 						 .window = UINT32_MAX};
 }
 
+/*
+ * Does this worker have a stream that it must end and free?  A shared stream
+ * belongs to the first worker.
+ */
 static bool
 owns_stream(const Copy *copy, int index)
 {
@@ -100,6 +114,7 @@ open_stream(const Copy *copy, CopyWorker *worker, Connection *connection,
 						   err);
 }
 
+/* Give up any open statement, and free the worker's stream if it has one. */
 static void
 close_stream(CopyWorker *worker)
 {
@@ -109,7 +124,9 @@ close_stream(CopyWorker *worker)
 	worker->stream = NULL;
 }
 
-/* The same in a new branch, which takes over the connection, or else closes it.
+/*
+ * Begin a branch on the connection, and start the worker's COPY in it.  The
+ * run's transaction takes over the connection; on failure it is closed.
  */
 static bool
 open_branch(const Copy *copy, CopyWorker *worker, Connection *connection,
@@ -128,6 +145,7 @@ open_branch(const Copy *copy, CopyWorker *worker, Connection *connection,
 	return false;
 }
 
+/* Set up workers that share one stream, and open that on the leader. */
 static Verdict
 open_on_leader(Copy *copy, LoadError *err)
 {
@@ -137,6 +155,10 @@ open_on_leader(Copy *copy, LoadError *err)
 			   : METHOD_FAILS;
 }
 
+/*
+ * The prepare step on one connection: truncate the table if asked to, and start
+ * a COPY on the leader, which locks the table.
+ */
 static Verdict
 prepare(TableLoad *load, LoadError *err)
 {
@@ -152,6 +174,10 @@ prepare(TableLoad *load, LoadError *err)
 	return ok ? open_on_leader(load->method_state, err) : METHOD_FAILS;
 }
 
+/*
+ * The prepare step of a dry run: create the trial table, and start a COPY into
+ * that instead of the target.
+ */
 static Verdict
 prepare_trial(TableLoad *load, LoadError *err)
 {
@@ -167,8 +193,11 @@ prepare_trial(TableLoad *load, LoadError *err)
 	return open_on_leader(copy, err);
 }
 
-/* The first branch's connection, or NULL if the leader will do, or will have
- * to. */
+/*
+ * Open the connection for parallel-copy's first branch.  Returns NULL if the
+ * load is to run on the leader alone: either one worker is enough, or no other
+ * connection can be used, which the user is told.
+ */
 static Connection *
 connect_first_branch(const TableLoad *load)
 {
@@ -187,6 +216,11 @@ connect_first_branch(const TableLoad *load)
 	return first;
 }
 
+/*
+ * The prepare step of parallel-copy: start a COPY in the first branch, or else
+ * fall back on the leader.  The other workers open their own branches as they
+ * start.
+ */
 static Verdict
 prepare_parallel(TableLoad *load, LoadError *err)
 {
@@ -201,7 +235,10 @@ prepare_parallel(TableLoad *load, LoadError *err)
 															: METHOD_FAILS;
 }
 
-/* In the worker's thread: share the first worker's stream, or open a branch. */
+/*
+ * Give a worker its stream, in its own thread: it shares the first worker's, or
+ * opens a branch.  Returns NULL if it can get none.
+ */
 static void *
 start_worker(void *arg, int index, LoadError *err)
 {
@@ -220,7 +257,11 @@ start_worker(void *arg, int index, LoadError *err)
 	return open_branch(copy, worker, connection, err) ? worker : NULL;
 }
 
-/* In a branch, whatever can fail must do so before the first of the commits. */
+/*
+ * After a worker's last batch, end its COPY and check its deferred constraints.
+ * Branches commit one after another, so whatever can fail must do so before the
+ * first of the commits.
+ */
 static bool
 finish_branch(void *arg, LoadError *err)
 {
@@ -231,6 +272,10 @@ finish_branch(void *arg, LoadError *err)
 							  "SET CONSTRAINTS ALL IMMEDIATE", err);
 }
 
+/*
+ * Return a file's position in the input, given the name that an error has for
+ * it.  The name is compared as a pointer, not as text.
+ */
 static int
 index_of_file(FileList files, const char *name)
 {
@@ -242,7 +287,11 @@ index_of_file(FileList files, const char *name)
 	return index;
 }
 
-/* A server may have refused a row before the one that we heard of first. */
+/*
+ * After a failure, end every stream and leave in *err the error that comes
+ * first in the input.  COPY's errors reach us late, so a server may have
+ * refused a row before the one that we heard of first.
+ */
 static void
 find_first_error(const Copy *copy, LoadError *err)
 {
@@ -265,6 +314,7 @@ find_first_error(const Copy *copy, LoadError *err)
 	}
 }
 
+/* Run the workers over the input, and on failure find the earliest error. */
 static bool
 run_workers(Copy *copy, LoadError *err)
 {
@@ -280,7 +330,10 @@ run_workers(Copy *copy, LoadError *err)
 	return false;
 }
 
-/* The leader holds no rows of a parallel load, so the watchdog can have it. */
+/*
+ * The load step: run the workers, under a watchdog if they have branches.  The
+ * leader holds no rows of a parallel load, so the watchdog can use it.
+ */
 static bool
 load_rows(TableLoad *load, LoadError *err)
 {
@@ -296,7 +349,10 @@ load_rows(TableLoad *load, LoadError *err)
 	return watchdog_stop(copy->watchdog, err) && ok;
 }
 
-/* End the statement that is still open, and take the server's count of rows. */
+/*
+ * The finish step: end any statement that is still open, and take the server's
+ * count of rows.
+ */
 static bool
 finish(TableLoad *load, LoadError *err)
 {
@@ -316,6 +372,7 @@ finish(TableLoad *load, LoadError *err)
 	return true;
 }
 
+/* The release step: give up any open statements, and free the state. */
 static void
 release(TableLoad *load)
 {

@@ -7,6 +7,7 @@
 
 #include "loader/run/method.h"
 
+/* The first loads on the leader; the second, on a connection per worker. */
 extern const Method copy_method;
 extern const Method parallel_copy_method;
 

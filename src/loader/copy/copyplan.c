@@ -12,10 +12,17 @@
 
 #include "loader/target/harmless.h"
 
-/* Below this, asking costs more than binary saves. */
+/* For less input than this, asking the server costs more than binary saves. */
 #define MIN_BINARY_BYTES (256 * 1024)
 
 /* clang-format off */
+
+/*
+ * May table $1 be sent in binary?  It and its partitions must be ordinary or
+ * partitioned tables, with no user's trigger and no foreign key among
+ * themselves.  Defaults and constraints may call only harmless functions, no
+ * column may be of a domain, and we must have INSERT on the whole table.
+ */
 static const char facts_sql[] =
 	"WITH tree (relid) AS " TABLE_TREE ", "
 	"expressions (e) AS ("
@@ -33,7 +40,11 @@ static const char facts_sql[] =
 	"    WHERE a.attrelid" EQ "$1 AND t.typtype" EQ "'d') "
 	"FROM tree JOIN pg_catalog.pg_class c ON c.oid" EQ "tree.relid";
 
-/* A variable converts its value as a column does; a cast would cut it short. */
+/*
+ * For each column with a default, a DO statement that evaluates it.  The value
+ * is assigned to a variable, which converts it as a column does; a cast would
+ * cut it short instead of failing.
+ */
 static const char trials_sql[] =
 	"SELECT a.attnum, pg_catalog.format('DO %L', "
 	"  pg_catalog.format('DECLARE v %s := %s; BEGIN END', "
@@ -46,11 +57,13 @@ static const char trials_sql[] =
 	"WHERE a.attrelid" EQ "$1 AND a.attgenerated" EQ "'' "
 	"AND COALESCE(d.adbin, t.typdefaultbin) IS NOT NULL";
 
+/* Has table $1 a foreign key to itself that is not initially deferred? */
 static const char self_reference_sql[] =
 	"SELECT FROM pg_catalog.pg_constraint "
 	"WHERE conrelid" EQ "$1 AND confrelid" EQ "$1 AND NOT condeferred";
 /* clang-format on */
 
+/* The name, type and typmod that each column of table $1 has now. */
 static const char types_sql[] =
 	"SELECT attname, atttypid, atttypmod FROM pg_catalog.pg_attribute "
 	"WHERE attrelid" EQ "$1::pg_catalog.regclass::pg_catalog.oid "
@@ -72,6 +85,10 @@ copyplan_free(CopyPlan *plan)
 	allocations_free(&plan->owned);
 }
 
+/*
+ * Create the encoders that turn each column's text into binary, which allows
+ * the workers to send binary.  A type that we cannot encode gets NULL.
+ */
 static void
 create_encoders(CopyPlan *plan)
 {
@@ -97,7 +114,11 @@ copyplan_consider_binary(CopyPlan *plan, TableLoad *load, LoadError *err)
 	int64_t bytes = reader_expected_bytes(load->reader);
 	PGresult *result;
 
-	/* Binary's text is in the client encoding, and ours in the database's. */
+	/*
+	 * Keep to text if the input is small, or if the encodings differ: the
+	 * server reads binary's strings in the client encoding, and ours are in the
+	 * database's.
+	 */
 	if ((bytes >= 0 && bytes < MIN_BINARY_BYTES) ||
 		plan->context.client_encoding_differs)
 		return true;
@@ -141,6 +162,7 @@ copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load, LoadError *err)
 	return result != NULL;
 }
 
+/* Does a result of types_sql show the columns that "table" has? */
 static bool
 types_are_unchanged(const Table *table, const PGresult *result)
 {

@@ -9,6 +9,7 @@
 #include "loader/copyin/copyrows.h"
 #include "loader/run/run.h"
 
+/* How the workers send a table's rows.  They share it, and only read it. */
 typedef struct CopyPlan
 {
 	CopyForm form;
@@ -16,28 +17,38 @@ typedef struct CopyPlan
 	ColumnType *types;
 	const Encoder **encoders;
 
-	/* For --max-errors: by column, a statement that evaluates its default, or
-	 * NULL. */
+	/*
+	 * For --max-errors: by column, a statement that evaluates its default, or
+	 * NULL.
+	 */
 	const char **default_trials;
 	bool refers_to_itself; /* by a foreign key */
 
 	Allocations owned;
 } CopyPlan;
 
-/* Text for the load's table, and nothing that needs the server's word. */
+/* Start a plan that sends text to the load's table.  This runs no query. */
 extern void copyplan_init(CopyPlan *plan, const TableLoad *load);
 extern void copyplan_free(CopyPlan *plan);
 
-/* Before the transaction: also send binary, where nothing could tell. */
+/*
+ * Before the transaction: let the plan send binary too, if the input is large
+ * enough and nothing on the table could tell the difference.
+ */
 extern bool copyplan_consider_binary(CopyPlan *plan, TableLoad *load,
 									 LoadError *err);
 
-/* Before the transaction: find what it takes to judge rows that are refused. */
+/*
+ * Before the transaction: with --max-errors, look up what it takes to judge the
+ * rows that the server refuses, which is default_trials and refers_to_itself.
+ */
 extern bool copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load,
 									 LoadError *err);
 
 /*
- * In each transaction, before its COPY: hold the types that binary relies on.
+ * In each transaction, before its COPY: lock the table, and check that its
+ * columns still have the types that the encoders were made for.  Does nothing
+ * if the plan has no encoders.
  */
 extern bool copyplan_lock_types(const CopyPlan *plan, Connection *connection,
 								LoadError *err);

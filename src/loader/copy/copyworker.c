@@ -8,6 +8,7 @@
  */
 #include "loader/copy/copyworker.h"
 
+/* How many rows to try at once after a refusal.  Each success doubles it. */
 #define MIN_WINDOW 16
 
 #define FOREIGN_KEY_VIOLATION "23503"
@@ -20,6 +21,10 @@ copyworker_free(CopyWorker *self)
 	buffer_free(&self->statement);
 }
 
+/*
+ * Should this source's rows be sent in binary? They are if the input is binary
+ * itself, or if the plan has an encoder for each column that it gives.
+ */
 static bool
 prefers_binary(const CopyWorker *self, const Source *source)
 {
@@ -44,6 +49,11 @@ copyworker_open(CopyWorker *self, const Source *first, LoadError *err)
 		   (!self->skips_rows || copystream_end(self->stream, err));
 }
 
+/*
+ * Write the good rows among the batch's first nrows into self->data, and note
+ * in self->rows where each ends.  Returns false if a value cannot be sent in
+ * binary; writing text cannot fail.
+ */
 static bool
 write_rows(CopyWorker *self, const RowBatch *batch, uint32_t nrows, bool binary)
 {
@@ -61,6 +71,7 @@ write_rows(CopyWorker *self, const RowBatch *batch, uint32_t nrows, bool binary)
 	return true;
 }
 
+/* Have the stream's open statement be the one that this row needs. */
 static bool
 open_for_row(CopyWorker *self, const RowBatch *batch, uint32_t row,
 			 LoadError *err)
@@ -72,7 +83,10 @@ open_for_row(CopyWorker *self, const RowBatch *batch, uint32_t row,
 						   err);
 }
 
-/* Send the good rows from "first" to before "end", which share a statement. */
+/*
+ * Send self->rows from "first" to before "end", which must need the same
+ * statement.  Their lines are noted first, so that an error can be placed.
+ */
 static bool
 send_rows(CopyWorker *self, const RowBatch *batch, size_t first, size_t end,
 		  LoadError *err)
@@ -89,7 +103,11 @@ send_rows(CopyWorker *self, const RowBatch *batch, size_t first, size_t end,
 							rows[end - 1].end - start, err);
 }
 
-/* Returns false. */
+/*
+ * Add a hint to a foreign key violation in a table that refers to itself.  Our
+ * many statements check keys earlier than a single COPY would, so a row that
+ * refers to a later one may fail.  Returns false.
+ */
 static bool
 explain_early_key_check(const CopyWorker *self, LoadError *err)
 {
@@ -101,7 +119,12 @@ explain_early_key_check(const CopyWorker *self, LoadError *err)
 	return false;
 }
 
-/* Sets *refused to the row that the server would not have, or to "end". */
+/*
+ * Send the rows from "first" to before "end" as one statement in a savepoint.
+ * If the server takes them, *refused is set to "end".  If it refuses a row, all
+ * are rolled back, *refused is set to that row, and err says why.  Returns
+ * false only for an error that names no row.
+ */
 static bool
 try_rows(CopyWorker *self, const RowBatch *batch, size_t first, size_t end,
 		 size_t *refused, LoadError *err)
@@ -126,7 +149,11 @@ try_rows(CopyWorker *self, const RowBatch *batch, size_t first, size_t end,
 	return false;
 }
 
-/* Clear *excusable if the refused row's defaults fail as the row did. */
+/*
+ * Find out whether a default, rather than the row itself, caused a refusal.
+ * Each default that the row uses is evaluated alone, in a savepoint, and
+ * *excusable is cleared if one fails with the same SQLSTATE as "why".
+ */
 static bool
 acquit_defaults(CopyWorker *self, const RowBatch *batch, size_t refused,
 				const LoadError *why, bool *excusable, LoadError *err)
@@ -156,7 +183,15 @@ acquit_defaults(CopyWorker *self, const RowBatch *batch, size_t refused,
 	return true;
 }
 
-/* Sets *stopped at a bad row that ends the load. */
+/*
+ * Send the rows from "first" to before "end", skipping those that the server
+ * refuses.  Sets *stopped at a bad row that ends the load.
+ *
+ * A refusal rolls back the good rows before it, which are then sent again.  To
+ * bound that waste, rows are tried a window at a time; the window is small
+ * after a refusal, and doubles with each success.  If the server cannot tell
+ * which row was bad, the window is halved until that row stands alone.
+ */
 static bool
 send_skipping(CopyWorker *self, Worker *worker, const RowBatch *batch,
 			  size_t first, size_t end, bool *stopped, LoadError *err)
@@ -196,7 +231,10 @@ send_skipping(CopyWorker *self, Worker *worker, const RowBatch *batch,
 	return true;
 }
 
-/* The end of the run of rows that leave out the same columns as "first". */
+/*
+ * Return the end of the run of rows that can share a statement with "first",
+ * because they leave the same columns to their defaults.
+ */
 static size_t
 find_run_end(const CopyWorker *self, const RowBatch *batch, size_t first)
 {
@@ -218,7 +256,10 @@ find_run_end(const CopyWorker *self, const RowBatch *batch, size_t first)
 	return count;
 }
 
-/* Returns how many rows come before one that ends the load. */
+/*
+ * Report the rows that the client has already found bad.  Returns how many rows
+ * of the batch come before one that ends the load, or all if none does.
+ */
 static uint32_t
 reject_bad_rows(Worker *worker, const RowBatch *batch, LoadError *err)
 {

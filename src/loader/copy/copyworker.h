@@ -9,10 +9,11 @@
 #include "loader/copyin/copystream.h"
 #include "loader/run/workers.h"
 
+/* A good row of the batch, written out and ready to send. */
 typedef struct CopiedRow
 {
 	uint32_t row; /* in the batch */
-	size_t end;	  /* in the self's data */
+	size_t end;	  /* where it ends in CopyWorker.data */
 } CopiedRow;
 
 typedef struct CopyWorker
@@ -33,13 +34,13 @@ typedef struct CopyWorker
 extern void copyworker_free(CopyWorker *self);
 
 /*
- * Open the statement that the first file is likely to need, and take its
- * lock.
+ * Open the statement that the first file is likely to need, which locks the
+ * table.  With --max-errors it is ended at once, since each try has its own.
  */
 extern bool copyworker_open(CopyWorker *self, const Source *first,
 							LoadError *err);
 
-/* For a WorkerSteps. */
+/* Send one batch.  This is WorkerSteps.process; arg is the CopyWorker. */
 extern bool copyworker_process(void *arg, Worker *worker, const RowBatch *batch,
 							   LoadError *err);
 

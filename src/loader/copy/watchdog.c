@@ -12,7 +12,11 @@
 
 #define INTERVAL_NS 250000000
 
-/* A worker waits for another, or for a session that does; but not briefly. */
+/*
+ * Find a worker's backend that waits for another's, or for a session that does;
+ * $1 holds their process ids.  Kinds of lock that are held only briefly do not
+ * count.
+ */
 static const char stuck_sql[] =
 	"SELECT FROM pg_catalog.pg_locks l, "
 	"  pg_catalog.unnest(pg_catalog.pg_blocking_pids(l.pid)) b (pid) "
@@ -34,6 +38,10 @@ struct Watchdog
 	LoadError error;
 };
 
+/*
+ * Ask the server whether any worker is stuck behind another.  Returns false,
+ * with the error, if one is or if the query fails.
+ */
 static bool
 check_workers(Watchdog *watchdog, LoadError *err)
 {
@@ -58,6 +66,11 @@ check_workers(Watchdog *watchdog, LoadError *err)
 	return ok;
 }
 
+/*
+ * The watchdog's thread: check the workers at each interval, until stopped.
+ * Once a check has failed, it cancels the connections' statements at each
+ * interval instead.
+ */
 static void *
 watch(void *arg)
 {

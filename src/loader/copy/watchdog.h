@@ -12,14 +12,15 @@
 
 typedef struct Watchdog Watchdog;
 
-/* It has the connection to itself until it is stopped. */
+/* Start the thread, which has the connection to itself until it is stopped. */
 extern Watchdog *watchdog_start(Connection *connection, LoadError *err);
 
-/* From any thread. */
+/* Add a worker's connection to those watched.  Any thread may call this. */
 extern void watchdog_add(Watchdog *watchdog, const Connection *worker);
 
 /*
- * Frees it.  Returns false, with the reason, if it has cancelled the workers.
+ * Stop the thread, and free the watchdog.  Returns false, with the reason, if
+ * it has cancelled the workers.
  */
 extern bool watchdog_stop(Watchdog *watchdog, LoadError *err);
 

@@ -63,7 +63,10 @@ find_column(const Table *table, const char *rest, int *column)
 	return best_end;
 }
 
-/* Take the value out of its quotes, if they are of a kind that we know. */
+/*
+ * Find the value after the colon, and set result->value to it without its
+ * quotes.  It stays NULL unless they are of a kind that we know.
+ */
 static void
 find_value(const char *rest, CopyContext *result)
 {

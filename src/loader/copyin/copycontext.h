@@ -7,6 +7,7 @@
 
 #include "loader/target/table.h"
 
+/* What an error's context tells of the place where COPY was. */
 typedef struct CopyContext
 {
 	uint64_t row; /* in the statement, from 1; 0 if the error is no row's */
@@ -16,7 +17,10 @@ typedef struct CopyContext
 	size_t value_len;
 } CopyContext;
 
-/* The context may be NULL, and in any of the server's languages. */
+/*
+ * Parse the context of an error from a COPY into the table.  The context may be
+ * NULL, and in any of the server's languages.
+ */
 extern CopyContext copycontext_parse(const char *context, const Table *table);
 
 #endif

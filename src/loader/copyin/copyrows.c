@@ -9,7 +9,9 @@
 #include "base/ascii.h"
 #include "pagebuild/types/wire.h"
 
-/* No escaped text looks like this. */
+/*
+ * The text that asks for a column's default.  No escaped value looks like it.
+ */
 #define DEFAULT_MARKER "\\D"
 
 CopyForm
@@ -27,6 +29,11 @@ copyrows_form(const Table *table, const Connection *connection)
 	return form;
 }
 
+/*
+ * Is the column with this field number part of the row's COPY? It is not if the
+ * input lacks it (number < 0), or if its field asks for a default that the
+ * statement must supply by leaving it out.  "fields" may be NULL.
+ */
 static inline bool
 is_sent(const CopyForm *form, int number, const Field *fields)
 {
@@ -35,6 +42,10 @@ is_sent(const CopyForm *form, int number, const Field *fields)
 			form->defaults != DEFAULTS_OMITTED);
 }
 
+/*
+ * Append a value in COPY's text format, escaping backslashes, tabs and line
+ * ends so that the server's CopyReadAttributesText() gives back the same bytes.
+ */
 static inline void
 write_escaped(const char *bytes, size_t len, Buffer *out)
 {
@@ -53,6 +64,7 @@ write_escaped(const char *bytes, size_t len, Buffer *out)
 	out->len = (size_t) (next - out->data);
 }
 
+/* Append a row as one line of COPY's text format. */
 static void
 write_text(const CopyForm *form, const RowBatch *batch, const Field *fields,
 		   Buffer *out)
@@ -79,6 +91,11 @@ write_text(const CopyForm *form, const RowBatch *batch, const Field *fields,
 	buffer_append_byte(out, '\n');
 }
 
+/*
+ * Append a row in COPY's binary format, as the server's CopyFromBinaryOneRow()
+ * reads it.  Binary input is passed on as it is, and text is encoded.  Returns
+ * false if a field asks for its default, or no encoder takes its value.
+ */
 static bool
 write_binary(const CopyForm *form, const RowBatch *batch, const Field *fields,
 			 Buffer *out)

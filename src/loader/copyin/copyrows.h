@@ -17,9 +17,10 @@ typedef enum DefaultWay
 {
 	DEFAULTS_MARKED,  /* COPY's DEFAULT option, from version 16 */
 	DEFAULTS_OMITTED, /* the row's statement leaves the column out */
-	DEFAULTS_NULL
+	DEFAULTS_NULL	  /* a null is sent instead; for trial COPYs */
 } DefaultWay;
 
+/* All that decides how rows and their COPY statements are written. */
 typedef struct CopyForm
 {
 	const Table *table;
@@ -31,17 +32,22 @@ typedef struct CopyForm
 	const Encoder *const *encoders;
 } CopyForm;
 
-/* Text for the table itself, which needs nothing of the server but its version.
+/*
+ * Return the form that sends text to the table itself.  This runs no query: it
+ * needs only the server's version and encoding.
  */
 extern CopyForm copyrows_form(const Table *table, const Connection *connection);
 
-/* With "binary", false if an encoder declines; out is then spoilt. */
+/*
+ * Append one good row of the batch to "out".  With "binary", returns false if
+ * an encoder declines a value; "out" then holds part of a row.
+ */
 extern bool copyrows_write(const CopyForm *form, const RowBatch *batch,
 						   uint32_t row, bool binary, Buffer *out);
 
 /*
- * Replace out's text with the COPY for a row's fields, or for any row if
- * NULL.
+ * Replace the text in "out" with the COPY statement for a row with these
+ * fields.  If "fields" is NULL, it is for a row that asks for no default.
  */
 extern bool copyrows_statement(const CopyForm *form, const Source *source,
 							   const Field *fields, bool binary, Buffer *out,

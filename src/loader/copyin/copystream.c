@@ -12,11 +12,18 @@
 #include "loader/copyin/copycontext.h"
 #include "loader/target/blame.h"
 
-/* So little that a socket which polls as writable takes it without blocking. */
+/*
+ * Data is sent in pieces so small that a socket which polls as writable takes
+ * one without blocking.
+ */
 #define PIECE_BYTES ((size_t) 64 * 1024)
 
 #define QUERY_CANCELED "57014"
 
+/*
+ * What a binary COPY starts and ends with.  The header must agree with the
+ * server's ReceiveCopyBinaryHeader(); its last eight bytes are zero.
+ */
 static const char binary_header[19] = "PGCOPY\n\377\r\n";
 static const char binary_trailer[2] = {'\377', '\377'};
 
@@ -40,6 +47,7 @@ copystream_free(CopyStream *stream)
 	free(stream);
 }
 
+/* Return the index of the column with this name, or -1.  name may be NULL. */
 static int
 find_named_column(const Table *table, const char *name)
 {
@@ -49,6 +57,10 @@ find_named_column(const Table *table, const char *name)
 	return -1;
 }
 
+/*
+ * Judge what caused an error that names a row, so that --max-errors skips only
+ * rows that are at fault.
+ */
 static Culprit
 find_culprit(const CopyStream *stream, const PGresult *result,
 			 const CopyContext *context, const LoadError *err)
@@ -73,6 +85,11 @@ find_culprit(const CopyStream *stream, const PGresult *result,
 											   : CULPRIT_ROW;
 }
 
+/*
+ * Turn the server's error into *err, placed at its file, line and column in the
+ * input.  If it names a row, also set the stream's failed_row, culprit and
+ * failure.  Returns false.
+ */
 static bool
 fail(CopyStream *stream, const PGresult *result, LoadError *err)
 {
@@ -83,8 +100,10 @@ fail(CopyStream *stream, const PGresult *result, LoadError *err)
 	connection_error(stream->connection, result, err);
 	stream->failed_row = 0;
 
-	/* COPY counts the end of the input as a line, and stores its last rows
-	 * then. */
+	/*
+	 * COPY counts the end of the input as a line, and stores its last rows
+	 * then.  A row that is too big may thus be reported one line past the last.
+	 */
 	if (context.row == stream->lines.nrows + 1 &&
 		strcmp(err->sqlstate, SQLSTATE_LIMIT_EXCEEDED) == 0)
 		context.row--;
@@ -109,7 +128,10 @@ fail(CopyStream *stream, const PGresult *result, LoadError *err)
 	return false;
 }
 
-/* With a complaint, the statement fails whatever its rows. */
+/*
+ * End the open statement, if there is one, wait for its result, and count its
+ * rows.  With a complaint, the server is told to fail it whatever its rows.
+ */
 static bool
 end_statement(CopyStream *stream, const char *complaint, LoadError *err)
 {

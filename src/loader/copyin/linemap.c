@@ -8,8 +8,8 @@ void
 linemap_add_run(LineMap *map, const Source *source, uint64_t line)
 {
 	/*
-	 * Without a temporary file, an error lacks its line, but the load goes
-	 * on.
+	 * When the array is full, move its runs to the temporary file.  If that
+	 * fails the load goes on, but an error in those rows will lack its line.
 	 */
 	if (map->nruns == LINEMAP_RUNS)
 	{

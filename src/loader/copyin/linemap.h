@@ -32,9 +32,10 @@ typedef struct LineMap
 	bool lost_older;
 } LineMap;
 
+/* The slow path of linemap_add: start a run at the row just counted. */
 extern void linemap_add_run(LineMap *map, const Source *source, uint64_t line);
 
-/* Note the next row. */
+/* Note the file and line of the statement's next row. */
 static inline void
 linemap_add(LineMap *map, const Source *source, uint64_t line)
 {
@@ -46,10 +47,14 @@ linemap_add(LineMap *map, const Source *source, uint64_t line)
 		linemap_add_run(map, source, line);
 }
 
-/* Rows count from 1.  Returns NULL if the row is unknown. */
+/*
+ * Return the source of a row, counting from 1, and set *line to its line there.
+ * Returns NULL if the row is unknown.
+ */
 extern const Source *linemap_find(const LineMap *map, uint64_t row,
 								  uint64_t *line);
 
+/* Empty the map, and close its temporary file. */
 extern void linemap_clear(LineMap *map);
 
 #endif

@@ -4,7 +4,7 @@
  *
  * A trial must change nothing, so the table has no triggers and draws from no
  * sequence.  A column whose value might come from a default that is left out
- * is "unknown", and so is left out whatever depends on such a column.
+ * is "unknown", and whatever depends on such a column is left out too.
  */
 #include "loader/copyin/trialtable.h"
 
@@ -29,7 +29,10 @@ static const char columns_sql[] =
 /* $2 holds the unknown columns' names, which all partitions share. */
 #define IS_UNKNOWN "a.attname" EQ "ANY ($2::pg_catalog.name[])"
 
-/* A partitioned table depends internally on the columns of its key. */
+/*
+ * Is an unknown column part of a partition key, in, above or below table $1? A
+ * partitioned table depends internally on the columns of its key.
+ */
 static const char unknown_keys_sql[] =
 	"SELECT FROM pg_catalog.pg_depend d JOIN pg_catalog.pg_attribute a "
 	"  ON a.attrelid" EQ "d.objid AND a.attnum" EQ "d.objsubid "
@@ -38,7 +41,10 @@ static const char unknown_keys_sql[] =
 	"AND (d.objid" EQ "ANY " TABLE_TREE " OR d.objid" EQ "ANY ("
 	"  SELECT pg_catalog.pg_partition_ancestors($1)::pg_catalog.oid))";
 
-/* The table and its partitions, parents first.  Their names may clash. */
+/*
+ * The table and its partitions, parents first, each with a name in pg_temp.
+ * Names from different schemas may clash there, and then get an OID in front.
+ */
 static const char members_sql[] =
 	"WITH m AS (SELECT c.oid, c.relpartbound, t.parentrelid, t.level, "
 	"  pg_catalog.format('pg_temp.%I', CASE WHEN t.level" EQ "0 "
@@ -76,12 +82,14 @@ static const char constraints_sql[] =
 
 /* clang-format on */
 
+/* The result columns of columns_sql. */
 enum
 {
 	COLUMN_COLLATION,
 	COLUMN_SAFE_DEFAULT
 };
 
+/* The result columns of members_sql. */
 enum
 {
 	MEMBER_OID,
@@ -92,6 +100,7 @@ enum
 	MEMBER_CONSTRAINT
 };
 
+/* A trial table whose definition is being put together. */
 typedef struct TrialTable
 {
 	const Table *table;
@@ -102,6 +111,7 @@ typedef struct TrialTable
 	Buffer unknown; /* an SQL array of names */
 } TrialTable;
 
+/* Add a column's name, quoted, to the array literal of unknown columns. */
 static void
 add_unknown(TrialTable *trial, const char *name)
 {
@@ -112,6 +122,11 @@ add_unknown(TrialTable *trial, const char *name)
 	buffer_printf(&trial->unknown, "\"");
 }
 
+/*
+ * Append the definition of column i to the CREATE TABLE, with its default if
+ * that is safe, and note whether it is unknown.  "facts" is the result of
+ * columns_sql.
+ */
 static void
 define_column(TrialTable *trial, const PGresult *facts, int i, bool constrained)
 {
@@ -131,7 +146,10 @@ define_column(TrialTable *trial, const PGresult *facts, int i, bool constrained)
 	if (unknown)
 		add_unknown(trial, column->name);
 
-	/* Its own type might be a domain, whose default would then be evaluated. */
+	/*
+	 * An unknown column that the input leaves out becomes text.  Its own type
+	 * might be a domain, whose default would then be evaluated.
+	 */
 	if (unknown && !given)
 	{
 		buffer_printf(&trial->sql, "%s pg_catalog.text", column->quoted_name);
@@ -146,6 +164,10 @@ define_column(TrialTable *trial, const PGresult *facts, int i, bool constrained)
 					  PQgetvalue(facts, i, COLUMN_SAFE_DEFAULT));
 }
 
+/*
+ * Write the CREATE TABLE up to the end of its columns, and collect the unknown
+ * ones.  Fails if the target's number of columns has changed.
+ */
 static bool
 define_table(TrialTable *trial, bool constrained, LoadError *err)
 {
@@ -171,6 +193,7 @@ define_table(TrialTable *trial, bool constrained, LoadError *err)
 	return ok;
 }
 
+/* Run a query that takes a table's OID as $1 and the unknown columns as $2. */
 static PGresult *
 ask_with_unknown(const TrialTable *trial, const char *sql, const char *oid,
 				 LoadError *err)
@@ -180,6 +203,10 @@ ask_with_unknown(const TrialTable *trial, const char *sql, const char *oid,
 		(Param[]){TEXT_PARAM(oid), TEXT_PARAM(trial->unknown.data)}, err);
 }
 
+/*
+ * Append statements that give the trial table "name" the NOT NULL and CHECK
+ * constraints of the real table "oid", as far as constraints_sql allows.
+ */
 static bool
 add_constraints(TrialTable *trial, const char *oid, const char *name,
 				LoadError *err)
@@ -193,7 +220,12 @@ add_constraints(TrialTable *trial, const char *oid, const char *name,
 	return clauses != NULL;
 }
 
-/* The first member's CREATE TABLE has been written up to its key. */
+/*
+ * Append the statements for row i of members_sql: the table, its partition key,
+ * and a leaf's constraints.  The first member is the target, whose CREATE TABLE
+ * has been written up to its key.  If the target is itself a partition, its
+ * bounds become a CHECK constraint.
+ */
 static bool
 add_member(TrialTable *trial, const PGresult *members, int i, LoadError *err)
 {
@@ -217,6 +249,11 @@ add_member(TrialTable *trial, const PGresult *members, int i, LoadError *err)
 						   err);
 }
 
+/*
+ * Append the statements that give the trial table the target's partitions and
+ * constraints.  If a partition key has an unknown column, rows could not be
+ * routed truly, so the table gets no partitions and only its own constraints.
+ */
 static bool
 constrain(TrialTable *trial, LoadError *err)
 {

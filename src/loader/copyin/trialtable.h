@@ -8,10 +8,10 @@
 #include "loader/target/table.h"
 
 /*
- * Create it, within a transaction that will be rolled back, and give its name.
- * With "constrained", it gets those partitions, defaults, and NOT NULL and
- * CHECK constraints that are certain to hold the input's rows to the same
- * account.
+ * Create the trial table, and append its qualified name to *name.  The caller
+ * must be in a transaction that will be rolled back.  With "constrained", the
+ * table gets those partitions, defaults, and NOT NULL and CHECK constraints
+ * that are certain to judge the input's rows as the target would.
  */
 extern bool trialtable_create(const Table *table, const Reader *reader,
 							  Connection *connection, bool constrained,

@@ -26,9 +26,14 @@ typedef struct Direct
 	bool connects; /* each worker tries for a connection of its own */
 	int nworkers;
 	DirectWorker **workers; /* NULL for one that could not start */
-	uint64_t npages;		/* that they have sent */
+	uint64_t npages;		/* pages that the workers have sent */
 } Direct;
 
+/*
+ * Create the method's state, and ask the extension whether it can load the
+ * table.  Declines if the server has no extension that we can use.  The sink
+ * tells a real load from a dry run.
+ */
 static Verdict
 assess_for(TableLoad *load, const PageSink *sink, LoadError *err)
 {
@@ -45,19 +50,24 @@ assess_for(TableLoad *load, const PageSink *sink, LoadError *err)
 	return METHOD_DECLINES;
 }
 
+/* The assess step of a real load, whose pages go to the server. */
 static Verdict
 assess(TableLoad *load, LoadError *err)
 {
 	return assess_for(load, &server_pages, err);
 }
 
+/* The assess step of a dry run, whose pages are dropped. */
 static Verdict
 assess_trial(TableLoad *load, LoadError *err)
 {
 	return assess_for(load, &discarded_pages, err);
 }
 
-/* The plan is all that a dry run has to show; otherwise it is a detail. */
+/*
+ * Tell the user how the table will be loaded.  The plan is all that a dry run
+ * has to show, so there it is a notice; otherwise it is only a detail.
+ */
 static void
 announce_plan(const Direct *direct)
 {
@@ -79,6 +89,10 @@ announce_plan(const Direct *direct)
 	buffer_free(&text);
 }
 
+/*
+ * Build the workers' plan from the extension's description of the table.  Fails
+ * if the table is no longer the one that we looked up earlier.
+ */
 static bool
 make_plan(Direct *direct, LoadError *err)
 {
@@ -92,13 +106,17 @@ make_plan(Direct *direct, LoadError *err)
 	if (direct->started.relid != load->table->oid)
 		return table_report_change(load->table, err);
 
-	/* A row that an index expression refuses must be found before it is stored.
+	/*
+	 * To skip a row that an index expression refuses, we must find it before it
+	 * is stored.  So with --max-errors, such an index makes the server check
+	 * each row.
 	 */
 	return load->run->options->max_errors == 0 || direct->plan->server_checks ||
 		   table_has_index_expressions(load->table, leader,
 									   &direct->plan->server_checks, err);
 }
 
+/* The prepare step: have the extension start the load, and make the plan. */
 static Verdict
 prepare(TableLoad *load, LoadError *err)
 {
@@ -117,7 +135,10 @@ prepare(TableLoad *load, LoadError *err)
 	return METHOD_SERVES;
 }
 
-/* Move the sender from the leader's connection to one of its own. */
+/*
+ * Move the sender from the leader's connection to one of its own.  If that
+ * fails, the sender is left on the leader's.
+ */
 static bool
 connect_sender(const TableLoad *load, Sender *sender, LoadError *err)
 {
@@ -129,6 +150,11 @@ connect_sender(const TableLoad *load, Sender *sender, LoadError *err)
 	return false;
 }
 
+/*
+ * Create a worker's state, in its own thread.  A worker that should have a
+ * connection of its own and cannot get one drops out, except for the first: the
+ * load needs one worker, so that one falls back on the leader's.
+ */
 static void *
 start_worker(void *arg, int index, LoadError *err)
 {
@@ -146,6 +172,10 @@ start_worker(void *arg, int index, LoadError *err)
 			   directworker_create(load, direct->plan, sender);
 }
 
+/*
+ * After a worker's last batch, send its full pages and wait until its writer
+ * has taken them.  Its open pages are left for send_last_pages.
+ */
 static bool
 finish_worker(void *arg, LoadError *err)
 {
@@ -156,8 +186,9 @@ finish_worker(void *arg, LoadError *err)
 }
 
 /*
- * The first worker packs what the others have left, to spare part-filled
- * pages.
+ * Send the pages that are left once all the workers have ended.  The first
+ * worker repacks the others' tuples with its own, so that each target ends with
+ * one part-filled page rather than one for each worker.
  */
 static bool
 send_last_pages(const Direct *direct, LoadError *err)
@@ -173,7 +204,10 @@ send_last_pages(const Direct *direct, LoadError *err)
 		   connection_drain(first->sender.connection, err);
 }
 
-/* Returns how many pages they sent. */
+/*
+ * Add the workers' counts to the summary, close their own connections and free
+ * them.  Returns how many pages they sent.
+ */
 static uint64_t
 dismiss_workers(const Direct *direct)
 {
@@ -200,7 +234,11 @@ dismiss_workers(const Direct *direct)
 	return npages;
 }
 
-/* A worker hears only that the load is over; the leader may have heard why. */
+/*
+ * Replace a worker's error with the leader's, if the leader's connection has
+ * been lost.  A writer can tell its worker only that the load is over (SQLSTATE
+ * 55000), whereas the leader may have been told why.
+ */
 static void
 prefer_leaders_error(const TableLoad *load, LoadError *err)
 {
@@ -212,6 +250,10 @@ prefer_leaders_error(const TableLoad *load, LoadError *err)
 		*err = own;
 }
 
+/*
+ * The load step: run the workers over the input, and send all their pages.
+ * Unless the user has chosen, pages are compressed only for a remote server.
+ */
 static bool
 load_rows(TableLoad *load, LoadError *err)
 {
@@ -245,8 +287,10 @@ load_rows(TableLoad *load, LoadError *err)
 	return ok;
 }
 
-/* Have the extension check our counts, and update the indexes, keys and
- * statistics. */
+/*
+ * The finish step: have the extension check our counts of pages and rows, and
+ * update the indexes, keys and statistics.
+ */
 static bool
 finish(TableLoad *load, LoadError *err)
 {
@@ -261,6 +305,7 @@ finish(TableLoad *load, LoadError *err)
 	return connection_execute(load->run->leader, sql, err);
 }
 
+/* The finish step of a dry run: have the extension give up the load. */
 static bool
 finish_trial(TableLoad *load, LoadError *err)
 {
@@ -268,6 +313,7 @@ finish_trial(TableLoad *load, LoadError *err)
 							  err);
 }
 
+/* The release step: free the state, however far the load has come. */
 static void
 release(TableLoad *load)
 {

@@ -9,7 +9,7 @@
 
 extern const Method direct_method;
 
-/* For a dry run: builds the same pages, and drops them. */
+/* The same method for a dry run: it builds the same pages, and drops them. */
 extern const Method direct_trial_method;
 
 #endif

@@ -1,6 +1,10 @@
 /*
  * directworker.c
  *	  One thread of a direct load: from batches of rows to ranges of pages.
+ *
+ * Each row is built into a tuple, routed to its leaf and stored in a page.
+ * Where the server must check or route a tuple first, the tuple is "staged": it
+ * waits with others of its batch, so that one call serves them all.
  */
 #include "loader/direct/directworker.h"
 
@@ -10,13 +14,17 @@
 
 #include "input/columns/locate.h"
 
-/* Defaults can make tuples far longer than their rows. */
+/*
+ * Staged tuples go to the server once they take this much, even in the middle
+ * of a batch, since defaults can make tuples far longer than their rows.
+ */
 #define MAX_STAGED_BYTES ((size_t) 1024 * 1024)
 
+/* Whether a batch can go on after one of its rows. */
 typedef enum RowOutcome
 {
 	GO_ON,
-	STOP_AT_BAD_ROW, /* which the pool will report */
+	STOP_AT_BAD_ROW, /* workers_run will report the row */
 	STOP_FAILED
 } RowOutcome;
 
@@ -56,6 +64,10 @@ directworker_free(DirectWorker *self)
 	free(self);
 }
 
+/*
+ * Report a bad row, whose error is in context->err and already has its place.
+ * The batch goes on only if the row can be skipped.
+ */
 static RowOutcome
 reject(const BatchContext *context, uint32_t row, bool excusable)
 {
@@ -64,6 +76,11 @@ reject(const BatchContext *context, uint32_t row, bool excusable)
 			   : STOP_AT_BAD_ROW;
 }
 
+/*
+ * Add the row's place in the input to context->err, with the column unless that
+ * is -1, and reject the row.  --max-errors may skip it only if rows_fault is
+ * set.
+ */
 static RowOutcome
 reject_value(const BatchContext *context, uint32_t row, int column,
 			 bool rows_fault)
@@ -74,6 +91,7 @@ reject_value(const BatchContext *context, uint32_t row, int column,
 			rows_fault);
 }
 
+/* Store a tuple in its leaf, and reject its row if the leaf refuses it. */
 INLINE RowOutcome
 store_row(const BatchContext *context, uint32_t row, int leaf, Tuple tuple)
 {
@@ -86,6 +104,11 @@ store_row(const BatchContext *context, uint32_t row, int leaf, Tuple tuple)
 	return result == STORE_DONE ? GO_ON : STOP_FAILED;
 }
 
+/*
+ * Act on the server's verdict on one staged tuple: reject its row, or store it
+ * in the leaf that the server named.  Staged tuples lie unaligned, so the tuple
+ * is first copied to aligned memory, with zeros after it.
+ */
 static RowOutcome
 apply_verdict(const BatchContext *context, uint32_t row, Value bytes,
 			  Value verdict)
@@ -109,6 +132,10 @@ apply_verdict(const BatchContext *context, uint32_t row, Value bytes,
 	return store_row(context, row, leaf, (Tuple){aligned->data, aligned->len});
 }
 
+/*
+ * Have the server check and route all the staged tuples, act on its verdicts in
+ * order, and empty the stage.
+ */
 static RowOutcome
 check_staged(const BatchContext *context)
 {
@@ -131,6 +158,7 @@ check_staged(const BatchContext *context)
 	return outcome;
 }
 
+/* Queue a tuple for the server's verdict, and check the queue if it is full. */
 static RowOutcome
 stage(const BatchContext *context, uint32_t row, Tuple tuple)
 {
@@ -138,7 +166,7 @@ stage(const BatchContext *context, uint32_t row, Tuple tuple)
 	const Plan *plan = self->plan;
 	int column = tuple_find_forbidden_null(&plan->layout, tuple);
 
-	/* The server would refuse it too, but not tell us the column. */
+	/* The server would refuse the null too, but not tell us its column. */
 	if (column >= 0)
 	{
 		store_report_null(
@@ -151,6 +179,10 @@ stage(const BatchContext *context, uint32_t row, Tuple tuple)
 	return self->staged.len < MAX_STAGED_BYTES ? GO_ON : check_staged(context);
 }
 
+/*
+ * Reject a row that row_build could not make a tuple of: it is too long, or the
+ * server refused one of its values, or a default that it needs failed.
+ */
 static RowOutcome
 reject_unbuilt(const BatchContext *context, uint32_t row, RowResult result,
 			   int column)
@@ -171,13 +203,18 @@ reject_unbuilt(const BatchContext *context, uint32_t row, RowResult result,
 							  &context->self->plan->table->columns[column],
 							  context->err));
 
-	/* The row is not to blame, so skipping it would not do. */
+	/* A default failed.  That is not the row's fault, so it is not skipped. */
 	(void) evaluator_explain(supply->row_defaults ? supply->row_defaults[row]
 												  : supply->constant_default,
 							 NULL, context->err);
 	return reject_value(context, row, column, false);
 }
 
+/*
+ * Build one row's tuple, and store or stage it.  When the builder needs the
+ * server to convert a value, that column is converted for the rest of the
+ * batch, and the row is built again.
+ */
 static inline RowOutcome
 load_row(const BatchContext *context, uint32_t row)
 {
@@ -201,7 +238,10 @@ load_row(const BatchContext *context, uint32_t row)
 	if (result != ROW_BUILT)
 		return reject_unbuilt(context, row, result, column);
 
-	/* A row without a partition goes to the server too, for its words. */
+	/*
+	 * A row that fits no partition is staged too, so that its error is in the
+	 * server's words.
+	 */
 	if (plan->routes != NULL)
 		leaf = route_tuple(plan->routes, &plan->layout, tuple);
 	if (plan->server_checks || leaf < 0)
@@ -209,6 +249,10 @@ load_row(const BatchContext *context, uint32_t row)
 	return store_row(context, row, leaf, tuple);
 }
 
+/*
+ * Get the row builder ready for a batch.  A builder knows one source's format
+ * and order of fields, so another source needs a new one.
+ */
 static void
 prepare_builder(DirectWorker *self, const RowBatch *batch)
 {
@@ -239,7 +283,10 @@ directworker_process(void *arg, Worker *worker, const RowBatch *batch,
 	for (uint32_t row = 0; row < batch->nrows && outcome == GO_ON; row++)
 		outcome = load_row(&context, row);
 
-	/* Even after a bad row, since one of these may be an earlier one. */
+	/*
+	 * Check the staged tuples even after a bad row, since one of them may be
+	 * bad too, and they come earlier in the input.
+	 */
 	if (outcome != STOP_FAILED && context.self->staged.len > 0)
 		outcome = check_staged(&context);
 	return outcome != STOP_FAILED;

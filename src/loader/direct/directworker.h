@@ -8,6 +8,7 @@
 #include "loader/direct/evaluate.h"
 #include "loader/direct/store.h"
 
+/* The state of one worker, which it keeps from batch to batch. */
 typedef struct DirectWorker
 {
 	const Plan *plan;
@@ -16,20 +17,20 @@ typedef struct DirectWorker
 	Evaluator *evaluator;
 
 	RowBuilder *builder;
-	const Source *source; /* that the builder was made for */
+	const Source *source; /* the source that the builder was made for */
 
 	/* Tuples that await the server's verdict: as strings, and their rows. */
 	Buffer staged;
 	VECTOR(uint32_t) staged_rows;
-	Buffer aligned;
+	Buffer aligned; /* an aligned copy of the one being stored */
 } DirectWorker;
 
-/* Takes over the sender, but not its connection. */
+/* Create a worker, which takes over the sender but not its connection. */
 extern DirectWorker *directworker_create(const TableLoad *load,
 										 const Plan *plan, Sender sender);
 extern void directworker_free(DirectWorker *self);
 
-/* For a WorkerSteps. */
+/* Load one batch.  This is WorkerSteps.process; arg is the DirectWorker. */
 extern bool directworker_process(void *arg, Worker *worker,
 								 const RowBatch *batch, LoadError *err);
 

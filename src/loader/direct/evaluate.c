@@ -10,12 +10,12 @@
 
 #include "loader/target/blame.h"
 
-/* What a column's Supply points to. */
+/* The server's answers for one column, which the column's Supply points to. */
 typedef struct ColumnAnswers
 {
-	VECTOR(Value) defaults; /* both by row */
+	VECTOR(Value) defaults; /* both vectors are indexed by row */
 	VECTOR(Value) converted;
-	PGresult *conversion;
+	PGresult *conversion; /* holds the bytes of the converted values */
 } ColumnAnswers;
 
 struct Evaluator
@@ -74,7 +74,11 @@ evaluator_supplies(const Evaluator *evaluator)
 	return evaluator->supplies;
 }
 
-/* The request and keep_going are the statement's last two parameters. */
+/*
+ * Send a request to one of the extension's functions, and return its result, or
+ * NULL on failure.  This fills in the last two of the params, with the request
+ * and keep_going; the caller fills in any before them.
+ */
 static PGresult *
 ask(const Evaluator *evaluator, Connection *connection, const char *sql,
 	Param *params, int nparams, const Buffer *request, LoadError *err)
@@ -89,6 +93,7 @@ ask(const Evaluator *evaluator, Connection *connection, const char *sql,
 	return connection_query_binary(connection, sql, nparams, params, err);
 }
 
+/* Empty the request and its list of questions, to build a new one. */
 static void
 start_request(Evaluator *evaluator)
 {
@@ -96,13 +101,19 @@ start_request(Evaluator *evaluator)
 	evaluator->questions.count = 0;
 }
 
+/* Note where to put the answer to the item just added to the request. */
 static inline void
 add_question(Evaluator *evaluator, Value *answer)
 {
 	vector_push(&evaluator->questions, answer);
 }
 
-/* Questions after the one at which the server stopped share its error. */
+/*
+ * Put each answer in the result where its question asked for it.  Without
+ * keep_going the server stops at its first error, and the questions after that
+ * one get the same error.  A NULL result means that the call failed, and err is
+ * already set.
+ */
 static bool
 take_answers(const Evaluator *evaluator, const PGresult *result, LoadError *err)
 {
@@ -121,7 +132,12 @@ take_answers(const Evaluator *evaluator, const PGresult *result, LoadError *err)
 	return message_check(&in, err);
 }
 
-/* List the columns that may need a default for each row, in COPY's order. */
+/*
+ * List the columns that may need a default for each row, and return their
+ * count.  They are in the order in which COPY's NextCopyFrom() evaluates them:
+ * first the fields that may hold the default marker, then the columns that the
+ * input leaves out.  The order shows when columns share a sequence.
+ */
 static int
 list_drawn_columns(const Plan *plan, const Source *source, int *columns)
 {
@@ -143,6 +159,10 @@ list_drawn_columns(const Plan *plan, const Source *source, int *columns)
 	return count;
 }
 
+/*
+ * Build the request for a batch's per-row defaults: row by row, the attnum of
+ * each column that needs one.  Rows known to be bad draw nothing.
+ */
 static void
 request_defaults(Evaluator *evaluator, const RowBatch *batch)
 {
@@ -169,6 +189,11 @@ request_defaults(Evaluator *evaluator, const RowBatch *batch)
 		}
 }
 
+/*
+ * Have the leader evaluate a batch's per-row defaults.  Batches take turns at
+ * this, so that sequences number the rows in input order.  A batch that needs
+ * no default still takes its turn.
+ */
 static bool
 draw_defaults(Evaluator *evaluator, Worker *worker, const RowBatch *batch,
 			  LoadError *err)
@@ -208,7 +233,11 @@ evaluator_start_batch(Evaluator *evaluator, Worker *worker,
 		   draw_defaults(evaluator, worker, batch, err);
 }
 
-/* Might the text mean a time that differs from one transaction to the next? */
+/*
+ * Might the request hold a time such as "now", whose meaning depends on the
+ * transaction?  If so the leader must convert it, so that all rows agree.  A
+ * false match only sends the request to the leader needlessly.
+ */
 static bool
 mentions_now(const Buffer *request)
 {
@@ -229,6 +258,12 @@ mentions_now(const Buffer *request)
 	return false;
 }
 
+/*
+ * Build the request to convert a column's values, from first_row to the end of
+ * the batch.  It holds those that the client cannot encode, and also nulls if
+ * the type is a domain whose constraints must see them.  Each answer will go to
+ * values[row].
+ */
 static void
 request_conversions(Evaluator *evaluator, const RowBatch *batch, int column,
 					uint32_t first_row, Value *values)

@@ -19,12 +19,15 @@
 
 typedef struct Evaluator Evaluator;
 
-/* The two connections may be the same. */
+/* Create a worker's evaluator.  The two connections may be the same. */
 extern Evaluator *evaluator_create(const Plan *plan, Connection *own,
 								   Connection *leader, bool keep_going);
 extern void evaluator_free(Evaluator *evaluator);
 
-/* For row_builder_create.  The array stays where it is. */
+/*
+ * Return the array, indexed by column, in which the row builder finds the
+ * server's answers; it is for row_builder_create.  The array never moves.
+ */
 extern const Supply *evaluator_supplies(const Evaluator *evaluator);
 
 /*

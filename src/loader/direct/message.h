@@ -12,8 +12,11 @@
 #include "base/protocol.h"
 #include "pagebuild/heap/layout.h"
 
-/* ProgressFigures past the end gives zeros and empty strings, and sets
- * "broken". */
+/*
+ * A cursor in a message from the extension.  Reading past the end gives zeros
+ * and empty strings, and sets "broken", so a caller can read many fields and
+ * call message_check once.
+ */
 typedef struct Message
 {
 	const char *next;
@@ -21,7 +24,7 @@ typedef struct Message
 	bool broken;
 } Message;
 
-/* A binary result's one value. */
+/* Start reading the one value of a binary result, which must outlive that. */
 static inline Message
 message_open(const PGresult *result)
 {
@@ -30,6 +33,7 @@ message_open(const PGresult *result)
 	return (Message){bytes, bytes + PQgetlength(result, 0, 0), false};
 }
 
+/* Start reading the fields that are nested in a string. */
 static inline Message
 message_within(Value string)
 {
@@ -42,6 +46,7 @@ message_has_more(const Message *message)
 	return message->next < message->end;
 }
 
+/* Read a 32-bit word, which need not be aligned. */
 static inline int32_t
 message_get_word(Message *message)
 {
@@ -55,7 +60,10 @@ message_get_word(Message *message)
 	return word;
 }
 
-/* A word that counts things yet to come, each of which takes a word or more. */
+/*
+ * Read the length of a list.  Each item takes a word or more, so a count that
+ * the rest of the message could not hold marks it as broken.
+ */
 static inline int
 message_get_count(Message *message)
 {
@@ -65,7 +73,10 @@ message_get_count(Message *message)
 	return message->broken ? 0 : count;
 }
 
-/* The data of an error is its string, for evaluator_explain. */
+/*
+ * Read a value: a string, a null or an error.  An error has the length
+ * VALUE_ERROR, and its data is the error's string, for evaluator_explain.
+ */
 static inline Value
 message_get_value(Message *message)
 {
@@ -85,7 +96,7 @@ message_get_value(Message *message)
 	return value;
 }
 
-/* A string that ends in a NUL. */
+/* Read a name, which is a string that ends in a NUL. */
 static inline const char *
 message_get_name(Message *in)
 {
@@ -95,7 +106,10 @@ message_get_name(Message *in)
 	return in->broken ? "" : name.data;
 }
 
-/* Where the string of such an error ends.  Its length is the word before it. */
+/*
+ * Find the end of an error that message_get_value returned.  The Value does not
+ * hold the length, but the word before its string in the message does.
+ */
 static inline const char *
 message_error_end(Value error)
 {
@@ -111,6 +125,7 @@ message_put_word(Buffer *out, int32_t word)
 	buffer_append(out, &word, sizeof(word));
 }
 
+/* Append a string: a word with its length, and then its bytes. */
 static inline void
 message_put_string(Buffer *out, const char *bytes, size_t len)
 {
@@ -118,14 +133,14 @@ message_put_string(Buffer *out, const char *bytes, size_t len)
 	buffer_append(out, bytes, len);
 }
 
-/* Returns false. */
+/* Report an answer that does not follow the protocol.  Returns false. */
 static inline bool
 message_report_unexpected(LoadError *err)
 {
 	return error_set(err, "unexpected answer from the pg_bulkfill extension");
 }
 
-/* Fail unless all was read as expected. */
+/* Fail unless the message was read to its end, and all was as expected. */
 static inline bool
 message_check(const Message *message, LoadError *err)
 {

@@ -13,7 +13,10 @@
 #include "base/memory.h"
 #include "base/protocol.h"
 
-/* Keeps the pages aligned, with the protocol's padding before them. */
+/*
+ * A range's memory starts with this many zeros.  They supply the protocol's
+ * RANGE_PAD_BYTES, and keep the pages after them aligned.
+ */
 #define LEAD_BYTES 64
 
 PageBuffers
@@ -33,12 +36,17 @@ pagebuffers_free(PageBuffers *buffers)
 	free(buffers->ranges);
 }
 
+/* Return the address of a range's page, counting from 0. */
 static char *
 page_at(const Range *range, int number)
 {
 	return range->memory + LEAD_BYTES + (size_t) number * PAGE_BYTES;
 }
 
+/*
+ * Give a range room for "capacity" pages, and count that against the budget.
+ * The memory may move, so the pointer to the open page is set again.
+ */
 static void
 resize(PageBuffers *buffers, Range *range, int capacity)
 {
@@ -50,6 +58,10 @@ resize(PageBuffers *buffers, Range *range, int capacity)
 	range->page = page_at(range, range->nfull);
 }
 
+/*
+ * Send the range's full pages, if any, and forget them.  The caller must deal
+ * with range->page, which is left where it was.
+ */
 static bool
 send_full_pages(PageBuffers *buffers, Range *range, LoadError *err)
 {
@@ -61,6 +73,7 @@ send_full_pages(PageBuffers *buffers, Range *range, LoadError *err)
 						 page_at(range, 0), npages, err);
 }
 
+/* Send the range's full pages, and move its open page to the front. */
 static bool
 send_all_but_open_page(PageBuffers *buffers, Range *range, LoadError *err)
 {
@@ -72,7 +85,14 @@ send_all_but_open_page(PageBuffers *buffers, Range *range, LoadError *err)
 	return true;
 }
 
-/* Where rows are spread evenly, each open range fills a page in about nopen. */
+/*
+ * Free some of the budget: send the full pages of each idle range, and cut it
+ * down to its open page.
+ *
+ * Time is counted in pages started, over all ranges.  Where rows are spread
+ * evenly, each open range starts a page about once in nopen, so a range is idle
+ * only if it has gone several times as long without one.
+ */
 static bool
 shrink_idle_ranges(PageBuffers *buffers, LoadError *err)
 {
@@ -91,7 +111,11 @@ shrink_idle_ranges(PageBuffers *buffers, LoadError *err)
 	return true;
 }
 
-/* The range has no page left. */
+/*
+ * Make room in a range whose pages are all full.  It doubles if RANGE_MAX_PAGES
+ * and the budget allow, if need be at the cost of idle ranges; otherwise its
+ * pages are sent.
+ */
 static bool
 grow_or_send(PageBuffers *buffers, Range *range, LoadError *err)
 {

@@ -1,6 +1,9 @@
 /*
  * plan.c
  *	  Read the extension's description of a table, as protocol.h lays it out.
+ *
+ * The read_ functions do not stop at a malformed field.  They mark the message
+ * as broken and go on with harmless values; read_description reports it.
  */
 #include "loader/direct/plan.h"
 
@@ -9,17 +12,23 @@
 #include "loader/target/inputsetup.h"
 #include "pagebuild/types/oids.h"
 
-/* Far more than a server can lock; it only bounds what a broken answer
- * allocates. */
+/*
+ * This bounds what a broken answer can make us allocate.  It is far more leaves
+ * than a server can lock.
+ */
 #define MAX_LEAVES (1 << 24)
 
+/* Allocate an array that is freed with the plan. */
 static void *
 allocate(Plan *plan, int count, size_t size)
 {
 	return allocations_add(&plan->owned, memory_alloc((size_t) count, size));
 }
 
-/* A word from min to below limit. */
+/*
+ * Read a word that must be at least min and less than limit.  Any other breaks
+ * the message, and reads as min.
+ */
 static int
 read_index(Message *in, int min, int limit)
 {
@@ -29,6 +38,7 @@ read_index(Message *in, int min, int limit)
 	return in->broken ? min : word;
 }
 
+/* Read the six words that say how an attribute is stored. */
 static Attribute
 read_storage(Message *in)
 {
@@ -43,6 +53,7 @@ read_storage(Message *in)
 	return att;
 }
 
+/* Read a column's type, with an enum's labels or an array's element type. */
 static void
 read_type(Plan *plan, Message *in, ColumnType *type)
 {
@@ -67,7 +78,10 @@ read_type(Plan *plan, Message *in, ColumnType *type)
 	read_type(plan, in, element);
 }
 
-/* Returns whether the column is as the table has it. */
+/*
+ * Read the SECTION_COLUMN of column i into the plan and *att.  Returns whether
+ * its name, type and typmod are still those in plan->table.
+ */
 static bool
 read_column(Plan *plan, Message *in, int i, Attribute *att)
 {
@@ -90,6 +104,10 @@ read_column(Plan *plan, Message *in, int i, Attribute *att)
 	return same;
 }
 
+/*
+ * Read SECTION_ROOT and the columns that follow it.  Returns false if they are
+ * not those in plan->table, which was looked up before the load took its locks.
+ */
 static bool
 read_columns(Plan *plan, Sections *sections)
 {
@@ -107,6 +125,11 @@ read_columns(Plan *plan, Sections *sections)
 	return same;
 }
 
+/*
+ * Read a SECTION_LEAF, and work out whether the root's tuples must be
+ * rearranged for it.  A partition may have its columns in another order, or
+ * other dropped columns.
+ */
 static void
 read_leaf(Plan *plan, Message *in, Leaf *leaf)
 {
@@ -135,6 +158,10 @@ read_leaf(Plan *plan, Message *in, Leaf *leaf)
 	}
 }
 
+/*
+ * Read the type OID of a partition key, and return how the router compares such
+ * values.  Types that are stored as the same integer share a KeyType.
+ */
 static KeyType
 read_key_type(Message *in)
 {
@@ -159,6 +186,10 @@ read_key_type(Message *in)
 	}
 }
 
+/*
+ * Read a partitioned table's bounds, and the indexes that lead from them to its
+ * children.  A list's bounds are then sorted as the router needs them.
+ */
 static void
 read_bounds(Plan *plan, Message *in, PartitionNode *node)
 {
@@ -184,6 +215,10 @@ read_bounds(Plan *plan, Message *in, PartitionNode *node)
 		route_sort_list(node->keys[0].type, bounds, indexes, node->nbounds);
 }
 
+/*
+ * Read how a partitioned table routes its rows: its keys, bounds and children.
+ * This recurses into each child that is itself partitioned.
+ */
 static const PartitionNode *
 read_routes(Plan *plan, Message *in)
 {
@@ -213,6 +248,7 @@ read_routes(Plan *plan, Message *in)
 	return node;
 }
 
+/* Read where rows go: SECTION_TARGETS, each leaf, and SECTION_ROUTES. */
 static void
 read_targets(Plan *plan, Sections *sections)
 {
@@ -234,6 +270,10 @@ read_targets(Plan *plan, Sections *sections)
 	in->broken |= routes.broken;
 }
 
+/*
+ * Read the session's time zone from SECTION_ZONE, which is empty if no column
+ * needs it.  The last span only marks where the others stop.
+ */
 static void
 read_zone(Plan *plan, Message *in)
 {
@@ -253,6 +293,10 @@ read_zone(Plan *plan, Message *in)
 		plan->context.zone = (Zone){count - 1, spans, spans[count - 1].start};
 }
 
+/*
+ * Read the whole description, and fail if it is malformed or shows that the
+ * table's columns have changed.
+ */
 static bool
 read_description(Plan *plan, Sections *sections, LoadError *err)
 {
@@ -263,7 +307,11 @@ read_description(Plan *plan, Sections *sections, LoadError *err)
 	return sections_check(sections, err);
 }
 
-/* One that fails is an error only for a row that needs it. */
+/*
+ * Have the leader evaluate the defaults that are the same for every row.  One
+ * that fails is kept as a VALUE_ERROR, since it is an error only for a row that
+ * needs it.
+ */
 static bool
 evaluate_constant_defaults(Plan *plan, Connection *leader, LoadError *err)
 {

@@ -32,11 +32,12 @@ typedef struct Leaf
 	bool rearranged; /* the root's tuples do not serve as they are */
 } Leaf;
 
+/* What the server must do for one of the root's columns. */
 typedef struct ColumnPlan
 {
 	DefaultKind default_kind;
 	Value constant_default; /* null unless that is DEFAULT_ONCE */
-	bool leader_converts;
+	bool leader_converts;	/* only the leader may convert its values */
 } ColumnPlan;
 
 typedef struct Plan
@@ -52,7 +53,7 @@ typedef struct Plan
 
 	int nleaves;
 	Leaf *leaves;
-	int ntargets;
+	int ntargets; /* the leaves, and then their TOAST tables */
 
 	/* NULL unless the table is partitioned and the client can route. */
 	const PartitionNode *routes;
@@ -63,13 +64,14 @@ typedef struct Plan
 	/* Some default must be drawn for each row, in input order. */
 	bool ordered_defaults;
 
-	PGresult *defaults; /* which the constant ones point into */
+	PGresult *defaults; /* holds the bytes of the constant defaults */
 	Allocations owned;
 } Plan;
 
 /*
- * The plan points into the description, which must outlive it.  Fails if the
- * table's columns are no longer those of "table".
+ * Make a plan from the extension's description, and evaluate the constant
+ * defaults.  The plan points into the description, which must outlive it.
+ * Returns NULL on failure, as when the columns are no longer those of "table".
  */
 extern Plan *plan_create(Connection *leader, const Table *table,
 						 Sections *description, LoadError *err);

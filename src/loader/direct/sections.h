@@ -7,18 +7,20 @@
 
 #include "loader/direct/message.h"
 
-/* Append a section that has these fields, and empty them. */
+/* Append a section that holds these fields, and empty "fields" for reuse. */
 extern void sections_put(Buffer *out, SectionTag tag, Buffer *fields);
 
 /* A description that is being read.  In protocol 1, it is not tagged. */
 typedef struct Sections
 {
-	Message rest;
+	Message rest; /* all that follows the current section */
 	bool tagged;
 	Message current;
 } Sections;
 
-/* The fields of the next section.  If it has another tag, they read as broken.
+/*
+ * Move on to the next section, and return a cursor in its fields.  If the
+ * section has another tag, the cursor is broken, and sections_check will fail.
  */
 extern Message *sections_enter(Sections *sections, SectionTag tag);
 

@@ -9,6 +9,7 @@
 #include "base/protocol.h"
 
 #define ZSTD_LEVEL 1
+/* After a range that does not shrink, so many are sent without trying. */
 #define RANGES_TO_SKIP 16
 
 static const char write_sql[] = "SELECT bulkfill.write_range($1, $2, $3, $4)";
@@ -32,9 +33,10 @@ sender_free(Sender *sender)
 }
 
 /*
- * A custom plan would copy the pages into itself.  The time-out is for what the
- * server cannot see: a deadlock that runs through the client, as when an input
- * function waits for a lock that the leader holds.
+ * The plan is kept generic because a custom plan would copy the pages into
+ * itself.  The time-out is for what the server cannot see: a deadlock that runs
+ * through the client, as when an input function waits for a lock that the
+ * leader holds.
  */
 bool
 sender_prepare(Sender *sender, LoadError *err)
@@ -48,7 +50,11 @@ sender_prepare(Sender *sender, LoadError *err)
 	return sender->prepared;
 }
 
-/* The frame's length, or 0 if it would not save a tenth. */
+/*
+ * Compress pages into sender->frame, and return the frame's length.  Returns 0
+ * if they are to be sent as they are: compression is off, or would not save a
+ * tenth, or did not for a recent range.
+ */
 static size_t
 compress_pages(Sender *sender, const char *pages, size_t len)
 {
@@ -67,6 +73,10 @@ compress_pages(Sender *sender, const char *pages, size_t len)
 	return 0;
 }
 
+/*
+ * Send a range to bulkfill.write_range, compressed if that pays.  This does not
+ * wait for the writer, so a later call on the connection reports a failure.
+ */
 static bool
 write_to_server(Sender *sender, int target, const char *pages, int npages,
 				LoadError *err)
@@ -87,6 +97,10 @@ write_to_server(Sender *sender, int target, const char *pages, int npages,
 						   sender->prepared ? NULL : write_sql, 4, params, err);
 }
 
+/*
+ * Ask the leader for "count" value ids for a TOAST table, and append those that
+ * it gives to *ids.
+ */
 static bool
 draw_from_server(Connection *leader, int target, int count, ToastIds *ids,
 				 LoadError *err)
@@ -110,6 +124,7 @@ draw_from_server(Connection *leader, int target, int count, ToastIds *ids,
 	return true;
 }
 
+/* Drop a range of pages, for a dry run. */
 static bool
 discard(Sender *sender, int target, const char *pages, int npages,
 		LoadError *err)
@@ -118,7 +133,10 @@ discard(Sender *sender, int target, const char *pages, int npages,
 	return true;
 }
 
-/* Pages that nobody will read can all have the same id. */
+/*
+ * Supply TOAST value ids for a dry run, without asking the server.  Nobody will
+ * read the pages, so all values can have the same id.
+ */
 static bool
 make_up_ids(Connection *leader, int target, int count, ToastIds *ids,
 			LoadError *err)

@@ -14,11 +14,13 @@
 typedef struct Sender Sender;
 typedef VECTOR(uint32_t) ToastIds;
 
-/* Where a direct load's pages go, and where the ids for its TOAST values come
- * from. */
+/*
+ * Where a direct load's pages go, and where the ids for its TOAST values come
+ * from.
+ */
 typedef struct PageSink
 {
-	bool stores;
+	bool stores; /* false in a dry run */
 	bool (*write)(Sender *sender, int target, const char *pages, int npages,
 				  LoadError *err);
 	bool (*draw_ids)(Connection *leader, int target, int count, ToastIds *ids,
@@ -32,22 +34,26 @@ struct Sender
 {
 	const PageSink *sink;
 	Connection *connection;
-	Value token;
+	Value token;	 /* names the load to the writer */
 	ZSTD_CCtx *zstd; /* NULL unless ranges are compressed */
 	Buffer frame;
-	int nskipped; /* ranges to send as they are, since one did not shrink */
-	bool prepared;
-	uint64_t npages;
+	int nskipped;	 /* ranges to send as they are, since one did not shrink */
+	bool prepared;	 /* sender_prepare has succeeded */
+	uint64_t npages; /* sent so far */
 };
 
+/* Make a sender, which borrows the connection and the token. */
 extern Sender sender_make(const PageSink *sink, Connection *connection,
 						  Value token, bool compress);
 extern void sender_free(Sender *sender);
 
-/* Tune a connection that is the sender's alone. */
+/* Set up a connection that is the sender's alone, and prepare its statement. */
 extern bool sender_prepare(Sender *sender, LoadError *err);
 
-/* A RangeSender for a Sender; see pagebuffers.h.  Does not wait. */
+/*
+ * Count a range and pass it to the sink, without waiting for the writer.  This
+ * is a RangeSender (see pagebuffers.h) whose argument is a Sender.
+ */
 extern bool sender_send(void *sender, int target, const char *pages, int npages,
 						LoadError *err);
 

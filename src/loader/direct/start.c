@@ -45,6 +45,10 @@ free_call(Call *call)
 	buffer_free(&call->texts[1]);
 }
 
+/*
+ * Append a list of attnums to a request: the columns that the input may give,
+ * or with !given those that it may leave to their defaults.
+ */
 static void
 put_attnums(const TableLoad *load, bool given, Buffer *out)
 {
@@ -58,7 +62,10 @@ put_attnums(const TableLoad *load, bool given, Buffer *out)
 			message_put_word(out, i + 1);
 }
 
-/* A call of bulkfill.assess or bulkfill.start, which take the same request. */
+/*
+ * Build a call of bulkfill.assess or bulkfill.start, which take the same
+ * request: the input's columns and the load's options, in sections.
+ */
 static Call
 make_call(const TableLoad *load, const char *function, bool stores)
 {
@@ -89,7 +96,10 @@ sql_bool(bool value)
 	return value ? "true" : "false";
 }
 
-/* A call of protocol 1's bulkfill.begin. */
+/*
+ * Build a call of bulkfill.begin, which stands for both bulkfill.assess and
+ * bulkfill.start in protocol 1, and takes each option as an argument.
+ */
 static Call
 make_positional_call(const TableLoad *load, bool stores, bool wal_off)
 {
@@ -111,7 +121,11 @@ make_positional_call(const TableLoad *load, bool stores, bool wal_off)
 	return call;
 }
 
-/* The answer is NULL if the call has failed. */
+/*
+ * Turn the extension's answer into a verdict.  If it gives a reason to decline,
+ * that goes in err.  The answer is NULL if the call has failed, and err is then
+ * already set.
+ */
 static Verdict
 read_verdict(const PGresult *answer, LoadError *err)
 {
@@ -125,7 +139,9 @@ read_verdict(const PGresult *answer, LoadError *err)
 	return METHOD_DECLINES;
 }
 
-/* Protocol 1 has no function for this, but a dry run that ends at once serves.
+/*
+ * Protocol 1 has no function that only assesses a table, but a dry run that
+ * ends at once serves as well.
  */
 Verdict
 start_assess(const TableLoad *load, bool stores, LoadError *err)
@@ -146,6 +162,7 @@ start_assess(const TableLoad *load, bool stores, LoadError *err)
 	return verdict;
 }
 
+/* Return a column of a binary answer, as a Value that points into it. */
 static Value
 get_bytes(const PGresult *answer, int column)
 {
@@ -153,7 +170,11 @@ get_bytes(const PGresult *answer, int column)
 				   PQgetlength(answer, 0, column)};
 }
 
-/* If SECTION_LOAD is broken, so is the rest, and making the plan reports it. */
+/*
+ * Fill in *started from the answer of bulkfill.start, leaving the description
+ * at SECTION_ROOT.  There is no check here: if SECTION_LOAD is broken, so is
+ * the rest, and making the plan reports it.
+ */
 static void
 read_started(Started *started)
 {
@@ -171,6 +192,10 @@ read_started(Started *started)
 	started->wal_mode = message_get_name(in);
 }
 
+/*
+ * Fill in *started under protocol 1, where the facts are columns of
+ * bulkfill.begin's answer, and the description takes a second call.
+ */
 static bool
 read_started_positionally(Connection *leader, Started *started, LoadError *err)
 {

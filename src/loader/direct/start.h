@@ -16,14 +16,21 @@ typedef struct Started
 	bool new_storage;
 	bool frozen;
 	const char *wal_mode;
-	Sections description; /* up to SECTION_ROOT */
+	Sections description; /* to be read on from SECTION_ROOT */
 
-	PGresult *answers[2]; /* which all these point into */
+	PGresult *answers[2]; /* hold the bytes of the fields above */
 } Started;
 
-/* The steps assess and prepare, in the run's protocol.  Unless it "stores", it
- * is a dry run. */
+/*
+ * Ask, before the transaction, whether the table can be loaded directly.  Here
+ * and below, "stores" is false for a dry run.
+ */
 extern Verdict start_assess(const TableLoad *load, bool stores, LoadError *err);
+
+/*
+ * Have the extension start the load in the leader's transaction, and fill in
+ * *started.  Whatever the verdict, the caller frees that with start_free.
+ */
 extern Verdict start_load(const TableLoad *load, bool stores, Started *started,
 						  LoadError *err);
 

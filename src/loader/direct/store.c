@@ -6,7 +6,10 @@
 
 #include <stdlib.h>
 
-/* Few at first, since ids that go unused still advance the server's counter. */
+/*
+ * How many TOAST value ids to ask for at once.  We start with few, since ids
+ * that go unused still advance the server's counter.
+ */
 #define FIRST_ID_COUNT 16
 #define MAX_ID_COUNT 2048
 
@@ -45,6 +48,10 @@ store_free(Store *store)
 	pagebuffers_free(&store->buffers);
 }
 
+/*
+ * Refill a leaf's supply of TOAST value ids.  Each request is for twice as many
+ * as the last, up to MAX_ID_COUNT.
+ */
 static bool
 draw_ids(Store *store, int leaf, LoadError *err)
 {
@@ -58,6 +65,7 @@ draw_ids(Store *store, int leaf, LoadError *err)
 								 supply->count, &supply->ids, err);
 }
 
+/* ToastSink callback: give out the leaf's next id, drawing more if need be. */
 static bool
 next_value_id(void *arg, uint32_t *value_id)
 {
@@ -71,6 +79,7 @@ next_value_id(void *arg, uint32_t *value_id)
 	return true;
 }
 
+/* ToastSink callback: put a chunk on a page of the leaf's TOAST table. */
 static bool
 add_chunk(void *arg, Tuple chunk)
 {
@@ -82,6 +91,11 @@ add_chunk(void *arg, Tuple chunk)
 						   chunk, toasting->err);
 }
 
+/*
+ * Shorten a long tuple by compressing values or moving them to the TOAST table,
+ * and replace *tuple with the result.  One that still fits no page is refused
+ * in the words of the server's RelationGetBufferForTuple().
+ */
 static StoreResult
 shorten(Store *store, int leaf, Tuple *tuple, LoadError *err)
 {

@@ -17,7 +17,7 @@ typedef struct IdSupply
 	int count; /* asked for last time */
 } IdSupply;
 
-/* One worker's. */
+/* All that one worker needs to turn routed tuples into pages. */
 typedef struct Store
 {
 	const Plan *plan;
@@ -38,13 +38,21 @@ typedef enum StoreResult
 	STORE_FAILED
 } StoreResult;
 
+/* Make a store whose pages go to the sender, which must stay where it is. */
 extern Store store_make(const Plan *plan, Connection *leader, Sender *sender);
 extern void store_free(Store *store);
 
+/*
+ * The slow path of store_tuple, for a tuple that is long, has nulls, or must be
+ * rearranged for its leaf.  "number" is the leaf's.
+ */
 extern StoreResult store_special_tuple(Store *store, int number, Tuple tuple,
 									   int *column, LoadError *err);
 
-/* The tuple is in the root's layout. */
+/*
+ * Store a tuple, given in the root's layout, in a leaf.  One that needs no
+ * rearranging, NOT NULL check or TOAST goes straight to a page.
+ */
 static inline StoreResult
 store_tuple(Store *store, int leaf, Tuple tuple, int *column, LoadError *err)
 {
@@ -57,7 +65,10 @@ store_tuple(Store *store, int leaf, Tuple tuple, int *column, LoadError *err)
 															  : STORE_FAILED;
 }
 
-/* Word the error for a null in one of the root's columns. */
+/*
+ * Set the error for a forbidden null in one of the root's columns.  The message
+ * must agree with that of the server's ReportNotNullViolationError().
+ */
 extern void store_report_null(const Plan *plan, const char *relation,
 							  int column, LoadError *err);
 

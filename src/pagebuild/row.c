@@ -5,6 +5,11 @@
  * Each column's step is resolved once.  Values are encoded straight into the
  * tuple; its header is put before them last, when it is known whether a null
  * bitmap is needed.
+ *
+ * A value is added in one of two ways.  The quick step handles the commonest
+ * spellings in line (see types/quick.h).  Whatever it declines takes the slow
+ * step, which calls the column's encoder or uses a datum from the server.
+ * Either way, the tuple must agree with the server's heap_form_tuple().
  */
 #include "pagebuild/row.h"
 
@@ -21,8 +26,10 @@
 /* No quick step writes further than this, padding and rubbish included. */
 #define QUICK_MAX_BYTES (VARLENA_SHORT_MAX_BYTES + 2 * PIECE_BYTES)
 
+/* The longest text that fits under a one-byte varlena header. */
 #define SHORT_TEXT_BYTES (VARLENA_SHORT_MAX_BYTES - VARLENA_SHORT_HEADER_BYTES)
 
+/* The plan for one column's quick step, kept small for the loop over a row. */
 typedef struct ColumnStep
 {
 	int32_t field; /* 0 if there is none, and then quick is QUICK_NONE */
@@ -51,6 +58,10 @@ struct RowBuilder
 	uint8_t bits[TUPLE_MAX_ATTS / 8]; /* all set, between rows */
 };
 
+/*
+ * Work out which strings a column's quick step may take: those that fit under
+ * a one-byte header, and are within the typmod without counting characters.
+ */
 static void
 plan_string(ColumnStep *step, int32_t typmod, bool ascii)
 {
@@ -71,6 +82,11 @@ plan_string(ColumnStep *step, int32_t typmod, bool ascii)
 		step->max_len = 2; /* a whole character of one byte */
 }
 
+/*
+ * Plan the quick step of one column.  It has none if it lacks a field or an
+ * encoder, or if STORAGE PLAIN forbids the one-byte headers that quick steps
+ * write.
+ */
 static ColumnStep
 plan_step(const RowBuilder *builder, int column)
 {
@@ -91,6 +107,7 @@ plan_step(const RowBuilder *builder, int column)
 	return step;
 }
 
+/* Plan every column.  The plans depend on whether the batch is all ASCII. */
 static void
 plan_steps(RowBuilder *builder)
 {
@@ -146,7 +163,10 @@ row_builder_start(RowBuilder *builder, bool ascii)
 	}
 }
 
-/* Zero the padding, and store a value whose alignment is its size. */
+/*
+ * Store a value whose alignment is its size, zeroing the padding before it.
+ * Like put_text and put_padded, it returns where the next value goes.
+ */
 static inline char *
 put_aligned(char *next, const void *value, size_t size)
 {
@@ -156,6 +176,11 @@ put_aligned(char *next, const void *value, size_t size)
 	return next + size;
 }
 
+/*
+ * Store a short string under a one-byte header.  Copying pieces of a fixed
+ * size is quicker than an exact copy, but reads and writes past the string's
+ * end.
+ */
 static inline char *
 put_text(char *next, const char *bytes, size_t len)
 {
@@ -168,6 +193,7 @@ put_text(char *next, const char *bytes, size_t len)
 	return next + len;
 }
 
+/* Store a short char(n) value, padded with blanks to padded_len bytes. */
 static inline char *
 put_padded(char *next, const char *bytes, size_t len, size_t padded_len)
 {
@@ -183,7 +209,10 @@ put_padded(char *next, const char *bytes, size_t len, size_t padded_len)
 	return next + padded_len;
 }
 
-/* Returns where the next value goes, or NULL to leave it to the slow way. */
+/*
+ * Try to encode a field in line, at next.  Returns where the following value
+ * goes, or NULL to leave the field to take_slow_step.
+ */
 INLINE char *
 take_quick_step(GroupReader reader, const ColumnStep *step, const char *bytes,
 				size_t len, char *next)
@@ -235,7 +264,11 @@ take_quick_step(GroupReader reader, const ColumnStep *step, const char *bytes,
 	}
 }
 
-/* The plain varlena at "start" ends the tuple, and can do without alignment. */
+/*
+ * Give the tuple's last value, a plain varlena at "start", a one-byte header.
+ * It then needs no alignment, so it moves back over its padding to
+ * "unaligned".  The server's fill_val() does the same.
+ */
 static void
 shorten_last(Buffer *tuple, size_t unaligned, size_t start)
 {
@@ -248,7 +281,10 @@ shorten_last(Buffer *tuple, size_t unaligned, size_t start)
 	tuple->len = unaligned + VARLENA_SHORT_HEADER_BYTES + len;
 }
 
-/* The value of a field that was not encoded here. */
+/*
+ * Find the value of a field that no encoder has taken: the column's default, a
+ * null, or the datum into which the server has converted the field.
+ */
 static RowResult
 find_supplied(const RowBuilder *builder, int column, Field field, uint32_t row,
 			  Value *value)
@@ -270,7 +306,11 @@ find_supplied(const RowBuilder *builder, int column, Field field, uint32_t row,
 	return value->len == VALUE_ERROR ? ROW_BAD_VALUE : ROW_BUILT;
 }
 
-/* Add any column's value to the tuple, whose len is up to date. */
+/*
+ * Add a column's value to the tuple, whatever its type and source.  The caller
+ * must have brought builder->tuple.len up to date.  The buffer may move, and
+ * is left with room for the quick steps of the remaining columns.
+ */
 static __attribute__((noinline)) RowResult
 take_slow_step(RowBuilder *builder, int column, const char *data,
 			   const Field *fields, uint32_t row)
@@ -312,6 +352,7 @@ take_slow_step(RowBuilder *builder, int column, const char *data,
 			   : ROW_BUILT;
 }
 
+/* Reset the null bitmap to "no nulls", ready for the next row. */
 static void
 forget_nulls(RowBuilder *builder)
 {
@@ -319,6 +360,11 @@ forget_nulls(RowBuilder *builder)
 	builder->has_null = false;
 }
 
+/*
+ * Write a header with a null bitmap just before the data, and return it.  As
+ * in the server's heap_fill_tuple(), the bitmap's spare bits are zero, and
+ * only a varlena that is not null sets TUPLE_HAS_VARWIDTH.
+ */
 static __attribute__((noinline)) TupleHeader *
 put_header_with_nulls(RowBuilder *builder)
 {
@@ -342,6 +388,7 @@ put_header_with_nulls(RowBuilder *builder)
 	return header;
 }
 
+/* Write the header of a row without nulls before its data, and return it. */
 static inline TupleHeader *
 put_header(RowBuilder *builder)
 {
@@ -354,6 +401,10 @@ put_header(RowBuilder *builder)
 	return header;
 }
 
+/*
+ * Do the work of row_build.  This is inlined into each of the two functions
+ * below, so that each gets its own reader of numerics with no indirect call.
+ */
 INLINE RowResult
 build(GroupReader reader, RowBuilder *builder, const char *data,
 	  const Field *fields, uint32_t row, Tuple *tuple, int *column)
@@ -398,6 +449,8 @@ build(GroupReader reader, RowBuilder *builder, const char *data,
 }
 
 #if defined(__x86_64__)
+
+/* Build a row with code that is compiled for processors with AVX2. */
 AVX2 static RowResult
 build_avx2(RowBuilder *builder, const char *data, const Field *fields,
 		   uint32_t row, Tuple *tuple, int *column)
@@ -406,6 +459,7 @@ build_avx2(RowBuilder *builder, const char *data, const Field *fields,
 }
 #endif
 
+/* Build a row with code that runs on any processor. */
 static __attribute__((noinline)) RowResult
 build_portably(RowBuilder *builder, const char *data, const Field *fields,
 			   uint32_t row, Tuple *tuple, int *column)

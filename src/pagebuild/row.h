@@ -23,6 +23,7 @@ typedef struct Supply
 	const Value *converted;
 } Supply;
 
+/* What came of building a row, and so what the caller must do next. */
 typedef enum RowResult
 {
 	ROW_BUILT,
@@ -36,17 +37,24 @@ typedef enum RowResult
 typedef struct RowBuilder RowBuilder;
 
 /*
- * The arrays have an entry for each attribute, and are borrowed; supplies may
- * change between rows.  An encoder may be NULL, and a field -1.
+ * Create a builder for a table.  The arrays have an entry for each attribute,
+ * and are borrowed; supplies may change between rows.  An encoder is NULL if
+ * only the server can convert the column's values, and field_of_column is -1
+ * if the input has no field for the column.
  */
 extern RowBuilder *row_builder_create(const Layout *layout,
 									  const ColumnType *types,
 									  const Encoder *const *encoders,
 									  const int *field_of_column,
 									  const Supply *supplies);
+
+/* Free a builder, which may be NULL, and with it the last tuple built. */
 extern void row_builder_free(RowBuilder *builder);
 
-/* Before each batch: is it known to be all ASCII? */
+/*
+ * Prepare for a batch of rows.  "ascii" says that the batch is known to be all
+ * ASCII, which lets char(n) values be padded without counting characters.
+ */
 extern void row_builder_start(RowBuilder *builder, bool ascii);
 
 /*

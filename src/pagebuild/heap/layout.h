@@ -17,9 +17,10 @@
 #define ALIGN_UP(len, alignment) \
 	(((size_t) (len) + ((size_t) (alignment) -1)) & ~((size_t) (alignment) -1))
 
-/* The server's limit on one allocation, and so on a value and on a tuple. */
+/* The server's MaxAllocSize, which limits both a value and a tuple. */
 #define MAX_VALUE_BYTES ((size_t) 0x3FFFFFFF)
 
+/* What the client needs from a column's row in pg_attribute. */
 typedef struct Attribute
 {
 	int16_t len;	  /* attlen: -1 for a varlena */
@@ -30,6 +31,7 @@ typedef struct Attribute
 	bool dropped;
 } Attribute;
 
+/* All of a table's attributes in attnum order, dropped ones included. */
 typedef struct Layout
 {
 	int natts;

@@ -13,7 +13,10 @@
 static_assert(sizeof(HeapPageHeader) == 24 && sizeof(LinePointer) == 4,
 			  "the page's structures must be as wide as the server's");
 
-/* This is why page_add need not count line pointers. */
+/*
+ * A page runs out of space before it runs out of line pointers, which is why
+ * page_add need not count them.
+ */
 static_assert((PAGE_BYTES - sizeof(HeapPageHeader)) /
 					  (ALIGN_UP(TUPLE_HEADER_BYTES, MAX_ALIGN) +
 					   sizeof(LinePointer)) ==

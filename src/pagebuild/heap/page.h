@@ -10,7 +10,10 @@
 
 #include "pagebuild/heap/tuple.h"
 
-/* The longest tuple that fits a page, and the longest left untoasted. */
+/*
+ * The longest tuple that fits a page, and the longest left untoasted: the
+ * server's MaxHeapTupleSize and TOAST_TUPLE_THRESHOLD.
+ */
 #define PAGE_MAX_TUPLE_BYTES 8160
 #define TOAST_THRESHOLD_BYTES 2032
 
@@ -27,7 +30,10 @@ typedef struct HeapPageHeader
 	uint32_t prune_xid;
 } HeapPageHeader;
 
-/* Bit fields, so that the compiler lays them out as it does the server's. */
+/*
+ * The server's ItemIdData, which locates a tuple in its page.  It is made of
+ * bit fields so that the compiler lays it out as it does the server's.
+ */
 typedef struct LinePointer
 {
 	unsigned offset : 15, state : 2, len : 15;
@@ -35,16 +41,28 @@ typedef struct LinePointer
 
 #define LINE_POINTER_NORMAL 1
 
+/* The server's MaxHeapTuplesPerPage. */
 #define PAGE_MAX_TUPLES 291
 
-/* No fillfactor makes the server ask for more free space than this. */
+/*
+ * A page with this much free space takes a tuple whatever the fillfactor, as
+ * in the server's RelationGetBufferForTuple().
+ */
 #define PAGE_NEARLY_EMPTY_BYTES \
 	(PAGE_MAX_TUPLE_BYTES - PAGE_MAX_TUPLES / 8 * sizeof(LinePointer))
 
-/* Start an empty page.  Its state is all in its header, so it may be moved. */
+/*
+ * Start an empty page, as the server's PageInit() does, but leave the free
+ * space for page_seal to zero.  A page's state is all in its header, so it may
+ * be moved.
+ */
 extern void page_init(char *page);
 
-/* Given a memcpy, compilers choose an instruction that is slow to start. */
+/*
+ * Copy a tuple into a page, in pieces of which the last may overlap the one
+ * before.  For a plain memcpy, compilers choose an instruction that is slow to
+ * start.
+ */
 static inline void
 page_copy_tuple(char *to, const char *from, size_t len)
 {
@@ -57,8 +75,9 @@ page_copy_tuple(char *to, const char *from, size_t len)
 
 /*
  * Add a tuple if it fits where COPY would put it, leaving reserve bytes free
- * for the table's fillfactor.  An empty page takes any tuple of up to
- * PAGE_MAX_TUPLE_BYTES.
+ * for the table's fillfactor; otherwise return false.  An empty page takes any
+ * tuple of up to PAGE_MAX_TUPLE_BYTES.  The result must agree with the
+ * server's PageAddItemExtended().
  */
 static inline bool
 page_add(char *page, Tuple tuple, size_t reserve)
@@ -89,9 +108,10 @@ page_add(char *page, Tuple tuple, size_t reserve)
 /* Zero the free space, before the page is sent. */
 extern void page_seal(char *page);
 
+/* Return how many tuples have been added to the page. */
 extern int page_count_tuples(const char *page);
 
-/* The page's tuple number index, from 0. */
+/* Return the page's tuple number index, from 0.  It points into the page. */
 extern Tuple page_get_tuple(const char *page, int index);
 
 #endif

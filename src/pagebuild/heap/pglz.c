@@ -23,7 +23,7 @@
 #define LONG_MATCH 18
 #define LONGEST_MATCH (LONG_MATCH + 255)
 
-/* The server's default strategy. */
+/* These limits are those of the server's PGLZ_strategy_default. */
 #define MIN_INPUT_BYTES 32
 #define FIRST_MATCH_BY_BYTES 1024
 
@@ -31,11 +31,13 @@
 #define MAX_HASH_BITS 13
 
 /*
- * Text seldom has this many.  Fewer would save little time, and leave values
- * with a small alphabet larger than the server makes them.
+ * How many earlier positions are tried for one match.  Text seldom has this
+ * many.  Fewer would save little time, and leave values with a small alphabet
+ * larger than the server makes them.
  */
 #define MAX_CANDIDATES 128
 
+/* An index of the input so far: chains of positions with the same hash. */
 typedef struct History
 {
 	const char *bytes;
@@ -54,6 +56,7 @@ typedef struct Match
 	size_t distance;
 } Match;
 
+/* Where the next item goes, and the control byte that has its bit. */
 typedef struct Output
 {
 	uint8_t *next;
@@ -70,6 +73,7 @@ load32(const char *bytes)
 	return word;
 }
 
+/* Hash four bytes of input to a table index of the given number of bits. */
 static inline uint32_t
 hash_word(uint32_t word, int bits)
 {
@@ -90,7 +94,11 @@ sample_repeats(uint16_t *latest, const char *bytes, size_t position)
 		   (distance - 1 < WINDOW_BYTES - 1);
 }
 
-/* Like the server, take such a value for one that is compressed already. */
+/*
+ * Does the first kilobyte of the input have no repeat at all?  Like the
+ * server's pglz_compress(), we take such a value for one that is compressed
+ * already, and give up on it.
+ */
 static bool
 starts_with_noise(const char *bytes, size_t len)
 {
@@ -145,6 +153,10 @@ may_shrink(const char *bytes, size_t len)
 	return false;
 }
 
+/*
+ * Start an empty history for an input.  A short input uses only part of the
+ * hash table, so that there is less to clear.
+ */
 static void
 history_init(History *history, const char *bytes, size_t len)
 {
@@ -159,7 +171,10 @@ history_init(History *history, const char *bytes, size_t len)
 	memset(history->latest, 0, sizeof(uint16_t) << bits);
 }
 
-/* Chain all positions up to this one, and return the one that precedes it. */
+/*
+ * Add all positions up to this one to the hash chains.  Returns the previous
+ * position with the same hash as this one, the first candidate for a match.
+ */
 static inline uint16_t
 history_advance(History *history, size_t position)
 {
@@ -178,6 +193,7 @@ history_advance(History *history, size_t position)
 	return before;
 }
 
+/* Count the leading bytes, up to limit, in which a and b are equal. */
 static inline size_t
 common_length(const char *a, const char *b, size_t limit)
 {
@@ -203,7 +219,10 @@ common_length(const char *a, const char *b, size_t limit)
 	return len;
 }
 
-/* The longest match, or distance 0.  Calls must come in order of position. */
+/*
+ * Find the longest earlier match for the bytes at position; its distance is 0
+ * if there is none.  Calls must come in order of position.
+ */
 static inline Match
 find_match(History *history, size_t position)
 {
@@ -243,6 +262,7 @@ find_match(History *history, size_t position)
 	return best;
 }
 
+/* Record an item's kind, starting a new control byte for every eight items. */
 static inline void
 start_item(Output *output, bool is_match)
 {
@@ -256,6 +276,7 @@ start_item(Output *output, bool is_match)
 	*output->control |= (uint8_t) ((unsigned) is_match << bit);
 }
 
+/* Emit one byte of input as it is. */
 static inline void
 put_literal(Output *output, char byte)
 {
@@ -263,6 +284,7 @@ put_literal(Output *output, char byte)
 	*output->next++ = (uint8_t) byte;
 }
 
+/* Emit a match.  The third byte is always written, but kept only if needed. */
 static inline void
 put_match(Output *output, Match match)
 {

@@ -2,7 +2,10 @@
  * pglz.h
  *	  A compressor for the server's pglz format.
  *
- * The server's own keeps its state in globals, so threads cannot share it.
+ * The server's compressor keeps global state, so threads cannot share it.
+ *
+ * The output must be readable by the server's pglz_decompress(), but need not
+ * be the very bytes that its pglz_compress() would make.
  */
 #ifndef BULKFILL_PGLZ_H
 #define BULKFILL_PGLZ_H

@@ -25,7 +25,7 @@
 #define METHOD_PGLZ 0U
 #define METHOD_LZ4 1U
 
-/* No value this short gains by giving way to a pointer. */
+/* A value this short stays as it is: a pointer would take as much room. */
 #define NEVER_TOAST_BYTES ALIGN_UP(VARLENA_EXTERNAL_BYTES, MAX_ALIGN)
 
 /* A row of a TOAST table is a value's id, a sequence number and a bytea. */
@@ -53,6 +53,7 @@ typedef enum Stage
 	STAGE_FIXED /* never had a part in this */
 } Stage;
 
+/* What has been decided for one column of the row at hand. */
 typedef struct ToastColumn
 {
 	Stage stage;
@@ -92,6 +93,11 @@ toaster_free(Toaster *toaster)
 	free(toaster);
 }
 
+/*
+ * Take a tuple apart, and mark the columns that may be toasted: varlenas that
+ * are neither null nor STORAGE PLAIN.  Compare the server's
+ * toast_tuple_init().
+ */
 static void
 start_row(Toaster *toaster, const ToastTable *table, Tuple tuple)
 {
@@ -109,7 +115,10 @@ start_row(Toaster *toaster, const ToastTable *table, Tuple tuple)
 		toaster->columns[i].stage = fixed ? STAGE_FIXED : STAGE_FRESH;
 	}
 
-	/* Values that are kept have shrunk; only the one on trial may grow. */
+	/*
+	 * Reserve room for all compressed values now, since the buffer must not
+	 * move.  Values that are kept have shrunk; only the one on trial may grow.
+	 */
 	toaster->compressed.len = 0;
 	(void) buffer_reserve(&toaster->compressed,
 						  COMPRESSED_HEADER_BYTES +
@@ -117,8 +126,10 @@ start_row(Toaster *toaster, const ToastTable *table, Tuple tuple)
 }
 
 /*
- * While the row's data are longer than limit: the longest column that has not
- * reached the stage, of those with STORAGE MAIN or of the others.  Else -1.
+ * Choose the column to shorten next: the longest that has not reached the
+ * stage, among those with STORAGE MAIN or among the others.  Returns -1 if
+ * there is none, or if the row's data already fit in limit bytes.  The choice
+ * must agree with the server's toast_tuple_find_biggest_attribute().
  */
 static int
 next_column(const Toaster *toaster, size_t limit, Stage stage,
@@ -143,6 +154,11 @@ next_column(const Toaster *toaster, size_t limit, Stage stage,
 	return column;
 }
 
+/*
+ * Compress a column's value, if its storage allows that and it saves enough.
+ * The test of what is enough must agree with the server's
+ * toast_compress_datum().
+ */
 static void
 try_compression(Toaster *toaster, int column)
 {
@@ -191,6 +207,11 @@ move_out(Toaster *toaster, int column)
 	toaster->changed = true;
 }
 
+/*
+ * Decide which values to compress and which to move out of line, in the four
+ * passes of the server's heap_toast_insert_or_update().  Each pass stops as
+ * soon as the row is short enough.
+ */
 static void
 choose_forms(Toaster *toaster, size_t hoff)
 {
@@ -212,7 +233,10 @@ choose_forms(Toaster *toaster, size_t hoff)
 		   (column = next_column(toaster, limit, STAGE_MOVED, false)) >= 0)
 		move_out(toaster, column);
 
-	/* STORAGE MAIN comes last, and leaves only a row that fits no page. */
+	/*
+	 * Columns with STORAGE MAIN come last, and move out of line only if the
+	 * row would otherwise fit no page.
+	 */
 	while ((column = next_column(toaster, limit, STAGE_TRIED, true)) >= 0)
 		try_compression(toaster, column);
 	limit = PAGE_MAX_TUPLE_BYTES - hoff;
@@ -221,6 +245,11 @@ choose_forms(Toaster *toaster, size_t hoff)
 		move_out(toaster, column);
 }
 
+/*
+ * Cut a value into rows of the TOAST table, and hand them to the sink.  They
+ * must agree with those of the server's toast_save_datum().  Returns false if
+ * the sink fails.
+ */
 static bool
 store_chunks(Toaster *toaster, const ToastSink *sink, uint32_t value_id,
 			 const char *bytes, size_t len)

@@ -1,12 +1,15 @@
 /*
  * toast.h
  *	  Shorten a wide tuple by compressing values and moving them out of line.
+ *
+ * The result must agree with the server's heap_toast_insert_or_update().
  */
 #ifndef BULKFILL_TOAST_H
 #define BULKFILL_TOAST_H
 
 #include "pagebuild/heap/tuple.h"
 
+/* What toasting needs to know about the table that a tuple is for. */
 typedef struct ToastTable
 {
 	const Layout *layout;
@@ -32,7 +35,10 @@ typedef enum ToastResult
 /* Working memory, for one thread. */
 typedef struct Toaster Toaster;
 
+/* Create a toaster, which may serve any number of tables. */
 extern Toaster *toaster_create(void);
+
+/* Free a toaster, which may be NULL, and with it the last tuple it made. */
 extern void toaster_free(Toaster *toaster);
 
 /*

@@ -16,6 +16,7 @@ typedef enum PlainHeaders
 	PLAIN_WIDEN
 } PlainHeaders;
 
+/* Is the column null?  A tuple without nulls has no bitmap to look in. */
 static inline bool
 column_is_null(const TupleHeader *header, int column)
 {
@@ -23,7 +24,10 @@ column_is_null(const TupleHeader *header, int column)
 		   (header->bits[column / 8] & (1 << (column % 8))) == 0;
 }
 
-/* The column's value, which is at or after *offset; moves *offset past it. */
+/*
+ * Return the column's value, which is at *offset or after padding there, and
+ * move *offset past it.  Columns must therefore be read in order.
+ */
 static inline Value
 read_value(const Layout *layout, Tuple tuple, int column, size_t *offset)
 {
@@ -34,7 +38,10 @@ read_value(const Layout *layout, Tuple tuple, int column, size_t *offset)
 	if (column_is_null((const TupleHeader *) tuple.data, column))
 		return (Value){NULL, VALUE_NULL};
 
-	/* Padding is zero, which no one-byte header is. */
+	/*
+	 * A varlena with a one-byte header is not aligned.  Such a header is never
+	 * zero, so it cannot be mistaken for padding.
+	 */
 	if (att->len > 0 || !varlena_is_short(tuple.data + start))
 		start = ALIGN_UP(start, att->align);
 	len = att->len > 0 ? (size_t) att->len
@@ -84,6 +91,10 @@ typedef struct Placement
 	size_t len; /* differs from the Value's if its header changes form */
 } Placement;
 
+/*
+ * Decide where a value goes in a tuple that is filled up to offset, and which
+ * form of header it gets.  This must agree with the server's fill_val().
+ */
 static inline Placement
 place_value(const Attribute *att, Value value, size_t offset,
 			PlainHeaders plain)
@@ -107,6 +118,7 @@ place_value(const Attribute *att, Value value, size_t offset,
 	return (Placement){ALIGN_UP(offset, att->align), len};
 }
 
+/* Count the bytes that the values take in a tuple, and note any null. */
 static size_t
 measure_values(const Layout *layout, const Value *values, PlainHeaders plain,
 			   bool *has_null)
@@ -155,7 +167,11 @@ write_value(char *to, size_t len, Value value)
 	memcpy(to, value.data + skip, (size_t) value.len - skip);
 }
 
-/* Write the values after a zeroed header.  May zero MAX_ALIGN bytes more. */
+/*
+ * Write the values after a header whose bitmap is still zero, and set the bits
+ * and flags that describe them, as the server's heap_fill_tuple() does.  Up to
+ * MAX_ALIGN bytes past the tuple's end are zeroed too.
+ */
 static void
 write_values(const Layout *layout, const Value *values, PlainHeaders plain,
 			 TupleHeader *header)
@@ -184,6 +200,7 @@ write_values(const Layout *layout, const Value *values, PlainHeaders plain,
 	memset(data + offset, 0, MAX_ALIGN);
 }
 
+/* Measure the values, and then build their tuple in place of out's bytes. */
 static Tuple
 form_tuple(const Layout *layout, const Value *values, PlainHeaders plain,
 		   Buffer *out)

@@ -4,6 +4,9 @@
  *
  * Tuples leave the client with their transaction fields, ctid and visibility
  * bits zero; the server stamps those.  Padding is zero, as in COPY's tuples.
+ *
+ * The layout must agree with the server's heap_form_tuple() and
+ * heap_deform_tuple().
  */
 #ifndef BULKFILL_TUPLE_H
 #define BULKFILL_TUPLE_H
@@ -11,7 +14,11 @@
 #include "base/memory.h"
 #include "pagebuild/heap/layout.h"
 
-/* The null bitmap, if there is one, follows hoff without padding. */
+/*
+ * The server's HeapTupleHeaderData.  The null bitmap, if there is one, follows
+ * the hoff member without padding; a set bit means that the column is not
+ * null.
+ */
 typedef struct TupleHeader
 {
 	uint32_t xmin;
@@ -26,6 +33,7 @@ typedef struct TupleHeader
 
 #define TUPLE_HEADER_BYTES offsetof(TupleHeader, bits)
 
+/* Bits of infomask: HEAP_HASNULL, HEAP_HASVARWIDTH and HEAP_HASEXTERNAL. */
 #define TUPLE_HAS_NULL 0x0001
 #define TUPLE_HAS_VARWIDTH 0x0002
 #define TUPLE_HAS_EXTERNAL 0x0004
@@ -54,16 +62,22 @@ tuple_header_size(int natts, bool has_null)
  * have any form of header.
  */
 
-/* One column's value.  The columns after it are not looked at. */
+/* Return one column's value, without looking at the columns after it. */
 extern Value tuple_get_value(const Layout *layout, Tuple tuple, int column);
 
 /* Fill values, one for each attribute, with pointers into the tuple. */
 extern void tuple_deform(const Layout *layout, Tuple tuple, Value *values);
 
-/* The bytes that tuple_form would put after the header. */
+/*
+ * Count the bytes that tuple_form would put after the header, as the server's
+ * heap_compute_data_size() does.
+ */
 extern size_t tuple_data_size(const Layout *layout, const Value *values);
 
-/* Make a tuple, with one-byte headers where it may, in place of out's bytes. */
+/*
+ * Make a tuple of the values, giving varlenas one-byte headers where it may.
+ * The tuple replaces what out held.
+ */
 extern Tuple tuple_form(const Layout *layout, const Value *values, Buffer *out);
 
 /* The first NOT NULL column that is null in the tuple, or -1. */

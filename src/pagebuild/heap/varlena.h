@@ -5,6 +5,9 @@
  * Two flag bits in a header's first byte tell its form, so their place in the
  * word depends on the machine's byte order.  Every size here counts the header
  * too.  Pointers need no alignment.
+ *
+ * The forms must agree with the server's macros, such as SET_VARSIZE,
+ * SET_VARSIZE_SHORT and VARSIZE_ANY.
  */
 #ifndef BULKFILL_VARLENA_H
 #define BULKFILL_VARLENA_H
@@ -85,12 +88,14 @@ varlena_is_short(const char *datum)
 	return ((uint8_t) datum[0] & VARLENA_SHORT_FLAG) != 0;
 }
 
+/* Is the datum a pointer to a value in a TOAST table? */
 static inline bool
 varlena_is_external(const char *datum)
 {
 	return (uint8_t) datum[0] == VARLENA_SHORT_FLAG;
 }
 
+/* Is the datum compressed in line? */
 static inline bool
 varlena_is_compressed(const char *datum)
 {

@@ -25,19 +25,24 @@ rotate(uint32_t word, int bits)
 	return (word << bits) | (word >> (32 - bits));
 }
 
-/* Each step of either kind changes the words' roles by one place. */
+/*
+ * Do one of the six steps of lookup3's mix.  The words come back moved round
+ * by one place, so that the same code serves for every step.
+ */
 static inline HashState
 absorb_step(HashState s, int bits)
 {
 	return (HashState){s.b, s.c + s.b, (s.a - s.c) ^ rotate(s.c, bits)};
 }
 
+/* Do one of the seven steps of lookup3's final mix, moving the words too. */
 static inline HashState
 finish_step(HashState s, int bits)
 {
 	return (HashState){s.b, (s.c ^ s.b) - rotate(s.b, bits), s.a};
 }
 
+/* Add three words of input to the state, and mix it. */
 static inline HashState
 absorb(HashState s, uint32_t a, uint32_t b, uint32_t c)
 {
@@ -46,6 +51,7 @@ absorb(HashState s, uint32_t a, uint32_t b, uint32_t c)
 	return absorb_step(absorb_step(absorb_step(s, 16), 19), 4);
 }
 
+/* Return the state for a key of len bytes, with the seed mixed in. */
 static inline HashState
 start(size_t len)
 {
@@ -55,6 +61,7 @@ start(size_t len)
 				  PARTITION_SEED_LOW, 0);
 }
 
+/* Add the last three words of input, and reduce the state to the hash. */
 static inline uint64_t
 finish(HashState s, uint32_t a, uint32_t b, uint32_t c)
 {

@@ -12,12 +12,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/*
+ * Hash a key's bytes.  This must agree with the server's hash_bytes_extended()
+ * for the seed HASH_PARTITION_SEED.
+ */
 extern uint64_t hash_key_bytes(const char *bytes, size_t len);
 
-/* Equal numbers hash alike, whatever the width of their type. */
+/*
+ * Hash an integer key, as the server's hashint8extended() does for that seed.
+ * Equal numbers hash alike, whatever the width of their type.
+ */
 extern uint64_t hash_key_integer(int64_t number);
 
-/* Add one more key's hash to that of a row, which starts at zero. */
+/*
+ * Add one more key's hash to that of a row, which starts at zero.  This must
+ * agree with the server's hash_combine64().
+ */
 static inline uint64_t
 hash_add_key(uint64_t row, uint64_t key)
 {

@@ -15,12 +15,14 @@
 /* The server's limit on the columns of a partition key. */
 #define MAX_KEYS 32
 
+/* Are keys of this type compared and hashed as integers, not as bytes? */
 static inline bool
 key_is_integer(KeyType type)
 {
 	return type != KEY_UUID && type != KEY_TEXT;
 }
 
+/* Read an integer key of any width, from bytes that may be unaligned. */
 static inline int64_t
 key_integer(KeyType type, Value value)
 {
@@ -44,7 +46,7 @@ key_integer(KeyType type, Value value)
 	}
 }
 
-/* The value without its header, if it has one. */
+/* Return a key's bytes without the varlena header, if it has one. */
 static inline Value
 key_bytes(KeyType type, Value value)
 {
@@ -53,6 +55,7 @@ key_bytes(KeyType type, Value value)
 	return (Value){value.data + skip, value.len - (int32_t) skip};
 }
 
+/* Compare two keys that are not null; the result's sign is as for memcmp. */
 static inline int
 compare_values(KeyType type, Value left, Value right)
 {
@@ -73,6 +76,7 @@ compare_values(KeyType type, Value left, Value right)
 	return order != 0 ? order : left.len - right.len;
 }
 
+/* A list bound and its index, kept together while they are sorted. */
 typedef struct ListEntry
 {
 	KeyType type;
@@ -80,6 +84,7 @@ typedef struct ListEntry
 	int index;
 } ListEntry;
 
+/* Order two ListEntries by their values, for qsort. */
 static int
 compare_entries(const void *left, const void *right)
 {
@@ -105,7 +110,11 @@ route_sort_list(KeyType type, PartitionBound *bounds, int *indexes, int nbounds)
 	free(entries);
 }
 
-/* Negative if bound number index sorts before the keys, and so on. */
+/*
+ * Compare bound number index with a row's keys, column by column, as the
+ * server's partition_rbound_datum_cmp() does.  The result is negative if the
+ * bound sorts first, zero if they are equal, and otherwise positive.
+ */
 static inline int
 compare_bound(const PartitionNode *node, int index, const Value *keys)
 {
@@ -147,7 +156,10 @@ count_bounds_up_to(const PartitionNode *node, const Value *keys, bool *exact)
 	return low;
 }
 
-/* The child whose list or range has the keys, or -1. */
+/*
+ * Find the child whose list or range holds the tuple's keys, or return -1.  A
+ * null key belongs to no range, and only to the list that names NULL.
+ */
 static int
 find_by_bounds(const PartitionNode *node, const Layout *layout, Tuple tuple)
 {
@@ -168,6 +180,7 @@ find_by_bounds(const PartitionNode *node, const Layout *layout, Tuple tuple)
 	return exact ? node->indexes[count - 1] : -1;
 }
 
+/* Hash one key that is not null, as its type's operator class does. */
 static inline uint64_t
 hash_value(KeyType type, Value value)
 {
@@ -177,7 +190,10 @@ hash_value(KeyType type, Value value)
 	return hash_key_bytes(value.data, (size_t) value.len);
 }
 
-/* The child that has the remainder of the keys' hash, or -1. */
+/*
+ * Find the child that has the remainder of the keys' hash, or return -1.  Null
+ * keys are skipped, as in the server's compute_partition_hash_value().
+ */
 static inline int
 find_by_hash(const PartitionNode *node, const Layout *layout, Tuple tuple)
 {

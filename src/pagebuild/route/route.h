@@ -10,7 +10,10 @@
 
 #include "pagebuild/heap/tuple.h"
 
-/* Each stands for its type's default operator class. */
+/*
+ * The types of key that the client can route by.  Each stands for its type's
+ * default operator class.
+ */
 typedef enum KeyType
 {
 	KEY_BOOL,
@@ -21,12 +24,14 @@ typedef enum KeyType
 	KEY_TEXT /* text, varchar and bytea, compared and hashed bytewise */
 } KeyType;
 
+/* One column of a partition key. */
 typedef struct PartitionKey
 {
 	int column; /* in the root's layout */
 	KeyType type;
 } PartitionKey;
 
+/* One column's part of a bound.  The value counts only if it is finite. */
 typedef struct PartitionBound
 {
 	int infinite; /* -1 for MINVALUE, 1 for MAXVALUE, else 0 */
@@ -35,13 +40,17 @@ typedef struct PartitionBound
 
 typedef struct PartitionNode PartitionNode;
 
+/* A partition: either partitioned in turn, or a leaf known by its number. */
 typedef struct PartitionChild
 {
 	const PartitionNode *node; /* NULL for a leaf */
 	int leaf;
 } PartitionChild;
 
-/* The members after nchildren hold indexes into children, or -1 for none. */
+/*
+ * One partitioned table.  indexes, null_index and default_index hold indexes
+ * into children, or -1 for none.
+ */
 struct PartitionNode
 {
 	char strategy; /* l, r or h */
@@ -69,7 +78,10 @@ struct PartitionNode
 extern void route_sort_list(KeyType type, PartitionBound *bounds, int *indexes,
 							int nbounds);
 
-/* The leaf for a tuple in the root's layout, or -1 if none takes it. */
+/*
+ * Return the leaf for a tuple in the root's layout, or -1 if none takes it.
+ * At each level, this must agree with the server's get_partition_for_tuple().
+ */
 extern int route_tuple(const PartitionNode *root, const Layout *layout,
 					   Tuple tuple);
 

@@ -1,6 +1,9 @@
 /*
  * array.c
  *	  The encoder for one-dimensional arrays, written as the server writes them.
+ *
+ * The datum must agree with the server's array_in().  Other spellings, such as
+ * explicit bounds, nested braces or space around elements, are declined.
  */
 #include <strings.h>
 
@@ -21,6 +24,7 @@ typedef struct ArrayHeader
 	int32_t lower_bound;
 } ArrayHeader;
 
+/* One element's text, without its quotes but still with its backslashes. */
 typedef struct Element
 {
 	const char *bytes;
@@ -29,6 +33,7 @@ typedef struct Element
 	bool has_escapes;
 } Element;
 
+/* May this byte be part of an element that has no quotes? */
 static inline bool
 is_plain(char c)
 {
@@ -37,8 +42,8 @@ is_plain(char c)
 }
 
 /*
- * Read an element; end is at the closing brace.  Returns what follows, or
- * NULL.
+ * Read the element at next; end is at the array's closing brace.  Returns the
+ * comma or brace after the element, or NULL to decline the array.
  */
 static const char *
 read_element(const char *next, const char *end, Element *element)
@@ -62,6 +67,10 @@ read_element(const char *next, const char *end, Element *element)
 	return next;
 }
 
+/*
+ * Append one element's datum.  An element with backslashes is first copied
+ * without them, into a buffer with the FIELD_SLACK that encoders need.
+ */
 static bool
 encode_element(const Encoder *encoder, Element element, Buffer *out)
 {
@@ -81,6 +90,7 @@ encode_element(const Encoder *encoder, Element element, Buffer *out)
 	return ok;
 }
 
+/* Append len zero bytes, as padding or as a null bitmap yet to be filled. */
 static void
 append_zeros(Buffer *out, size_t len)
 {
@@ -88,6 +98,11 @@ append_zeros(Buffer *out, size_t len)
 	out->len += len;
 }
 
+/*
+ * Count the elements into the header, and leave room for a null bitmap if any
+ * is null.  This takes a pass of its own because the bitmap comes before the
+ * data.  Returns false if an element is not spelt as we expect.
+ */
 static bool
 measure(const char *next, const char *end, ArrayHeader *header)
 {

@@ -8,6 +8,7 @@
 
 #include "pagebuild/heap/layout.h"
 
+/* The database's encoding, as far as it matters for handling characters. */
 typedef enum Charset
 {
 	CHARSET_UTF8,
@@ -42,6 +43,7 @@ typedef struct EncodeContext
 	Zone zone;
 } EncodeContext;
 
+/* One value of an enum.  Its datum is the OID of its row in pg_enum. */
 typedef struct EnumLabel
 {
 	const char *label; /* in the database's encoding */

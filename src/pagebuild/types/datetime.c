@@ -4,6 +4,10 @@
  *
  * Only ISO 8601 with a four-digit year is taken, which every DateStyle reads
  * alike, and only up to six decimals, which need no rounding.
+ *
+ * The datums must agree with the server's date_in(), time_in(), timestamp_in()
+ * and timestamptz_in(), and for binary input with date_recv(), time_recv(),
+ * timestamp_recv() and timestamptz_recv().
  */
 #include "pagebuild/types/oids.h"
 #include "pagebuild/types/quick.h"
@@ -23,10 +27,11 @@
 /* The server's search for a local time assumes that changes are days apart. */
 #define MIN_SPAN_SECONDS (3 * SECONDS_PER_DAY)
 
+/* What the last digit is worth, in a fraction with so many decimals. */
 static const int64_t usecs_per_decimal[] = {1000000, 100000, 10000, 1000,
 											100,	 10,	 1};
 
-/* Two digits that make less than limit, or -1. */
+/* Read two digits as a number below limit, or else return -1. */
 static inline int
 read_pair(const char *bytes, int limit)
 {
@@ -36,7 +41,10 @@ read_pair(const char *bytes, int limit)
 																	 : -1;
 }
 
-/* HH:MM[:SS[.FFFFFF]].  Returns what follows it, or NULL. */
+/*
+ * Parse HH:MM[:SS[.FFFFFF]] into microseconds since midnight.  Returns what
+ * follows it, or NULL.
+ */
 static const char *
 parse_time(const char *next, const char *end, int64_t *usecs)
 {
@@ -65,7 +73,10 @@ parse_time(const char *next, const char *end, int64_t *usecs)
 	return next;
 }
 
-/* All of Z, +HH, +HHMM or +HH:MM, in seconds ahead of UTC. */
+/*
+ * Parse a zone offset into seconds ahead of UTC.  The whole text must be Z, or
+ * a sign followed by HH, HHMM or HH:MM.
+ */
 static bool
 parse_offset(const char *bytes, size_t len, int32_t *offset)
 {
@@ -83,13 +94,18 @@ parse_offset(const char *bytes, size_t len, int32_t *offset)
 	return (bytes[0] == '+' || bytes[0] == '-') && hours >= 0 && minutes >= 0;
 }
 
+/* Return when span i ends: at the next one, or where our knowledge ends. */
 static inline int64_t
 span_end(const Zone *zone, int i)
 {
 	return i + 1 < zone->nspans ? zone->spans[i + 1].start : zone->end;
 }
 
-/* Is the local time within span i, whichever of the offsets around it holds? */
+/*
+ * Is the local time within span i, whichever of the offsets around it holds?
+ * The answer is also no near the ends of the known spans, and near a span so
+ * short that the server's search might find another offset.
+ */
 static bool
 is_certainly_within(const Zone *zone, int i, int64_t local)
 {
@@ -112,7 +128,9 @@ is_certainly_within(const Zone *zone, int i, int64_t local)
 }
 
 /*
- * False for a time that happens twice or never, or that the zone does not
+ * Find the session's offset from UTC at a local time, given in seconds since
+ * 2000.  This must agree with the server's DetermineTimeZoneOffset().  Returns
+ * false for a time that happens twice or never, or that the zone does not
  * cover.
  */
 static bool
@@ -128,7 +146,12 @@ find_zone_offset(const Zone *zone, int64_t local, int32_t *offset)
 	return is_certainly_within(zone, (int) (span - zone->spans), local);
 }
 
-/* A precision rounds halves away from zero, which is the year 2000. */
+/*
+ * Append a time or timestamp, rounded to the column's precision.  As in the
+ * server's AdjustTimeForTypmod() and AdjustTimestampForTypmod(), halves round
+ * away from zero, which for a timestamp is the year 2000.  Always returns
+ * true, so that it can end a chain of conditions.
+ */
 static bool
 append_rounded(Buffer *out, int64_t usecs, int32_t typmod)
 {

@@ -9,6 +9,7 @@
 #include "pagebuild/types/native.h"
 #include "pagebuild/types/oids.h"
 
+/* How to encode one built-in type, from its text and its binary form. */
 typedef struct NativeType
 {
 	uint32_t oid;

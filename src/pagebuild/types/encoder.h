@@ -12,9 +12,14 @@
 #include "base/memory.h"
 #include "pagebuild/types/columntype.h"
 
-/* NULL if the type has no native encoder.  Borrows both arguments. */
+/*
+ * Create the encoder for a type's values in the given form, or return NULL if
+ * there is no native one.  The type and the context are borrowed.
+ */
 extern Encoder *encoder_create(const ColumnType *type,
 							   const EncodeContext *context, ValueForm form);
+
+/* Free an encoder, which may be NULL. */
 extern void encoder_free(Encoder *encoder);
 
 /*

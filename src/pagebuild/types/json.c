@@ -15,8 +15,8 @@
 #define MAX_JSON_BYTES ((size_t) 8 * 1024 * 1024)
 
 /*
- * Each function that parses takes the place to start at, and returns the place
- * after what it has read, or NULL.
+ * The state of one parse.  Each function that parses takes the place to start
+ * at, and returns the place after what it has read, or NULL to decline.
  */
 typedef struct Parser
 {
@@ -28,6 +28,7 @@ typedef struct Parser
 
 static const char *parse_container(Parser *parser, const char *next, int depth);
 
+/* Double the room for nodes, moving them to the heap the first time. */
 static __attribute__((noinline)) void
 grow_nodes(JsonTree *tree)
 {
@@ -40,6 +41,7 @@ grow_nodes(JsonTree *tree)
 		memcpy(tree->nodes, tree->inline_nodes, sizeof(tree->inline_nodes));
 }
 
+/* Append a node.  For a container, parse_container corrects it later. */
 INLINE void
 add_node(JsonTree *tree, JsonKind kind, const char *bytes, ptrdiff_t len)
 {
@@ -53,13 +55,14 @@ add_node(JsonTree *tree, JsonKind kind, const char *bytes, ptrdiff_t len)
 									 .kind = kind};
 }
 
-/* The byte at next, or NUL at the end. */
+/* Return the byte at next, or NUL at the end. */
 INLINE char
 peek(const char *next, const char *end)
 {
 	return next < end ? *next : '\0';
 }
 
+/* Skip the four characters that JSON counts as white space. */
 INLINE const char *
 skip_space(const char *next, const char *end)
 {
@@ -69,7 +72,7 @@ skip_space(const char *next, const char *end)
 	return next;
 }
 
-/* One byte of punctuation, after any space. */
+/* Read the punctuation mark c, after any white space. */
 INLINE const char *
 take(const char *next, const char *end, char c)
 {
@@ -78,7 +81,10 @@ take(const char *next, const char *end, char c)
 	return peek(next, end) == c ? next + 1 : NULL;
 }
 
-/* The first quote, backslash or control character; at or past end if none. */
+/*
+ * Find the first quote, backslash or control character, eight bytes at a time.
+ * The result is at or past end if there is none.
+ */
 static inline const char *
 skip_ordinary(const char *next, const char *end)
 {
@@ -98,7 +104,7 @@ skip_ordinary(const char *next, const char *end)
 
 #define CODE_UNIT_BYTES 6
 
-/* The value of a \uXXXX, or -1. */
+/* Return the value of the \uXXXX escape at next, or -1 if there is none. */
 static int32_t
 read_code_unit(const char *next, const char *end)
 {
@@ -115,6 +121,11 @@ read_code_unit(const char *next, const char *end)
 	return unit;
 }
 
+/*
+ * Decode the escape at next, and append its character to parser->unescaped.
+ * We decline \u0000 and unpaired surrogates, which jsonb rejects, and escapes
+ * beyond ASCII unless the database is in UTF-8.
+ */
 static const char *
 parse_escape(Parser *parser, const char *next)
 {
@@ -144,6 +155,10 @@ parse_escape(Parser *parser, const char *next)
 	return next + CODE_UNIT_BYTES;
 }
 
+/*
+ * Parse a string that may have escapes, from after its opening quote.  Its
+ * node points to a decoded copy, which the tree owns.
+ */
 static const char *
 parse_escaped_string(Parser *parser, const char *next)
 {
@@ -174,7 +189,10 @@ parse_escaped_string(Parser *parser, const char *next)
 	return NULL;
 }
 
-/* After the opening quote. */
+/*
+ * Parse a string, from after its opening quote.  One without escapes is not
+ * copied: its node points into the input.
+ */
 INLINE const char *
 parse_string(Parser *parser, const char *next)
 {
@@ -186,7 +204,7 @@ parse_string(Parser *parser, const char *next)
 	return stop + 1;
 }
 
-/* One or more. */
+/* Read one or more digits, eight at a time. */
 INLINE const char *
 take_digits(const char *start, const char *end)
 {
@@ -201,6 +219,7 @@ take_digits(const char *start, const char *end)
 	return next > start ? next : NULL;
 }
 
+/* Check a number's syntax, and add a node that holds its text. */
 INLINE const char *
 parse_number(Parser *parser, const char *start)
 {
@@ -221,6 +240,7 @@ parse_number(Parser *parser, const char *start)
 	return next;
 }
 
+/* Read the word true, false or null, and add a node of that kind. */
 INLINE const char *
 parse_word(Parser *parser, const char *next, const char *word, JsonKind kind)
 {
@@ -232,6 +252,7 @@ parse_word(Parser *parser, const char *next, const char *word, JsonKind kind)
 	return next + len;
 }
 
+/* Parse a value of any kind, which lies within "depth" containers. */
 INLINE const char *
 parse_value(Parser *parser, const char *next, int depth)
 {
@@ -255,7 +276,7 @@ parse_value(Parser *parser, const char *next, int depth)
 	}
 }
 
-/* A key and its colon. */
+/* Parse the key of an object's member, and the colon after it. */
 INLINE const char *
 parse_key(Parser *parser, const char *next)
 {
@@ -265,6 +286,10 @@ parse_key(Parser *parser, const char *next)
 	return take(next, parser->end, ':');
 }
 
+/*
+ * Parse an array or an object, from its opening bracket.  Its node comes
+ * before those of its children, and gets its count and its end after them.
+ */
 static const char *
 parse_container(Parser *parser, const char *next, int depth)
 {

@@ -4,13 +4,18 @@
  *
  * What parses here is valid to the server, for json and for jsonb; not all
  * that is valid there parses here.
+ *
+ * The grammar is that of the server's pg_parse_json().
  */
 #ifndef BULKFILL_JSON_H
 #define BULKFILL_JSON_H
 
 #include "pagebuild/types/encoder.h"
 
-/* The values are jsonb's own codes; to it, arrays and objects are one kind. */
+/*
+ * The kinds of node.  The values are the type codes of jsonb's entries, except
+ * that jsonb uses JSON_ARRAY's code for objects too.
+ */
 typedef enum JsonKind
 {
 	JSON_STRING,
@@ -23,8 +28,9 @@ typedef enum JsonKind
 } JsonKind;
 
 /*
- * An object's node is followed by a key's and a value's for each member.  Like
- * a field's, a node's bytes may be read FIELD_SLACK too far.
+ * One value or key.  An array's node is followed by those of its elements, and
+ * an object's by a key's and a value's for each member.  Like a field's, a
+ * node's bytes may be read FIELD_SLACK too far.
  */
 typedef struct JsonNode
 {
@@ -37,7 +43,10 @@ typedef struct JsonNode
 
 #define JSON_INLINE_NODES 128
 
-/* Most documents need no allocation. */
+/*
+ * A parsed document.  Its nodes start out in inline_nodes, so that most
+ * documents need no allocation.
+ */
 typedef struct JsonTree
 {
 	JsonNode *nodes;
@@ -47,9 +56,14 @@ typedef struct JsonTree
 	JsonNode inline_nodes[JSON_INLINE_NODES];
 } JsonTree;
 
-/* Whatever the result, release the tree afterwards. */
+/*
+ * Parse a document, or return false to leave it to the server.  The nodes may
+ * point into bytes.  Whatever the result, call json_release afterwards.
+ */
 extern bool json_parse(JsonTree *tree, const char *bytes, size_t len,
 					   Charset charset);
+
+/* Free what json_parse allocated, but not the JsonTree itself. */
 extern void json_release(JsonTree *tree);
 
 #endif

@@ -5,6 +5,10 @@
  * A jsonb container is a header word, an entry word for each child, and then
  * the children's data.  An object's children are its keys, shortest first, and
  * then their values.  Containers and numbers are aligned to four bytes.
+ *
+ * A jsonb datum must agree with the server's jsonb_in(), whose bytes come from
+ * convertToJsonb().  A json datum is the text itself, once checked, as in
+ * json_in().  The binary forms are those of jsonb_recv() and json_recv().
  */
 #include "base/cpu.h"
 #include "pagebuild/types/json.h"
@@ -25,8 +29,9 @@
 #define NODE_OVERHEAD_BYTES 24
 
 /*
- * The buffer has room for the whole datum, so it does not move.  Each function
- * that writes takes the place to start at, and returns the next, or NULL.
+ * The state of writing one datum.  The buffer has room for all of it, so it
+ * does not move.  Each function that writes takes the place to start at, and
+ * returns the place after what it wrote, or NULL to decline.
  */
 typedef struct JsonbOutput
 {
@@ -46,6 +51,7 @@ typedef struct Children
 
 static char *write_container(JsonbOutput *output, uint32_t number, char *next);
 
+/* Pad with zeros to a multiple of four bytes from the datum's start. */
 INLINE char *
 align(const JsonbOutput *output, char *next)
 {
@@ -53,6 +59,7 @@ align(const JsonbOutput *output, char *next)
 	return next + (size_t) (output->datum - next) % sizeof(uint32_t);
 }
 
+/* Write a container's header word, and leave room for its entries. */
 INLINE Children
 start_container(const JsonbOutput *output, uint32_t header, uint32_t nchildren,
 				char *next)
@@ -63,6 +70,7 @@ start_container(const JsonbOutput *output, uint32_t header, uint32_t nchildren,
 	return (Children){entries, entries + nchildren * sizeof(uint32_t), 0};
 }
 
+/* Write a JSON number as an aligned numeric datum, header included. */
 static char *
 write_number(const JsonbOutput *output, const JsonNode *node, char *next)
 {
@@ -74,6 +82,10 @@ write_number(const JsonbOutput *output, const JsonNode *node, char *next)
 			   : NULL;
 }
 
+/*
+ * Write the data of node "number" as a container's next child, and fill in its
+ * entry.  Any padding before the data counts as part of the child.
+ */
 INLINE char *
 write_child(JsonbOutput *output, Children *children, uint32_t number,
 			char *start)
@@ -101,6 +113,10 @@ write_child(JsonbOutput *output, Children *children, uint32_t number,
 	return next;
 }
 
+/*
+ * Order two keys by length and then by bytes, as the server's
+ * lengthCompareJsonbStringValue() does.
+ */
 static inline int
 compare_keys(const JsonNode *a, const JsonNode *b)
 {
@@ -111,7 +127,11 @@ compare_keys(const JsonNode *a, const JsonNode *b)
 	return memcmp(a->bytes, b->bytes, a->len);
 }
 
-/* Shell's sort, of the keys' numbers.  False if a key repeats. */
+/*
+ * Sort an object's keys, whose node numbers are in the spare members of
+ * "keys", by Shell's method.  Returns false if a key repeats, which leaves the
+ * document to the server.
+ */
 static bool
 sort_keys(const JsonNode *nodes, JsonNode *keys, uint32_t count)
 {
@@ -141,6 +161,10 @@ sort_keys(const JsonNode *nodes, JsonNode *keys, uint32_t count)
 	return true;
 }
 
+/*
+ * Write an object: its keys in sorted order, and then their values in the same
+ * order.  This must agree with the server's convertJsonbObject().
+ */
 static char *
 write_object(JsonbOutput *output, uint32_t number, char *next)
 {
@@ -164,6 +188,11 @@ write_object(JsonbOutput *output, uint32_t number, char *next)
 	return next;
 }
 
+/*
+ * Write node "number" as a container.  A document that is only a scalar
+ * becomes an array of one element, with HEADER_SCALAR set.  Arrays must agree
+ * with the server's convertJsonbArray().
+ */
 static char *
 write_container(JsonbOutput *output, uint32_t number, char *next)
 {
@@ -185,6 +214,7 @@ write_container(JsonbOutput *output, uint32_t number, char *next)
 	return next;
 }
 
+/* Append the jsonb datum for a document parsed from text_len bytes. */
 static bool
 write_datum(const JsonTree *tree, size_t text_len, Buffer *out)
 {

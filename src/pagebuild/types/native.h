@@ -13,6 +13,7 @@
 #include "pagebuild/heap/varlena.h"
 #include "pagebuild/types/columntype.h"
 
+/* Append the datum for a field's bytes to out, or return false to decline. */
 typedef bool EncodeFunction(const Encoder *encoder, const char *bytes,
 							size_t len, Buffer *out);
 
@@ -32,6 +33,7 @@ typedef enum Quick
 	QUICK_BINARY_TEXT
 } Quick;
 
+/* The function that encodes a type's values, and all that it needs. */
 struct Encoder
 {
 	EncodeFunction *function;
@@ -48,10 +50,12 @@ struct Encoder
 /* The typmod of a character type or of numeric is offset by this. */
 #define TYPMOD_OFFSET 4
 
+/* These are in scalars.c.  receive_word serves both integers and floats. */
 extern EncodeFunction encode_bool, encode_integer, encode_float, encode_uuid,
 	encode_bytea;
 extern EncodeFunction receive_bool, receive_word, receive_uuid, receive_bytea;
 
+/* These are in strings.c, numeric.c, datetime.c, jsonb.c and array.c. */
 extern EncodeFunction encode_string, receive_string;
 extern EncodeFunction encode_enum, receive_enum;
 extern EncodeFunction encode_numeric, receive_numeric;
@@ -64,9 +68,13 @@ extern EncodeFunction encode_array;
 extern bool string_is_receivable(const EncodeContext *context,
 								 const char *bytes, size_t len);
 
+/* Build an enum encoder's hash table of labels, which encoder_free frees. */
 extern void enum_index_labels(Encoder *encoder);
 
-/* Append a numeric's datum, for a typmod that may be -1. */
+/*
+ * Append the numeric datum for a number's text, or return false to decline.
+ * The typmod may be -1.
+ */
 extern bool numeric_from_text(const char *bytes, size_t len, int32_t typmod,
 							  Buffer *out);
 

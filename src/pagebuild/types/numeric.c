@@ -4,6 +4,8 @@
  *
  * Both forms are read into decimal digits, rounded there, and then packed into
  * the server's base-10000 digits.
+ *
+ * The datums must agree with the server's numeric_in() and numeric_recv().
  */
 #include "pagebuild/types/quick.h"
 
@@ -15,7 +17,11 @@
 #define NUMERIC_NAN 0xC000U
 #define NUMERIC_MAX_SCALE 0x3FFF
 
-/* 0.digits times ten to the power of "point".  The first digit is not zero. */
+/*
+ * A number as decimal digits: 0.digits times ten to the power of "point".  The
+ * first digit is not zero, so zero has no digits.  "scale" is how many
+ * decimals the number is displayed with.
+ */
 typedef struct Decimal
 {
 	bool negative;
@@ -25,6 +31,7 @@ typedef struct Decimal
 	uint8_t digits[MAX_DIGITS];
 } Decimal;
 
+/* Start a number that has a sign but no digits yet. */
 static void
 start_decimal(Decimal *number, bool negative)
 {
@@ -32,6 +39,7 @@ start_decimal(Decimal *number, bool negative)
 	number->point = number->scale = number->ndigits = 0;
 }
 
+/* Append a digit.  A leading zero is not stored, but moves the point. */
 static void
 push_digit(Decimal *number, int digit)
 {
@@ -41,7 +49,7 @@ push_digit(Decimal *number, int digit)
 		number->digits[number->ndigits++] = (uint8_t) digit;
 }
 
-/* Returns how many there were. */
+/* Append the digits at *next, move past them, and return their count. */
 static int
 push_digits(Decimal *number, const char **next, const char *end)
 {
@@ -52,6 +60,7 @@ push_digits(Decimal *number, const char **next, const char *end)
 	return (int) (*next - start);
 }
 
+/* Parse all that follows the "e" into *exponent, which must start as 0. */
 static bool
 parse_exponent(const char *next, const char *end, int *exponent)
 {
@@ -70,6 +79,10 @@ parse_exponent(const char *next, const char *end, int *exponent)
 	return true;
 }
 
+/*
+ * Parse a number with an optional sign, period and exponent.  Returns false
+ * for anything else, such as white space or infinity.
+ */
 static bool
 parse_decimal(const char *next, size_t len, Decimal *number)
 {
@@ -97,7 +110,10 @@ parse_decimal(const char *next, size_t len, Decimal *number)
 	return true;
 }
 
-/* Halves round away from zero. */
+/*
+ * Round to "scale" decimals, which may be negative.  Halves round away from
+ * zero, as in the server's round_var().
+ */
 static void
 round_to_scale(Decimal *number, int scale)
 {
@@ -122,6 +138,7 @@ round_to_scale(Decimal *number, int scale)
 	}
 }
 
+/* Drop the zeros that end the digits; the value and scale stay the same. */
 static void
 drop_trailing_zeros(Decimal *number)
 {
@@ -129,6 +146,7 @@ drop_trailing_zeros(Decimal *number)
 		number->ndigits--;
 }
 
+/* Append a varlena that consists of these 16-bit words. */
 static void
 append_words(Buffer *out, const uint16_t *words, size_t nwords)
 {
@@ -136,6 +154,11 @@ append_words(Buffer *out, const uint16_t *words, size_t nwords)
 		   nwords * sizeof(uint16_t));
 }
 
+/*
+ * Append a number's datum: a header, and then its digits in groups of four.
+ * As in the server's make_result_opt_error(), the header has the short form if
+ * the scale and the weight fit it.
+ */
 static void
 pack(const Decimal *number, Buffer *out)
 {
@@ -172,6 +195,10 @@ pack(const Decimal *number, Buffer *out)
 	append_words(out, words, nwords);
 }
 
+/*
+ * Round a number to the column's typmod, as the server's apply_typmod() does,
+ * and append its datum.  Returns false if it overflows the precision.
+ */
 static bool
 append_decimal(Decimal *number, int32_t typmod, Buffer *out)
 {
@@ -223,7 +250,10 @@ encode_numeric(const Encoder *encoder, const char *bytes, size_t len,
 	return true;
 }
 
-/* A count, a weight, a sign, a scale and the digits, in 16 bits each. */
+/*
+ * The binary form is a count of digits, a weight, a sign, a scale and then the
+ * base-10000 digits, in 16 bits each.
+ */
 bool
 receive_numeric(const Encoder *encoder, const char *bytes, size_t len,
 				Buffer *out)

@@ -4,6 +4,10 @@
  *
  * These read up to 16 bytes past a field.  They avoid branching on a value's
  * length or digits, which no processor could predict.
+ *
+ * What they accept must give the same datum as the type's input function, such
+ * as int8in(), date_in() or numeric_in().  What they decline is left to slower
+ * code.
  */
 #ifndef BULKFILL_QUICK_H
 #define BULKFILL_QUICK_H
@@ -24,28 +28,34 @@
 #define NUMERIC_SHORT_MAX 63 /* scale or weight */
 #define NUMERIC_BASE 10000
 
-/* Bytes that were digits become 0 to 9. */
+/*
+ * Load eight bytes, the first lowest, so that digits become 0 to 9 and all
+ * other bytes become greater.
+ */
 static inline uint64_t
 load_digits(const char *bytes)
 {
 	return load_le64(bytes) ^ EACH_BYTE('0');
 }
 
-/* Nonzero if any byte is over 9; its lowest bit is in the first such byte. */
+/*
+ * Find the non-digits in a word from load_digits.  The result is zero if there
+ * are none; otherwise its lowest set bit is in the first such byte.
+ */
 static inline uint64_t
 find_non_digits(uint64_t digits)
 {
 	return ((digits + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80);
 }
 
-/* Each two neighbouring digits as a number, in the first one's byte. */
+/* Turn each two neighbouring digits into a number, in the first one's byte. */
 static inline uint64_t
 join_pairs(uint64_t digits)
 {
 	return (digits * (10 << 8 | 1)) >> 8;
 }
 
-/* The first four digits as a number in bits 0-15, and the rest in 32-47. */
+/* Turn eight digits into two numbers of four, in bits 0-15 and 32-47. */
 static inline uint64_t
 join_fours(uint64_t digits)
 {
@@ -55,13 +65,17 @@ join_fours(uint64_t digits)
 		   UINT64_C(0x0000FFFF0000FFFF);
 }
 
+/* Turn eight digits into the number that they spell. */
 static inline uint64_t
 join_eight(uint64_t digits)
 {
 	return (join_fours(digits) * (UINT64_C(10000) << 32 | 1)) >> 32;
 }
 
-/* Without NULs, which text never has but binary input may. */
+/*
+ * Are all the bytes ASCII, and none of them NUL?  A text field never has a
+ * NUL, but one from binary input may.
+ */
 static inline bool
 quick_is_ascii(const char *bytes, size_t len)
 {
@@ -80,7 +94,7 @@ quick_is_ascii(const char *bytes, size_t len)
 	return (wrong & EACH_BYTE(0x80)) == 0;
 }
 
-/* An optional minus and 1 to 16 digits. */
+/* Parse an optional minus and 1 to 16 digits; decline anything else. */
 INLINE bool
 quick_integer(const char *bytes, size_t len, int64_t *value)
 {
@@ -107,7 +121,11 @@ quick_integer(const char *bytes, size_t len, int64_t *value)
 	return wrong == 0;
 }
 
-/* The first ten bytes as YYYY-MM-DD, in days since 2000-01-01. */
+/*
+ * Parse the first ten bytes as YYYY-MM-DD, into days since 2000-01-01.
+ * Returns false unless that date exists.  The count must agree with the
+ * server's date2j(), less POSTGRES_EPOCH_JDATE.
+ */
 INLINE bool
 quick_date(const char *bytes, int32_t *days)
 {
@@ -142,13 +160,17 @@ quick_date(const char *bytes, int32_t *days)
 	return true;
 }
 
+/* Extract a typmod's precision, like numeric_typmod_precision(). */
 static inline int
 numeric_precision(int32_t typmod)
 {
 	return (typmod - TYPMOD_OFFSET) >> 16 & 0xFFFF;
 }
 
-/* Eleven bits, with a sign. */
+/*
+ * Extract a typmod's scale, which is eleven bits with a sign, like the
+ * server's numeric_typmod_scale().
+ */
 static inline int
 numeric_scale(int32_t typmod)
 {
@@ -163,6 +185,11 @@ typedef struct NumericLimits
 	int8_t scale;				 /* -1 for that of the value */
 } NumericLimits;
 
+/*
+ * Work out how many digits a value of this typmod may have, so that it needs
+ * no rounding and cannot overflow.  Limits of zero make quick_numeric decline
+ * every value.
+ */
 static inline NumericLimits
 numeric_limits(int32_t typmod)
 {
@@ -180,12 +207,15 @@ numeric_limits(int32_t typmod)
 }
 
 /*
- * Digits, and perhaps a period and more, as three base-10000 digits of weights
- * 1, 0 and -1, from the lowest bits up.  Returns the number of decimals, or -1.
+ * A function that reads digits, and perhaps a period and more digits, into
+ * *groups: three base-10000 digits of weights 1, 0 and -1, in 16 bits each
+ * from the lowest up.  It returns the number of decimals, or -1 if the text
+ * has another form or passes the limits.
  */
 typedef int (*GroupReader)(const char *bytes, size_t len, NumericLimits limits,
 						   uint64_t *groups);
 
+/* This is the GroupReader for any processor, which works on 64-bit words. */
 static inline int
 read_groups(const char *bytes, size_t len, NumericLimits limits,
 			uint64_t *groups)
@@ -213,6 +243,10 @@ read_groups(const char *bytes, size_t len, NumericLimits limits,
 
 #if defined(__x86_64__)
 
+/*
+ * This is the GroupReader for processors with AVX2.  One shuffle lines the
+ * digits up around the period, and two multiplications join them into groups.
+ */
 AVX2 static inline int
 read_groups_avx2(const char *bytes, size_t len, NumericLimits limits,
 				 uint64_t *groups)
@@ -247,9 +281,10 @@ read_groups_avx2(const char *bytes, size_t len, NumericLimits limits,
 #endif
 
 /*
- * An optional minus, digits, and perhaps a period and more, with no rounding to
- * do.  Writes a datum with a one-byte header, and rubbish up to 16 bytes.
- * Returns its size, or 0.
+ * Encode a numeric that needs no rounding: an optional minus, digits, and
+ * perhaps a period and more digits.  Writes a datum with a one-byte header at
+ * out, and perhaps rubbish after it, within 16 bytes.  Returns the datum's
+ * size, or 0 to decline.
  */
 INLINE size_t
 quick_numeric(GroupReader reader, const char *bytes, size_t len,

@@ -1,6 +1,10 @@
 /*
  * scalars.c
  *	  Encoders for bool, the integers, the floats, uuid and bytea.
+ *
+ * The datums must agree with those of the server's boolin(), int2in(),
+ * int4in(), int8in(), float4in(), float8in(), uuid_in() and byteain(), and for
+ * binary input with those of the same types' receive functions.
  */
 #include <float.h>
 #include <math.h>
@@ -40,6 +44,7 @@ receive_bool(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 	return len == 1;
 }
 
+/* Append the value as an integer of 2, 4 or 8 bytes, with no range check. */
 static void
 append_integer(Buffer *out, int64_t value, int width)
 {
@@ -104,6 +109,10 @@ typedef struct FloatText
 	int exponent;
 } FloatText;
 
+/*
+ * Add the digits at next to text->digits, and return what follows them.  The
+ * text stops being exact when its digits come near to overflowing.
+ */
 static const char *
 read_digits(const char *next, const char *end, FloatText *text)
 {
@@ -115,6 +124,10 @@ read_digits(const char *next, const char *end, FloatText *text)
 	return next;
 }
 
+/*
+ * Split a float's text into its sign, digits and exponent.  Returns false
+ * unless it is a plain decimal number, so NaN and infinity go to the server.
+ */
 static bool
 parse_float(const char *bytes, size_t len, FloatText *text)
 {
@@ -150,6 +163,9 @@ static const double powers_of_ten[] = {
 	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 /*
+ * Compute a float's value without strtod, or return false if that might be
+ * inexact.
+ *
  * If the digits and the power of ten are both exact in the type, one correctly
  * rounded operation gives the correctly rounded value, as strtod does.  A
  * double is over twice as precise as a float, so rounding to one first does no
@@ -171,7 +187,11 @@ compute_float(const FloatText *text, bool single, double *value)
 	return true;
 }
 
-/* The server has rules of its own for what overflows or underflows. */
+/*
+ * Convert a float's text with the C library, when compute_float cannot.  Only
+ * a normal result is accepted, because the server has rules of its own for
+ * what overflows or underflows.
+ */
 static bool
 convert_float(const char *bytes, size_t len, bool single, double *value)
 {
@@ -202,8 +222,8 @@ encode_float(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 }
 
 /*
- * Eight hexadecimal digits at a time, of which ndigits, an even number,
- * count.
+ * Decode ndigits hexadecimal digits, an even number from 2 to 8, or return
+ * false if one is no such digit.  It always reads eight bytes and writes four.
  */
 static inline bool
 decode_hex(const char *bytes, size_t ndigits, char *out)
@@ -228,6 +248,7 @@ decode_hex(const char *bytes, size_t ndigits, char *out)
 	return (word & wanted) == 0 && ((digits | letters) & wanted) == wanted;
 }
 
+/* A uuid is taken as 32 digits, either bare or grouped as 8-4-4-4-12. */
 bool
 encode_uuid(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 {
@@ -258,6 +279,7 @@ receive_uuid(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 	return len == UUID_BYTES;
 }
 
+/* A bytea is taken in hex format, or as text that has no backslash. */
 bool
 encode_bytea(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 {

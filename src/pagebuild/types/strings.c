@@ -1,6 +1,10 @@
 /*
  * strings.c
  *	  Encoders for text, varchar, char and enums.
+ *
+ * The datums must agree with those of the server's textin(), varcharin(),
+ * bpcharin() and enum_in(), and for binary input with those of the same types'
+ * receive functions.
  */
 #include "base/utf8.h"
 #include "pagebuild/route/hash.h"
@@ -20,7 +24,10 @@ string_is_receivable(const EncodeContext *context, const char *bytes,
 			   : memchr(bytes, '\0', len) == NULL;
 }
 
-/* SIZE_MAX if only the server can count them. */
+/*
+ * Count a string's characters.  Returns SIZE_MAX if only the server can,
+ * because the string is in a multibyte encoding other than UTF-8.
+ */
 static size_t
 count_characters(Charset charset, const char *bytes, size_t len)
 {
@@ -72,7 +79,10 @@ receive_string(const Encoder *encoder, const char *bytes, size_t len,
 		   encode_string(encoder, bytes, len, out);
 }
 
-/* The label's slot, or else the empty one where it would go. */
+/*
+ * Look a label up in an enum's hash table.  Returns its slot, or else the
+ * empty one where it would go; the table is never more than half full.
+ */
 static const EnumLabel **
 find_slot(const Encoder *encoder, const char *bytes, size_t len)
 {

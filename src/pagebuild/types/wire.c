@@ -3,6 +3,9 @@
  *	  A text field as a field of binary COPY, which the server reads faster.
  *
  * The datum is encoded in place, and then turned into its type's binary form.
+ *
+ * That form must be what the type's receive function, such as the server's
+ * numeric_recv() or jsonb_recv(), reads.
  */
 #include "pagebuild/types/wire.h"
 
@@ -11,6 +14,7 @@
 
 #define LENGTH_BYTES 4
 
+/* Put a value of 2, 4 or 8 bytes in network order; leave any other alone. */
 static void
 swap_to_network(char *bytes, int width)
 {
@@ -22,7 +26,12 @@ swap_to_network(char *bytes, int width)
 		memcpy(bytes, &(uint64_t){load_be64(bytes)}, 8);
 }
 
-/* From a short numeric, whose header is at "start".  Others are declined. */
+/*
+ * Rewrite the numeric that ends the buffer in the form of the server's
+ * numeric_send(): four words for the count, weight, sign and scale, and then
+ * the digits.  Its own header word is at "start".  Only the short form of
+ * datum is handled; for others, this returns false.
+ */
 static bool
 rewrite_numeric(Buffer *out, size_t start)
 {
@@ -61,7 +70,10 @@ wire_encode(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 		(oid == OID_NUMERIC && !rewrite_numeric(out, start)))
 		return false;
 
-	/* The server counts characters slowly, and pads quickly. */
+	/*
+	 * Send a char(n) without the padding that the encoder added: the server
+	 * counts characters slowly, and pads quickly.
+	 */
 	if (oid == OID_BPCHAR && out->len > start + len)
 		out->len = start + len;
 

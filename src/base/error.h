@@ -53,6 +53,7 @@ typedef struct LoadError
 #define SQLSTATE_BAD_COPY_FORMAT "22P04"
 #define SQLSTATE_NOT_NULL "23502"
 #define SQLSTATE_LIMIT_EXCEEDED "54000"
+#define SQLSTATE_WRONG_STATE "55000"
 
 #define ERROR_FORMAT __attribute__((format(printf, 2, 3)))
 

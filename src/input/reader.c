@@ -32,7 +32,7 @@ struct Reader
 	SourceInfo **sources;
 
 	pthread_mutex_t lock; /* guards the rest, and part of each Feed */
-	pthread_cond_t feed_free;
+	pthread_cond_t feed_available;
 	Feed **feeds; /* by index; NULL before it is opened and once it is closed */
 	int first_feed; /* those before it are exhausted */
 	int nopened;
@@ -134,7 +134,7 @@ reader_create(const ReaderOptions *options, LoadError *err)
 	reader->feeds = memory_alloc(options->nfiles, sizeof(Feed *));
 	reader->stop_position = UINT64_MAX;
 	pthread_mutex_init(&reader->lock, NULL);
-	pthread_cond_init(&reader->feed_free, NULL);
+	pthread_cond_init(&reader->feed_available, NULL);
 
 	if (!probe_files(reader, err) ||
 		!feed_open(add_feed(reader), &reader->tools, err))
@@ -166,7 +166,7 @@ reader_free(Reader *reader)
 	recoder_free(reader->tools.database);
 	buffer_free(&reader->last_description);
 	pthread_mutex_destroy(&reader->lock);
-	pthread_cond_destroy(&reader->feed_free);
+	pthread_cond_destroy(&reader->feed_available);
 	free(reader->sources);
 	free(reader->feeds);
 	free(reader);
@@ -283,7 +283,7 @@ claim_slice(Reader *reader, Claim *claim)
 
 	pthread_mutex_lock(&reader->lock);
 	while (!(claimed = try_claim(reader, claim, &wait)) && wait)
-		pthread_cond_wait(&reader->feed_free, &reader->lock);
+		pthread_cond_wait(&reader->feed_available, &reader->lock);
 	pthread_mutex_unlock(&reader->lock);
 	return claimed;
 }
@@ -305,7 +305,7 @@ open_claimed(Reader *reader, const Claim *claim, LoadError *err)
 	{
 		feed->busy = false;
 		feed->exhausted = feed_is_last_slice(feed, 0);
-		pthread_cond_broadcast(&reader->feed_free);
+		pthread_cond_broadcast(&reader->feed_available);
 	}
 	pthread_mutex_unlock(&reader->lock);
 	return true;
@@ -324,9 +324,9 @@ release_claim(Reader *reader, const Claim *claim, bool exhausted)
 	pthread_mutex_lock(&reader->lock);
 	feed->exhausted |= exhausted;
 	if (feed->exhausted)
-		pthread_cond_broadcast(&reader->feed_free);
+		pthread_cond_broadcast(&reader->feed_available);
 	else if (feed->busy)
-		pthread_cond_signal(&reader->feed_free);
+		pthread_cond_signal(&reader->feed_available);
 	feed->busy = false;
 	was_last = --feed->nclaims == 0 && feed->exhausted;
 	if (was_last)
@@ -397,7 +397,7 @@ reader_stop_at(Reader *reader, uint64_t position)
 		if (reader->feeds[i] != NULL && reader->feeds[i]->busy &&
 			reader->feeds[i]->busy_position >= position)
 			reader->feeds[i]->abandoned = true;
-	pthread_cond_broadcast(&reader->feed_free);
+	pthread_cond_broadcast(&reader->feed_available);
 	pthread_mutex_unlock(&reader->lock);
 }
 

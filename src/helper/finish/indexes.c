@@ -75,15 +75,15 @@ list_ready_indexes(Relation rel)
 static void
 rebuild(void *arg)
 {
-	const Rebuild *wish = arg;
+	const Rebuild *request = arg;
 	int nest_level = NewGUCNestLevel();
 
-	if (wish->rel->rd_rel->relkind == RELKIND_TOASTVALUE &&
-		RelationGetNumberOfBlocks(wish->rel) < MIN_PARALLEL_TOAST_PAGES)
+	if (request->rel->rd_rel->relkind == RELKIND_TOASTVALUE &&
+		RelationGetNumberOfBlocks(request->rel) < MIN_PARALLEL_TOAST_PAGES)
 		(void) set_config_option("max_parallel_maintenance_workers", "0",
 								 PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
 								 true, 0, false);
-	compat_reindex_index(wish->index, wish->rel->rd_rel->relpersistence);
+	compat_reindex_index(request->index, request->rel->rd_rel->relpersistence);
 	CommandCounterIncrement();
 	AtEOXact_GUC(true, nest_level);
 }
@@ -114,7 +114,7 @@ try_to_rebuild(Relation rel, Oid index_oid)
 	Relation index = index_open(index_oid, NoLock);
 	FormData_pg_index form = *index->rd_index;
 	bool stricter = rebuild_is_stricter(index);
-	Rebuild wish = {rel, index_oid};
+	Rebuild request = {rel, index_oid};
 	ErrorData *error = NULL;
 
 	index_close(index, NoLock);
@@ -125,9 +125,9 @@ try_to_rebuild(Relation rel, Oid index_oid)
 
 	/* Subtransactions are spared, since many of them slow other sessions. */
 	if (stricter)
-		error = attempt_run(rebuild, &wish);
+		error = attempt_run(rebuild, &request);
 	else
-		rebuild(&wish);
+		rebuild(&request);
 	if (error == NULL)
 		return true;
 

@@ -18,11 +18,11 @@
 #include "walgen/compat.h"
 
 /* What the load means to do, for check_privileges to judge. */
-typedef struct Wish
+typedef struct Needs
 {
 	const Bitmapset *given;
 	bool truncate;
-} Wish;
+} Needs;
 
 /*
  * Has the current role INSERT on the table, or else on every given column?
@@ -51,12 +51,12 @@ may_insert(Oid relid, const Bitmapset *given)
 static void
 check_privileges(const RangeVar *name, Oid relid, Oid old_relid, void *arg)
 {
-	const Wish *wish = arg;
+	const Needs *needs = arg;
 
 	if (!OidIsValid(relid))
 		return;
-	if (!may_insert(relid, wish->given) ||
-		(wish->truncate &&
+	if (!may_insert(relid, needs->given) ||
+		(needs->truncate &&
 		 pg_class_aclcheck(relid, GetUserId(), ACL_TRUNCATE) != ACLCHECK_OK))
 		aclcheck_error(ACLCHECK_NO_PRIV,
 					   get_relkind_objtype(get_rel_relkind(relid)),
@@ -71,10 +71,10 @@ Relation
 privileges_open_table(const char *name, const Bitmapset *given, bool truncate,
 					  LOCKMODE lockmode)
 {
-	Wish wish = {given, truncate};
+	Needs needs = {given, truncate};
 	Oid relid = RangeVarGetRelidExtended(
 		makeRangeVarFromNameList(compat_parse_qualified_name(name)), lockmode,
-		0, check_privileges, &wish);
+		0, check_privileges, &needs);
 
 	/* The lock has kept out any change that matters from here on. */
 	Relation rel = relation_open(relid, NoLock);

@@ -267,10 +267,12 @@ is_mostly_utf8(View text)
 {
 	int64_t balance = 0;
 
-	for (size_t i = 0, step; i<text.len; i += step> 0 ? step : 1)
+	for (size_t i = 0; i < text.len;)
 	{
-		step = utf8_char_length(text.data + i, text.len - i);
+		size_t step = utf8_char_length(text.data + i, text.len - i);
+
 		balance += step == 0 ? -1 : step > 1;
+		i += step > 0 ? step : 1;
 	}
 	return balance >= 0;
 }

@@ -25,7 +25,7 @@ typedef enum TabEvidence
 {
 	EVIDENCE_NOT_NEEDED, /* the options say, or the delimiter is another */
 	EVIDENCE_NONE,
-	EVIDENCE_CUSTOM, /* a name or a header that CSV is likelier to have */
+	EVIDENCE_CSV_HABIT, /* a name or a header that CSV is likelier to have */
 	EVIDENCE_OF_CSV,
 	EVIDENCE_OF_TEXT
 } TabEvidence;
@@ -123,7 +123,7 @@ static inline bool
 source_may_be_text(const SourceInfo *source)
 {
 	return source->tab_evidence == EVIDENCE_NONE ||
-		   source->tab_evidence == EVIDENCE_CUSTOM;
+		   source->tab_evidence == EVIDENCE_CSV_HABIT;
 }
 
 /* Say that an error is in this file; line may be 0.  Returns false. */

@@ -99,10 +99,10 @@ read_seekable(Stream *stream, char *out, size_t len, LoadError *err)
  * read is soon noticed.
  */
 static ssize_t
-read_pipe(Stream *stream, char *out, size_t len, LoadError *err)
+read_unseekable(Stream *stream, char *out, size_t len, LoadError *err)
 {
 	InputFile *file = (InputFile *) stream;
-	struct pollfd wish = {.fd = file->fd, .events = POLLIN};
+	struct pollfd watched = {.fd = file->fd, .events = POLLIN};
 	ssize_t got;
 
 	if (*file->abandoned)
@@ -110,7 +110,7 @@ read_pipe(Stream *stream, char *out, size_t len, LoadError *err)
 		error_set(err, "interrupted");
 		return STREAM_FAILED;
 	}
-	if (poll(&wish, 1, IDLE_MS) <= 0)
+	if (poll(&watched, 1, IDLE_MS) <= 0)
 		return STREAM_IDLE;
 
 	got = read(file->fd, out, len);
@@ -155,7 +155,7 @@ file_open(const char *path, const atomic_bool *abandoned, LoadError *err)
 	file->seekable = S_ISREG(file->status.st_mode) &&
 					 file->status.st_size > 0 &&
 					 lseek(file->fd, 0, SEEK_CUR) == 0;
-	file->stream.read = file->seekable ? read_seekable : read_pipe;
+	file->stream.read = file->seekable ? read_seekable : read_unseekable;
 
 	/* Both are only advice. */
 	if (file->seekable)

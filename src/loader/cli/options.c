@@ -30,6 +30,8 @@ translate_table(Buffer *letters)
 		memory_alloc(option_table_length + 1, sizeof(struct option));
 	int count = 0;
 
+	/* Start with an empty string, in place of a null pointer. */
+	buffer_printf(letters, "%s", "");
 	for (int i = 0; i < option_table_length; i++)
 	{
 		const OptionSpec *spec = &option_table[i];

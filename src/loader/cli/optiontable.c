@@ -89,7 +89,7 @@ take_choice(void *member, Argument argument)
 
 /* Turn a Choice off, for an option such as --no-password. */
 static void
-take_refusal(void *member, Argument argument)
+take_off(void *member, Argument argument)
 {
 	(void) argument;
 	*(Choice *) member = CHOICE_OFF;
@@ -284,8 +284,8 @@ const OptionSpec option_table[] = {
 	 "database server port"},
 	{"username", required_argument, 'U', take_string, AT(connection.username),
 	 "=USERNAME", "user name to connect as"},
-	{"no-password", no_argument, 'w', take_refusal,
-	 AT(connection.password_prompt), "", "never prompt for a password"},
+	{"no-password", no_argument, 'w', take_off, AT(connection.password_prompt),
+	 "", "never prompt for a password"},
 	{"password", no_argument, 'W', take_choice, AT(connection.password_prompt),
 	 "", "force a password prompt"},
 };

@@ -134,7 +134,7 @@ open_branch(const Copy *copy, CopyWorker *worker, Connection *connection,
 {
 	Transaction *transaction = copy->load->run->transaction;
 
-	if (transaction_begin_branch(transaction, connection, err) &&
+	if (transaction_begin_on(transaction, connection, err) &&
 		open_stream(copy, worker, connection, err))
 	{
 		transaction_add_branch(transaction, connection);

@@ -155,8 +155,8 @@ try_rows(CopyWorker *self, const RowBatch *batch, size_t first, size_t end,
  * *excusable is cleared if one fails with the same SQLSTATE as "why".
  */
 static bool
-acquit_defaults(CopyWorker *self, const RowBatch *batch, size_t refused,
-				const LoadError *why, bool *excusable, LoadError *err)
+blame_defaults(CopyWorker *self, const RowBatch *batch, size_t refused,
+			   const LoadError *why, bool *excusable, LoadError *err)
 {
 	uint32_t row = self->rows.items[refused].row;
 	const Field *fields = batch->fields + batch->rows[row].fields;
@@ -219,7 +219,7 @@ send_skipping(CopyWorker *self, Worker *worker, const RowBatch *batch,
 		why = *err;
 		excusable = self->stream->culprit != CULPRIT_NO_ROW;
 		if (self->stream->culprit == CULPRIT_ROW_OR_DEFAULT &&
-			!acquit_defaults(self, batch, refused, &why, &excusable, err))
+			!blame_defaults(self, batch, refused, &why, &excusable, err))
 			return false;
 		if (!send_skipping(self, worker, batch, first, refused, stopped, err))
 			return false;

@@ -216,9 +216,10 @@ static bool
 await_server(const CopyStream *stream)
 {
 	PGconn *conn = connection_handle(stream->connection);
-	struct pollfd wish = {.fd = PQsocket(conn), .events = POLLIN | POLLOUT};
+	struct pollfd watched = {.fd = PQsocket(conn), .events = POLLIN | POLLOUT};
 
-	if (wish.fd < 0 || poll(&wish, 1, -1) <= 0 || (wish.revents & POLLIN) == 0)
+	if (watched.fd < 0 || poll(&watched, 1, -1) <= 0 ||
+		(watched.revents & POLLIN) == 0)
 		return false;
 	(void) PQconsumeInput(conn);
 	(void) PQisBusy(conn);

@@ -244,7 +244,7 @@ prefer_leaders_error(const TableLoad *load, LoadError *err)
 {
 	LoadError own;
 
-	if (err->file == NULL && strcmp(err->sqlstate, "55000") == 0 &&
+	if (err->file == NULL && strcmp(err->sqlstate, SQLSTATE_WRONG_STATE) == 0 &&
 		!connection_execute(load->run->leader, "SELECT", &own) &&
 		PQstatus(connection_handle(load->run->leader)) == CONNECTION_BAD)
 		*err = own;

@@ -102,7 +102,7 @@ shrink_idle_ranges(PageBuffers *buffers, LoadError *err)
 		 range < buffers->ranges + buffers->nranges; range++)
 	{
 		if (range->capacity <= 1 ||
-			buffers->nfilled - range->last_filled < patience)
+			buffers->nstarted - range->last_started < patience)
 			continue;
 		if (!send_all_but_open_page(buffers, range, err))
 			return false;
@@ -136,7 +136,7 @@ pagebuffers_add_to_new_page(PageBuffers *buffers, int target, Tuple tuple,
 {
 	Range *range = &buffers->ranges[target];
 
-	range->last_filled = ++buffers->nfilled;
+	range->last_started = ++buffers->nstarted;
 	if (range->page == NULL)
 	{
 		buffers->nopen++;

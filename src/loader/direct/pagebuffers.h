@@ -28,8 +28,8 @@ typedef struct Range
 	size_t reserve_bytes; /* kept free on each page, for the fillfactor */
 	char *memory;
 	int nfull;
-	int capacity;		  /* in pages */
-	uint64_t last_filled; /* nfilled when this range last started a page */
+	int capacity;		   /* in pages */
+	uint64_t last_started; /* nstarted when this range last started a page */
 } Range;
 
 typedef struct PageBuffers
@@ -40,7 +40,7 @@ typedef struct PageBuffers
 	Range *ranges;		/* by target */
 	int nopen;			/* ranges that have had a tuple */
 	int total_capacity; /* of all ranges, in pages */
-	uint64_t nfilled;	/* pages started so far, in all ranges */
+	uint64_t nstarted;	/* pages started so far, in all ranges */
 } PageBuffers;
 
 /* Make an empty range for each target.  Their pages will go to "send". */

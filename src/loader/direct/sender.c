@@ -62,14 +62,14 @@ compress_pages(Sender *sender, const char *pages, size_t len)
 	size_t result;
 
 	if (sender->zstd == NULL ||
-		(sender->nskipped > 0 && sender->nskipped-- > 0))
+		(sender->nto_skip > 0 && sender->nto_skip-- > 0))
 		return 0;
 	result =
 		ZSTD_compressCCtx(sender->zstd, buffer_reserve(&sender->frame, limit),
 						  limit, pages, len, ZSTD_LEVEL);
 	if (!ZSTD_isError(result))
 		return result;
-	sender->nskipped = RANGES_TO_SKIP;
+	sender->nto_skip = RANGES_TO_SKIP;
 	return 0;
 }
 

@@ -37,7 +37,7 @@ struct Sender
 	Value token;	 /* names the load to the writer */
 	ZSTD_CCtx *zstd; /* NULL unless ranges are compressed */
 	Buffer frame;
-	int nskipped;	 /* ranges to send as they are, since one did not shrink */
+	int nto_skip;	 /* ranges to send as they are, since one did not shrink */
 	bool prepared;	 /* sender_prepare has succeeded */
 	uint64_t npages; /* sent so far */
 };

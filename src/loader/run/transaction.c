@@ -43,8 +43,8 @@ transaction_free(Transaction *transaction)
 }
 
 bool
-transaction_begin_branch(const Transaction *transaction, Connection *connection,
-						 LoadError *err)
+transaction_begin_on(const Transaction *transaction, Connection *connection,
+					 LoadError *err)
 {
 	int timeout_ms = transaction->lock_timeout_ms;
 	char sql[64];
@@ -63,7 +63,7 @@ transaction_begin_branch(const Transaction *transaction, Connection *connection,
 bool
 transaction_begin(Transaction *transaction, LoadError *err)
 {
-	return transaction_begin_branch(transaction, transaction->leader, err);
+	return transaction_begin_on(transaction, transaction->leader, err);
 }
 
 /*

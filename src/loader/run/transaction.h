@@ -45,8 +45,8 @@ extern void transaction_note_xid_logged(Transaction *transaction);
  * connection.  Branches commit one after another, so a run that has them is not
  * all or nothing.
  */
-extern bool transaction_begin_branch(const Transaction *transaction,
-									 Connection *connection, LoadError *err);
+extern bool transaction_begin_on(const Transaction *transaction,
+								 Connection *connection, LoadError *err);
 extern void transaction_add_branch(Transaction *transaction,
 								   Connection *connection);
 extern bool transaction_has_branches(const Transaction *transaction);

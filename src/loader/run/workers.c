@@ -357,7 +357,7 @@ add_up(const WorkerPool *pool, const Worker *workers, Summary *summary)
  * start, or because -j asked for more than were useful.
  */
 static void
-explain_size(const WorkerPool *pool)
+explain_worker_count(const WorkerPool *pool)
 {
 	const LoadOptions *options = pool->load->run->options;
 	int nstarted = pool->load->summary.nworkers;
@@ -414,6 +414,6 @@ workers_run(TableLoad *load, const WorkerSteps *steps, int nworkers,
 		*err = pool.error;
 		return false;
 	}
-	explain_size(&pool);
+	explain_worker_count(&pool);
 	return interrupt_check(err) && reader_finish(load->reader, err);
 }

@@ -62,7 +62,7 @@ enum
 	COL_IDENTITY,
 	COL_TYPE_HAS_DEFAULT,
 	COL_OUTPUT_FUNCTION,
-	COL_DATABASE_NAME,
+	COL_NAME_BYTES,
 	COL_NAMES_OBJECTS
 };
 
@@ -231,7 +231,7 @@ read_column(Table *table, const PGresult *result, int i)
 					   .not_null = *VALUE(COL_NOT_NULL) == 't',
 					   .names_objects = *VALUE(COL_NAMES_OBJECTS) == 't'};
 	table->input_columns[i] =
-		(InputColumn){.name = string_from_bytea(VALUE(COL_DATABASE_NAME)),
+		(InputColumn){.name = string_from_bytea(VALUE(COL_NAME_BYTES)),
 					  .sql_name = column->quoted_name,
 					  .kind = classify(output),
 					  .never_empty = is_never_empty(output),

@@ -214,7 +214,7 @@ verify_escapes(const FieldScan *scan, LoadError *err)
 	chunk->public.ascii = false;
 	if (result == CONVERT_INVALID)
 		return blame(scan, VERDICT_BAD, err);
-	return result == CONVERT_OK ? VERDICT_GOOD : VERDICT_UNCONVERTED;
+	return result == CONVERT_OK ? VERDICT_GOOD : VERDICT_NO_ANSWER;
 }
 
 /*

@@ -16,9 +16,9 @@
 typedef enum RowVerdict
 {
 	VERDICT_GOOD,
-	VERDICT_BAD,	 /* --max-errors may excuse it */
-	VERDICT_MISREAD, /* the file is not as we take it; nothing excuses that */
-	VERDICT_UNCONVERTED /* the server could not be asked */
+	VERDICT_BAD,	  /* --max-errors may excuse it */
+	VERDICT_MISREAD,  /* the file is not as we take it; nothing excuses that */
+	VERDICT_NO_ANSWER /* the server could not be asked */
 } RowVerdict;
 
 /*

@@ -251,7 +251,7 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 	}
 	right_count = has_right_count(chunk->source, found);
 	verdict = read_fields(scan, found, err);
-	if (verdict == VERDICT_UNCONVERTED)
+	if (verdict == VERDICT_NO_ANSWER)
 		return -1;
 	if (verdict != VERDICT_GOOD)
 		chunk_reject(chunk, found->row, verdict == VERDICT_BAD, err);

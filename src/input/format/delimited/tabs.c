@@ -192,7 +192,7 @@ tabs_weigh_evidence(const SourceInfo *source, bool raw)
 	return !tabbed || has_extension(source, ".tsv") ||
 				   has_extension(source, ".csv") ||
 				   dialect->header != HEADER_NONE
-			   ? EVIDENCE_CUSTOM
+			   ? EVIDENCE_CSV_HABIT
 			   : EVIDENCE_NONE;
 }
 

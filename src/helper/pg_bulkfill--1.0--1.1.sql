@@ -15,6 +15,7 @@ CREATE FUNCTION bulkfill.handshake(
 -- The requests and the description are in sections, as protocol.h lays them out.
 
 -- Why the table needs the COPY method, and what would change that; or nulls.
+-- They are null too if the table is locked, since this does not wait.
 CREATE FUNCTION bulkfill.assess(
 	table_name text, request bytea, OUT reason text, OUT hint text)
 	AS 'MODULE_PATHNAME', 'bulkfill_assess' LANGUAGE C STRICT;

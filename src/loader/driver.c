@@ -95,17 +95,25 @@ choose_method(const Sink *sink, TableLoad *load, LoadError *err)
 /*
  * Prepare, load and finish one table, within the transaction.
  *
- * The direct method may still decline here, if the table has changed while its
- * lock was awaited.  COPY then takes over, under the lock that the direct
- * method has taken.
+ * The direct method may still decline here, and then COPY takes over.  The lock
+ * that the direct method has taken would block writers, which COPY's does not.
+ * So if no earlier table would be lost, the transaction starts afresh.
  */
 static bool
-load_table(const Sink *sink, TableLoad *load, LoadError *err)
+load_table(const Sink *sink, TableLoad *load, bool is_first, LoadError *err)
 {
+	Transaction *transaction = load->run->transaction;
 	Verdict verdict = load->method->prepare(load, err);
 
-	if (verdict == METHOD_DECLINES && fall_back_to_copy(sink, load, err))
+	if (verdict == METHOD_DECLINES)
+	{
+		if (is_first)
+			transaction_end(transaction);
+		if (!fall_back_to_copy(sink, load, err) ||
+			(is_first && !transaction_begin(transaction, err)))
+			return false;
 		verdict = load->method->prepare(load, err);
+	}
 	return verdict == METHOD_SERVES && load->method->load(load, err) &&
 		   load->method->finish(load, err);
 }
@@ -122,7 +130,7 @@ run_transaction(const Sink *sink, Run *run, TableLoad *loads, int nloads,
 	bool ok = transaction_begin(run->transaction, err);
 
 	for (int i = 0; ok && i < nloads; i++)
-		ok = load_table(sink, &loads[i], err);
+		ok = load_table(sink, &loads[i], i == 0, err);
 	for (int i = 0; ok && i < nloads; i++)
 		ok = sink->check(&loads[i], err);
 	if (sink->seal == NULL)

@@ -148,3 +148,24 @@ def test_writers_take_no_lock_on_the_relation(db):
         WHERE application_name = 'pg_bulkfill' AND relation >= 16384"""
     assert db.sql(holders) == [(True,)]
     load.commit()
+
+
+@pytest.mark.parametrize("locked", ["t", "t1"])
+def test_a_waiting_load_keeps_its_place_in_the_queue(db, locked):
+    """Otherwise a writer that came later would have its row truncated away."""
+    db.sql(
+        """CREATE TABLE t (a int) PARTITION BY LIST (a);
+        CREATE TABLE t1 PARTITION OF t DEFAULT"""
+    )
+    holder = db.connect(autocommit=False)
+    holder.cursor().execute(f"LOCK ONLY {locked}")
+    client = db.spawn("--truncate", "t", db.file("1\n"))
+    wait_until(lambda: db.value(WAITING) == 1)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        late = pool.submit(db.connect().cursor().execute, "INSERT INTO t VALUES (2)")
+        try:
+            wait_until(lambda: db.value(WAITING) == 2)
+        finally:
+            holder.commit()
+        late.result()
+    assert client.wait() == 0 and db.rows() == ["(1)", "(2)"]

@@ -321,3 +321,27 @@ def test_copy_takes_over_if_a_trigger_comes_while_the_lock_is_awaited(db):
     wait_until(lambda: db.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
     other.commit()
     assert b"using COPY" in client.communicate()[1] and db.rows() == ["(-1)"]
+
+
+def test_copy_takes_over_without_the_direct_methods_lock(db):
+    db.sql(OBSTACLES["has trigger"])
+    other = db.connect(autocommit=False)
+    other.cursor().execute("LOCK t")
+    client = db.spawn("-Fcsv", "-j1", "t")
+    client.stdin.write(b"1\n" * 20000)
+    client.stdin.flush()
+    wait_until(lambda: db.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+    other.commit()
+    assert any(b"using COPY" in line for line in client.stderr)
+    db.sql("SET lock_timeout = '5s'; INSERT INTO t VALUES (2)")
+    assert client.communicate()[0] == b"COPY 20000\n"
+
+
+def test_a_trigger_that_is_being_disabled_is_waited_for(db):
+    db.sql(OBSTACLES["has trigger"])
+    other = db.connect(autocommit=False)
+    other.cursor().execute("ALTER TABLE t DISABLE TRIGGER ALL")
+    client = db.spawn("--method=direct", "t", db.file("1\n"))
+    wait_until(lambda: db.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+    other.commit()
+    assert client.communicate()[0] == b"COPY 1\n"

@@ -86,7 +86,7 @@ void
 transaction_end(Transaction *transaction)
 {
 	(void) transaction;
-	buffer_printf(&calls, "END");
+	buffer_printf(&calls, "END ");
 }
 
 void
@@ -139,7 +139,7 @@ START_TEST(two_tables_share_one_transaction_with_their_own_methods)
 		"BEGIN direct.prepare:0 direct.load:0 direct.finish:0 "
 		"copy.prepare:1 copy.load:1 copy.finish:1 "
 		"check:0 check:1 seal:0 seal:1 COMMIT "
-		"direct.release:0 copy.release:1 END");
+		"direct.release:0 copy.release:1 END ");
 	ck_assert_str_eq(loads[0].summary.reason, "");
 	ck_assert_str_eq(loads[1].summary.method, "copy");
 	ck_assert_str_eq(loads[1].summary.reason, "direct.assess:1");
@@ -156,7 +156,7 @@ START_TEST(after_a_failure_all_is_released_and_nothing_else_is_done)
 	ck_assert(!drive(&storing, (LoadOptions){0}, 2, &err));
 	ck_assert_str_eq(err.message, failing);
 
-	buffer_printf(&expected, "%s %s%sEND", failing,
+	buffer_printf(&expected, "%s %s%sEND ", failing,
 				  _i >= 1 ? "direct.release:0 " : "",
 				  _i >= 3 ? "copy.release:1 " : "");
 	ck_assert_str_eq(strstr(calls.data, failing), expected.data);
@@ -172,9 +172,15 @@ START_TEST(copy_takes_over_a_table_that_has_changed)
 	ck_assert(drive(&storing, (LoadOptions){0}, 1, &err));
 	ck_assert_str_eq(
 		strstr(calls.data, "BEGIN"),
-		"BEGIN direct.prepare:0 (using COPY, because direct.prepare:0) "
-		"direct.release:0 copy.assess:0 copy.prepare:0 copy.load:0 copy.finish:0 "
-		"check:0 seal:0 COMMIT copy.release:0 END");
+		"BEGIN direct.prepare:0 END (using COPY, because direct.prepare:0) "
+		"direct.release:0 copy.assess:0 BEGIN copy.prepare:0 copy.load:0 "
+		"copy.finish:0 check:0 seal:0 COMMIT copy.release:0 END ");
+
+	/* For a later table, starting afresh would lose the earlier one's rows. */
+	declining = "direct.prepare:1";
+	ck_assert(drive(&storing, (LoadOptions){0}, 2, &err));
+	ck_assert_ptr_nonnull(strstr(calls.data, "copy.finish:1"));
+	ck_assert_ptr_eq(strstr(calls.data, "END"), calls.data + calls.len - 4);
 }
 END_TEST
 
@@ -201,7 +207,7 @@ START_TEST(a_sink_that_stores_nothing_commits_nothing)
 	ck_assert_str_eq(
 		calls.data,
 		"admit:0 parallel.assess:0 BEGIN parallel.prepare:0 parallel.load:0 "
-		"parallel.finish:0 check:0 parallel.release:0 END");
+		"parallel.finish:0 check:0 parallel.release:0 END ");
 	ck_assert_str_eq(loads[0].summary.reason, "--method=parallel was given");
 }
 END_TEST

@@ -77,7 +77,7 @@ try_to_exclude_readers(const Load *load, List *relids)
 
 	for (int i = load->nleaves; i < load->ntargets; i++)
 		wanted = lappend_oid(wanted, load->targets[i].relid);
-	return locks_try_exclusive(wanted);
+	return locks_try_all(wanted, AccessExclusiveLock);
 }
 
 /*
@@ -204,6 +204,15 @@ settle_wal_mode(Load *load)
 	return WAL_SYNCED;
 }
 
+/* List a table with all its partitions, and lock those. */
+static List *
+list_with_partitions(Oid relid, LOCKMODE lockmode)
+{
+	return get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE
+			   ? find_all_inheritors(relid, lockmode, NULL)
+			   : list_make1_oid(relid);
+}
+
 /* A table and its partitions, locked and judged. */
 typedef struct LockedTable
 {
@@ -229,9 +238,7 @@ lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
 	root = privileges_open_table(request->table_name, request->given,
 								 request->truncate, lockmode);
 	table.relid = RelationGetRelid(root);
-	table.relids = root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
-					   ? find_all_inheritors(table.relid, lockmode, NULL)
-					   : list_make1_oid(table.relid);
+	table.relids = list_with_partitions(table.relid, lockmode);
 	list_sort(table.relids, list_oid_cmp);
 	table.natts = RelationGetNumberOfAttributes(root);
 	table.defaults = palloc0(table.natts * sizeof(Node *));
@@ -245,6 +252,17 @@ lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
 Obstacle *
 begin_assess(const LoadRequest *request)
 {
+	Oid relid = privileges_find_table(request->table_name, request->given,
+									  request->truncate, NoLock);
+
+	/*
+	 * A session that keeps COPY's own lock from us may be changing the table.
+	 * To wait for it here would give up the load's place in the queue, as this
+	 * lock is released before begin_load asks for its own.
+	 */
+	if (!locks_try_all(list_with_partitions(relid, NoLock),
+					   request->dry_run ? AccessShareLock : RowExclusiveLock))
+		return NULL;
 	return lock_and_judge(request, AccessShareLock).obstacle;
 }
 

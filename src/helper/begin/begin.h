@@ -9,8 +9,9 @@
 #include "helper/rules/eligible.h"
 
 /*
- * Return why the load could not be direct, or NULL.  This takes only ACCESS
- * SHARE locks, so it blocks no reader or writer.
+ * Return why the load could not be direct, or NULL.  This blocks no reader or
+ * writer.  Nor does it wait for the table's lock: if COPY would have to, the
+ * answer is NULL, and begin_load decides.
  */
 extern Obstacle *begin_assess(const LoadRequest *request);
 

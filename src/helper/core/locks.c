@@ -9,16 +9,16 @@
 #include "storage/lmgr.h"
 
 bool
-locks_try_exclusive(List *relids)
+locks_try_all(List *relids, LOCKMODE lockmode)
 {
 	ListCell *cell;
 
 	foreach (cell, relids)
 	{
-		if (ConditionalLockRelationOid(lfirst_oid(cell), AccessExclusiveLock))
+		if (ConditionalLockRelationOid(lfirst_oid(cell), lockmode))
 			continue;
 		for (int i = 0; i < foreach_current_index(cell); i++)
-			UnlockRelationOid(list_nth_oid(relids, i), AccessExclusiveLock);
+			UnlockRelationOid(list_nth_oid(relids, i), lockmode);
 		return false;
 	}
 	return true;

@@ -6,8 +6,9 @@
 #define BULKFILL_LOCKS_H
 
 #include "nodes/pg_list.h"
+#include "storage/lockdefs.h"
 
-/* Take ACCESS EXCLUSIVE on all the relations or on none, without waiting. */
-extern bool locks_try_exclusive(List *relids);
+/* Lock all the relations or none, without waiting. */
+extern bool locks_try_all(List *relids, LOCKMODE lockmode);
 
 #endif

@@ -222,7 +222,8 @@ indexes_update(const Load *load, const LoadTarget *target, Relation rel)
 	ListCell *cell;
 
 	/* In an append, waiting for an index's readers could deadlock with them. */
-	bool rebuilds = load->new_storage || (many && locks_try_exclusive(indexes));
+	bool rebuilds = load->new_storage ||
+					(many && locks_try_all(indexes, AccessExclusiveLock));
 
 	foreach (cell, indexes)
 	{

@@ -67,14 +67,22 @@ check_privileges(const RangeVar *name, Oid relid, Oid old_relid, void *arg)
 				errmsg("cannot load system table \"%s\"", name->relname));
 }
 
+Oid
+privileges_find_table(const char *name, const Bitmapset *given, bool truncate,
+					  LOCKMODE lockmode)
+{
+	Needs needs = {given, truncate};
+
+	return RangeVarGetRelidExtended(
+		makeRangeVarFromNameList(compat_parse_qualified_name(name)), lockmode,
+		0, check_privileges, &needs);
+}
+
 Relation
 privileges_open_table(const char *name, const Bitmapset *given, bool truncate,
 					  LOCKMODE lockmode)
 {
-	Needs needs = {given, truncate};
-	Oid relid = RangeVarGetRelidExtended(
-		makeRangeVarFromNameList(compat_parse_qualified_name(name)), lockmode,
-		0, check_privileges, &needs);
+	Oid relid = privileges_find_table(name, given, truncate, lockmode);
 
 	/* The lock has kept out any change that matters from here on. */
 	Relation rel = relation_open(relid, NoLock);

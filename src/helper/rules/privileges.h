@@ -10,10 +10,14 @@
 #include "utils/relcache.h"
 
 /*
- * Lock and open the table of this SQL name.  It is an error if the role lacks
- * the privileges, or is subject to row-level security there.  "given" holds
- * the attnums that the input has fields for.
+ * Find and lock the table of this SQL name; lockmode may be NoLock.  It is an
+ * error if the role lacks the privileges.  "given" holds the attnums that the
+ * input has fields for.
  */
+extern Oid privileges_find_table(const char *name, const Bitmapset *given,
+								 bool truncate, LOCKMODE lockmode);
+
+/* Also open it, and refuse a role that is under row-level security there. */
 extern Relation privileges_open_table(const char *name, const Bitmapset *given,
 									  bool truncate, LOCKMODE lockmode);
 

@@ -97,11 +97,11 @@ sql_bool(bool value)
 }
 
 /*
- * Build a call of bulkfill.begin, which stands for both bulkfill.assess and
- * bulkfill.start in protocol 1, and takes each option as an argument.
+ * Build a call of bulkfill.begin, which stands for bulkfill.start in protocol
+ * 1, and takes each option as an argument.
  */
 static Call
-make_positional_call(const TableLoad *load, bool stores, bool wal_off)
+make_positional_call(const TableLoad *load, bool stores)
 {
 	const LoadOptions *options = load->run->options;
 	Call call = {.nparams = 3, .params = {TEXT_PARAM(load->table->name)}};
@@ -116,7 +116,8 @@ make_positional_call(const TableLoad *load, bool stores, bool wal_off)
 		"FROM bulkfill.begin(%d, %d, %d, %s, $1, $2, $3, %s, %s, '%s', %s, %s)",
 		PROTOCOL_POSITIONAL, PAGE_BYTES, MAX_ALIGN,
 		sql_bool(PROTOCOL_BIG_ENDIAN), sql_bool(options->truncate),
-		sql_bool(!options->no_freeze), wal_off ? "off" : "auto",
+		sql_bool(!options->no_freeze),
+		options->wal == CHOICE_OFF ? "off" : "auto",
 		sql_bool(options->skip_logical_decoding), sql_bool(!stores));
 	return call;
 }
@@ -139,21 +140,18 @@ read_verdict(const PGresult *answer, LoadError *err)
 	return METHOD_DECLINES;
 }
 
-/*
- * Protocol 1 has no function that only assesses a table, but a dry run that
- * ends at once serves as well.
- */
+/* Protocol 1 cannot ask without waiting, so it leaves all to start_load. */
 Verdict
 start_assess(const TableLoad *load, bool stores, LoadError *err)
 {
 	Run *run = load->run;
-	Call call = run->extension.protocol == PROTOCOL_POSITIONAL
-					? make_positional_call(load, false, false)
-					: make_call(load, "assess", stores);
+	Call call;
 	PGresult *answer;
 	Verdict verdict;
 
-	blockers_await_lock(run->leader, run->leader);
+	if (run->extension.protocol == PROTOCOL_POSITIONAL)
+		return METHOD_SERVES;
+	call = make_call(load, "assess", stores);
 	answer = transaction_query_ahead(run->transaction, call.sql.data,
 									 call.nparams, call.params, err);
 	verdict = read_verdict(answer, err);
@@ -221,8 +219,7 @@ start_load(const TableLoad *load, bool stores, Started *started, LoadError *err)
 {
 	Run *run = load->run;
 	bool positional = run->extension.protocol == PROTOCOL_POSITIONAL;
-	Call call = positional ? make_positional_call(
-								 load, stores, run->options->wal == CHOICE_OFF)
+	Call call = positional ? make_positional_call(load, stores)
 						   : make_call(load, "start", stores);
 	Verdict verdict;
 

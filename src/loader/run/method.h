@@ -23,12 +23,15 @@ struct Method
 {
 	const char *name;
 
-	/* Before the transaction, say if it can load the table.  Keeps no lock. */
+	/*
+	 * Before the transaction, say if it can load the table.  This neither waits
+	 * for the table's lock nor keeps one; in doubt, it says yes.
+	 */
 	Verdict (*assess)(TableLoad *load, LoadError *err);
 
 	/*
-	 * Lock the table.  This declines only if the table has changed since it was
-	 * assessed.
+	 * Lock the table.  This declines if the table could not be assessed, or has
+	 * changed since.
 	 */
 	Verdict (*prepare)(TableLoad *load, LoadError *err);
 

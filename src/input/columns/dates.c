@@ -21,9 +21,10 @@
 /* No date has this many digits in a row; a Unix time since 2001 has. */
 #define MIN_EPOCH_DIGITS 10
 
-static const char *const order_names[] = {[DATE_ORDER_MDY] = "MDY",
-										  [DATE_ORDER_DMY] = "DMY",
-										  [DATE_ORDER_YMD] = "YMD"};
+const char *const date_order_names[] = {[DATE_ORDER_MDY] = "MDY",
+										[DATE_ORDER_DMY] = "DMY",
+										[DATE_ORDER_YMD] = "YMD",
+										NULL};
 
 typedef struct Number
 {
@@ -107,13 +108,13 @@ dates_explain_order(const SourceInfo *source, const char *value, size_t len,
 		error_detail(
 			err,
 			"The file also has dates in the order %s, so no one order fits all.",
-			order_names[order]);
+			date_order_names[order]);
 	else if (source->detected || !source->options->date_order_given)
 		error_hint(
 			err,
 			"Dates are being read in the order %s; if the file's is %s, give --datestyle=%s.",
-			order_names[order], order_names[__builtin_ctz(orders)],
-			order_names[__builtin_ctz(orders)]);
+			date_order_names[order], date_order_names[__builtin_ctz(orders)],
+			date_order_names[__builtin_ctz(orders)]);
 	return true;
 }
 
@@ -142,14 +143,16 @@ has_short_year(const char *next, const char *end)
 {
 	int nnumbers = 0;
 
-	for (size_t ndigits; next<end; next += ndigits> 0 ? ndigits : 1)
+	while (next < end)
 	{
-		ndigits = count_digits(next, end);
+		size_t ndigits = count_digits(next, end);
+
 		if (ndigits > 0 && next + ndigits < end && next[ndigits] == ':')
 			break;
 		if (ndigits > 2)
 			return ndigits == strlen("YYMMDD") && nnumbers == 0;
 		nnumbers += ndigits > 0;
+		next += ndigits > 0 ? ndigits : 1;
 	}
 	return nnumbers >= 2;
 }

@@ -7,6 +7,9 @@
 
 #include "input/chunk/chunk.h"
 
+/* The name of each DateOrder, as --datestyle takes it, and then NULL. */
+extern const char *const date_order_names[];
+
 /* Start watching the source's date columns, unless its format was given. */
 extern void dates_watch(SourceInfo *source);
 

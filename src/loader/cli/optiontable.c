@@ -12,17 +12,17 @@
 
 #include "getopt_long.h"
 
+#include "input/columns/dates.h"
 #include "input/format/formats.h"
 
 /*
- * The words that options take.  The first three lists are in the order of
+ * The words that options take.  These lists are in the order of
  * MethodChoice, Choice and HeaderMode.
  */
 static const char *const method_names[] = {"auto", "direct", "copy",
 										   "parallel-copy", NULL};
 static const char *const choice_names[] = {"auto", "on", "off", NULL};
 static const char *const header_names[] = {"false", "true", "match", NULL};
-static const char *const order_names[] = {"MDY", "DMY", "YMD", NULL};
 
 /* Set a bool, for an option that has no argument. */
 static void
@@ -124,7 +124,8 @@ take_no_header(void *member, Argument argument)
 static void
 take_datestyle(void *member, Argument argument)
 {
-	*(const char **) member = order_names[argument_word(argument, order_names)];
+	*(const char **) member =
+		date_order_names[argument_word(argument, date_order_names)];
 }
 
 /* Store the FormatId that --format names.  FORMAT_DETECT cannot be named. */

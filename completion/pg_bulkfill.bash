@@ -16,6 +16,7 @@ _pg_bulkfill() {
 	case $option in
 	-F | --format) choices='csv text binary' ;;
 	--method) choices='auto direct copy parallel-copy' ;;
+	--lock) choices='auto shared exclusive' ;;
 	--wal | --compress) choices='auto on off' ;;
 	--datestyle) choices='DMY MDY YMD' ;;
 	--header) choices='match' ;;

@@ -14,12 +14,12 @@ clock_now(void)
 }
 
 struct timespec
-clock_deadline(long nanoseconds)
+clock_deadline(int milliseconds)
 {
 	struct timespec until;
 
 	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_nsec += nanoseconds;
+	until.tv_nsec += milliseconds * 1000000L;
 	until.tv_sec += until.tv_nsec / 1000000000;
 	until.tv_nsec %= 1000000000;
 	return until;

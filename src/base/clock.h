@@ -12,8 +12,8 @@ extern double clock_now(void);
 
 /*
  * Return the time of day that lies this far ahead, as the deadline for a timed
- * wait of less than a second.
+ * wait of a second at most.
  */
-extern struct timespec clock_deadline(long nanoseconds);
+extern struct timespec clock_deadline(int milliseconds);
 
 #endif

@@ -36,6 +36,11 @@
  */
 #define PHASE_SQLSTATE "BF001"
 
+/* The extension's phases, as the display and application_name word them. */
+#define PHASE_LOAD_WORDS "loading rows"
+#define PHASE_INDEXES_WORDS "building indexes"
+#define PHASE_CONSTRAINTS_WORDS "checking constraints"
+
 /*
  * The functions exchange byteas made of words and strings.  A word is a
  * 32-bit integer in the byte order that both sides share.  A string is a word
@@ -47,6 +52,24 @@
  */
 #define WIRE_NULL (-1)
 #define WIRE_ERROR (-2)
+
+/*
+ * bulkfill.insert_rows takes tuples up to its message's end, each a word with
+ * its leaf's number and a string.  Their values may be compressed, but none is
+ * out of line.  A compressed message is one zstd frame, of no more bytes than a
+ * range has.
+ */
+
+/* The values of --lock; part of SECTION_SHARING. */
+typedef enum Locking
+{
+	LOCKING_AUTO,
+	LOCKING_SHARED,
+	LOCKING_EXCLUSIVE
+} Locking;
+
+/* In SECTION_LOAD, this says that the leader inserts every row. */
+#define INSERT_ALL (-1)
 
 /* When a column's default is evaluated; part of SECTION_COLUMN. */
 typedef enum DefaultKind
@@ -72,7 +95,7 @@ typedef enum DefaultKind
 typedef enum SectionTag
 {
 	/*
-	 * A request has these two, in any order.
+	 * A request has these two, in any order, and may have SECTION_SHARING.
 	 */
 
 	/*
@@ -95,6 +118,11 @@ typedef enum SectionTag
 	/*
 	 * The token, as a value that is null in a dry run; the table's OID; whether
 	 * it has new storage, and whether its rows are frozen; the WAL mode's name.
+	 *
+	 * From version 1.2 on: how many pages' worth of rows are to go to
+	 * bulkfill.insert_rows before any range is written, or INSERT_ALL; a name
+	 * with the reason for all these choices; and whether a target needs
+	 * bulkfill.claim before its first range.
 	 */
 	SECTION_LOAD = 101,
 
@@ -144,7 +172,17 @@ typedef enum SectionTag
 	 */
 	SECTION_ZONE = 107,
 
-	SECTION_FIRST_OPTIONAL = 1000
+	SECTION_FIRST_OPTIONAL = 1000,
+
+	/*
+	 * With this in its request, a client says that it can call the functions of
+	 * version 1.2, and so share the table with other writers.  A request
+	 * without it gets LOCKING_EXCLUSIVE, and no inserted rows.
+	 *
+	 * The Locking; the input's expected size in kB, or -1; and a name that goes
+	 * before the phase in application_name, or is empty to leave that alone.
+	 */
+	SECTION_SHARING = 1001
 } SectionTag;
 
 #endif

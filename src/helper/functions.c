@@ -2,8 +2,8 @@
  * functions.c
  *	  The SQL functions, which the extension's scripts describe.
  *
- * Each only unpacks its arguments.  write.c has bulkfill.write_range, and
- * positional.c the two functions that only protocol 1 uses.
+ * Each only unpacks its arguments.  write.c has bulkfill.write_range, insert.c
+ * bulkfill.insert_rows, and positional.c the two that only protocol 1 uses.
  *
  * The session that calls bulkfill.start is the load's leader: its transaction
  * holds the locks and owns the rows.  Any session that calls
@@ -14,6 +14,7 @@
 #include "base/protocol.h"
 #include "base/version.h"
 #include "helper/begin/begin.h"
+#include "helper/begin/claim.h"
 #include "helper/begin/describe.h"
 #include "helper/evaluate/evaluate.h"
 #include "helper/finish/finish.h"
@@ -111,10 +112,37 @@ bulkfill_start(PG_FUNCTION_ARGS)
 	if (obstacle != NULL)
 		outputs_set_obstacle(&outputs, OUT_REASON, obstacle);
 	else
+	{
 		outputs_set(
 			&outputs, OUT_DESCRIPTION,
 			PointerGetDatum(describe_load(load_get(), PROTOCOL_SECTIONS)));
+		claim_release_partitions(load_get());
+	}
 	return outputs_to_row(&outputs, fcinfo);
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_claim);
+
+/* Let the writers store ranges in one of the open load's targets. */
+Datum
+bulkfill_claim(PG_FUNCTION_ARGS)
+{
+	(void) claim_target(load_get(), PG_GETARG_INT32(0));
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(bulkfill_report_progress);
+
+/* Set the open load's figures in pg_stat_progress_copy. */
+Datum
+bulkfill_report_progress(PG_FUNCTION_ARGS)
+{
+	Load *load = load_get();
+
+	load->progress = (Progress){PG_GETARG_INT64(0), PG_GETARG_INT64(1),
+								PG_GETARG_INT64(2), PG_GETARG_INT64(3)};
+	activity_show_progress(load->relid, &load->progress);
+	PG_RETURN_VOID();
 }
 
 PG_FUNCTION_INFO_V1(bulkfill_convert);

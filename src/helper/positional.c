@@ -96,15 +96,16 @@ read_wal_off(const char *wal)
 static LoadRequest
 read_request(FunctionCallInfo fcinfo)
 {
-	return (LoadRequest){
-		.table_name = text_to_cstring(PG_GETARG_TEXT_PP(ARG_TABLE)),
-		.given = read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_GIVEN)),
-		.defaulted = read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_DEFAULTED)),
-		.truncate = PG_GETARG_BOOL(ARG_TRUNCATE),
-		.freeze = PG_GETARG_BOOL(ARG_FREEZE),
-		.wal_off = read_wal_off(text_to_cstring(PG_GETARG_TEXT_PP(ARG_WAL))),
-		.skip_logical_decoding = PG_GETARG_BOOL(ARG_SKIP_LOGICAL_DECODING),
-		.dry_run = PG_GETARG_BOOL(ARG_DRY_RUN)};
+	LoadRequest request = request_make(PG_GETARG_TEXT_PP(ARG_TABLE));
+
+	request.given = read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_GIVEN));
+	request.defaulted = read_attnums(PG_GETARG_ARRAYTYPE_P(ARG_DEFAULTED));
+	request.truncate = PG_GETARG_BOOL(ARG_TRUNCATE);
+	request.freeze = PG_GETARG_BOOL(ARG_FREEZE);
+	request.wal_off = read_wal_off(text_to_cstring(PG_GETARG_TEXT_PP(ARG_WAL)));
+	request.skip_logical_decoding = PG_GETARG_BOOL(ARG_SKIP_LOGICAL_DECODING);
+	request.dry_run = PG_GETARG_BOOL(ARG_DRY_RUN);
+	return request;
 }
 
 /* Set the outputs of bulkfill.begin that describe an open load. */
@@ -147,5 +148,11 @@ PG_FUNCTION_INFO_V1(bulkfill_describe);
 Datum
 bulkfill_describe(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BYTEA_P(describe_load(load_get(), PROTOCOL_POSITIONAL));
+	const Load *load = load_get();
+
+	/* Its partitions are no longer locked. */
+	if (load->claims_later)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot describe this load again"));
+	PG_RETURN_BYTEA_P(describe_load(load, PROTOCOL_POSITIONAL));
 }

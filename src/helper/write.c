@@ -2,25 +2,23 @@
  * write.c
  *	  bulkfill.write_range: check a client's pages, number them and store them.
  *
- * Runs in any number of sessions at once.  None opens the relation or takes its
- * extension lock: the leader's lock keeps all other writers away.
+ * Runs in any number of sessions at once.  None opens the relation: it could
+ * queue behind a session that waits for the leader, in a deadlock that the
+ * server cannot see.  Where the leader's lock keeps all other writers away, the
+ * load numbers its blocks itself.  Otherwise the table is "contested", and they
+ * are taken under its extension lock, as INSERT takes its own.
  */
 #include "postgres.h"
 
-#include <zstd.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "fmgr.h"
+#include "miscadmin.h"
+#include "storage/lock.h"
 
-#include "base/protocol.h"
+#include "helper/core/message.h"
 #include "helper/core/shared.h"
 #include "helper/core/stamp.h"
 #include "walgen/fault.h"
 #include "walgen/range.h"
-
-#define RANGE_MAX_BYTES ((size_t) RANGE_MAX_PAGES * BLCKSZ)
 
 /* The pages of one range, uncompressed and aligned. */
 typedef struct Pages
@@ -41,14 +39,9 @@ report_malformed(const char *problem)
 static Pages
 decompress_pages(const bytea *frame)
 {
-	Pages pages = {.data = palloc(RANGE_MAX_BYTES)};
+	StringInfoData pages = message_decompress(frame, "range of pages");
 
-	pages.len = ZSTD_decompress(pages.data, RANGE_MAX_BYTES, VARDATA(frame),
-								VARSIZE(frame) - VARHDRSZ);
-	if (ZSTD_isError(pages.len))
-		report_malformed(psprintf("Decompression failed: %s.",
-								  ZSTD_getErrorName(pages.len)));
-	return pages;
+	return (Pages){pages.data, pages.len};
 }
 
 /*
@@ -89,38 +82,19 @@ check_pages(Pages pages, int natts)
 }
 
 /*
- * Claim the target's next npages blocks, and extend its files to hold them.
- *
- * Disk space is taken with the block numbers, before anything is logged.  A
- * full disk is then an error here, and never a record that cannot be replayed.
+ * Enter the fence, and reserve the next npages blocks of an uncontested target.
  */
 static BlockRun
-reserve_blocks(SharedTarget *target, int npages)
+reserve_own_blocks(SharedLoad *shared, SharedTarget *target, int npages)
 {
-	BlockRun run = {&target->storage, MAIN_FORKNUM, 0, npages};
+	BlockRun run;
 
+	shared_enter(shared);
 	LWLockAcquire(&target->reserve_lock, LW_EXCLUSIVE);
-	run.first = target->next_block;
-	if (run.first > MaxBlockNumber - npages)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("cannot extend a relation beyond %u blocks",
-					   MaxBlockNumber));
+	run = segment_make_run(&target->storage, target->next_block, npages);
 	segment_reserve(run);
 	target->next_block += npages;
 	LWLockRelease(&target->reserve_lock);
-	return run;
-}
-
-/*
- * Give checked pages their blocks, stamp them as the leader's, store them, and
- * count them for bulkfill.finish.  The caller must hold the fence.
- */
-static void
-store_pages(const SharedLoad *shared, SharedTarget *target, Pages pages)
-{
-	Stamp stamp = {shared->xid, shared->cid, shared->frozen};
-	BlockRun run = reserve_blocks(target, (int) (pages.len / BLCKSZ));
-	int64 ntuples = 0;
 
 	/*
 	 * Even if this range is never written, the files' new lengths must last: a
@@ -128,41 +102,114 @@ store_pages(const SharedLoad *shared, SharedTarget *target, Pages pages)
 	 */
 	if (!shared->new_storage)
 		segment_request_sync(run);
-	fault_point("reserved");
-
-	for (int i = 0; i < run.npages; i++)
-		ntuples +=
-			stamp_page(pages.data + (size_t) i * BLCKSZ, run.first + i, &stamp);
-
-	if (shared->new_storage)
-		range_write_new(run, pages.data);
-	else
-		range_append(run, pages.data);
-
-	pg_atomic_fetch_add_u64(&target->npages, run.npages);
-	pg_atomic_fetch_add_u64(&target->ntuples, ntuples);
+	return run;
 }
 
 /*
- * Tell malloc, once per session, to keep a few ranges' worth of freed memory.
- *
- * Each call's message and argument are allocated anew.  glibc would return
- * them to the kernel every time, and faulting them back in costs more than all
- * our other work.
+ * Enter the fence, and reserve npages blocks at the end of a contested target.
+ * The extension lock comes first, because a wait within the fence could be
+ * neither cancelled nor outlasted by the leader.
  */
-static void
-keep_freed_memory(void)
+static BlockRun
+reserve_contested_blocks(SharedLoad *shared, SharedTarget *target, int npages)
 {
-#ifdef __GLIBC__
-	static bool done = false;
+	LOCKTAG tag;
+	BlockRun run;
 
-	if (!done)
+	SET_LOCKTAG_RELATION_EXTEND(tag, MyDatabaseId, target->relid);
+	(void) LockAcquire(&tag, ExclusiveLock, false, false);
+	shared_enter(shared);
+	run = segment_reserve_at_end(&target->storage, npages);
+	LockRelease(&tag, ExclusiveLock, false);
+	return run;
+}
+
+/*
+ * Stamp pages as the leader's, for a run's blocks.  Returns their tuples'
+ * count.
+ */
+static int64
+stamp_run(const SharedLoad *shared, BlockRun run, char *pages)
+{
+	Stamp stamp = {shared->xid, shared->cid, shared->frozen};
+	int64 ntuples = 0;
+
+	for (int i = 0; i < run.npages; i++)
+		ntuples +=
+			stamp_page(pages + (size_t) i * BLCKSZ, run.first + i, &stamp);
+	return ntuples;
+}
+
+/*
+ * Append stamped pages to their run, and return how many were stored.  A block
+ * that another session has taken is passed over, which moves the pages after it
+ * up by one, and leaves the last of them without a place.
+ */
+static int
+append_around_others(const SharedLoad *shared, BlockRun run, char *pages)
+{
+	int done = 0;
+
+	for (;;)
 	{
-		mallopt(M_MMAP_THRESHOLD, 4 * RANGE_MAX_BYTES);
-		mallopt(M_TRIM_THRESHOLD, 16 * RANGE_MAX_BYTES);
+		int stored = range_append(run, pages + (size_t) done * BLCKSZ,
+								  shared->contested);
+
+		done += stored;
+		run.first += stored + 1;
+		run.npages -= stored + 1;
+		if (run.npages <= 0)
+			return done;
+		(void) stamp_run(shared, run, pages + (size_t) done * BLCKSZ);
 	}
-	done = true;
-#endif
+}
+
+/*
+ * Reserve blocks for checked pages, store as many as can be, and count those
+ * for bulkfill.finish.  Returns that count.
+ *
+ * Disk space is taken with the block numbers, before anything is logged.  A
+ * full disk is then an error here, and never a record that cannot be replayed.
+ */
+static int
+store_pages(SharedLoad *shared, SharedTarget *target, char *pages, int npages)
+{
+	BlockRun run = shared->contested
+					   ? reserve_contested_blocks(shared, target, npages)
+					   : reserve_own_blocks(shared, target, npages);
+	int64 ntuples;
+	int stored = npages;
+
+	pg_atomic_fetch_add_u64(&target->nbegun, npages);
+	fault_point("reserved");
+	ntuples = stamp_run(shared, run, pages);
+	if (shared->new_storage)
+		range_write_new(run, pages);
+	else
+		stored = append_around_others(shared, run, pages);
+
+	for (int i = stored; i < npages; i++)
+		ntuples -= PageGetMaxOffsetNumber(pages + (size_t) i * BLCKSZ);
+	pg_atomic_fetch_sub_u64(&target->nbegun, npages - stored);
+	pg_atomic_fetch_add_u64(&target->npages, stored);
+	pg_atomic_fetch_add_u64(&target->ntuples, ntuples);
+	shared_leave(shared);
+	return stored;
+}
+
+/* Return a target that may take ranges, or raise an error. */
+static SharedTarget *
+find_target(SharedLoad *shared, int number)
+{
+	if (number < 0 || number >= shared->ntargets)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the load has no target %d", number));
+	if (!TransactionIdIsValid(shared->xid) ||
+		pg_atomic_read_u32(&shared->targets[number].claimed) == 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("target %d is not claimed, or takes no pages", number));
+	pg_read_barrier();
+	return &shared->targets[number];
 }
 
 PG_FUNCTION_INFO_V1(bulkfill_write_range);
@@ -173,20 +220,19 @@ bulkfill_write_range(PG_FUNCTION_ARGS)
 {
 	dsm_segment *attached;
 	SharedLoad *shared = shared_attach(PG_GETARG_BYTEA_PP(0), &attached);
-	int number = PG_GETARG_INT32(1);
+	SharedTarget *target = find_target(shared, PG_GETARG_INT32(1));
 	Pages pages = PG_GETARG_BOOL(3) ? decompress_pages(PG_GETARG_BYTEA_P(2))
 									: unpad_pages(PG_GETARG_BYTEA_P(2));
+	int npages = (int) (pages.len / BLCKSZ);
 
-	if (number < 0 || number >= shared->ntargets)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the load has no target %d", number));
-	check_pages(pages, shared->targets[number].natts);
-
-	shared_enter(shared);
-	store_pages(shared, &shared->targets[number], pages);
-	shared_leave(shared);
-
+	check_pages(pages, target->natts);
+	for (int done = 0; done < npages;)
+	{
+		CHECK_FOR_INTERRUPTS();
+		done += store_pages(shared, target, pages.data + (size_t) done * BLCKSZ,
+							npages - done);
+	}
 	shared_detach(attached);
-	keep_freed_memory();
+	message_keep_freed_memory();
 	PG_RETURN_VOID();
 }

@@ -95,9 +95,10 @@ choose_method(const Sink *sink, TableLoad *load, LoadError *err)
 /*
  * Prepare, load and finish one table, within the transaction.
  *
- * The direct method may still decline here, and then COPY takes over.  The lock
- * that the direct method has taken would block writers, which COPY's does not.
- * So if no earlier table would be lost, the transaction starts afresh.
+ * The direct method may still decline here, and then COPY takes over.  The
+ * direct method may have taken locks that COPY would not.  So unless the
+ * options ask for those, or an earlier table would be lost, the transaction
+ * starts afresh.
  */
 static bool
 load_table(const Sink *sink, TableLoad *load, bool is_first, LoadError *err)
@@ -107,10 +108,12 @@ load_table(const Sink *sink, TableLoad *load, bool is_first, LoadError *err)
 
 	if (verdict == METHOD_DECLINES)
 	{
-		if (is_first)
+		bool afresh = is_first && !options_exclude_writers(load->run->options);
+
+		if (afresh)
 			transaction_end(transaction);
 		if (!fall_back_to_copy(sink, load, err) ||
-			(is_first && !transaction_begin(transaction, err)))
+			(afresh && !transaction_begin(transaction, err)))
 			return false;
 		verdict = load->method->prepare(load, err);
 	}

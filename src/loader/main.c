@@ -16,6 +16,7 @@
 #include "loader/run/transaction.h"
 #include "loader/run/verify.h"
 #include "loader/tablesink.h"
+#include "loader/run/watchdog.h"
 
 /*
  * Make sure that descriptors 0 to 2 are in use.
@@ -33,6 +34,25 @@ hold_standard_descriptors(void)
 			exit(OUTCOME_FAILED);
 }
 
+/*
+ * Run the driver, with a deadlock turned into a failure that names its cause.
+ */
+static bool
+drive_watched(const Sink *sink, Run *run, TableLoad *loads, int nloads,
+			  LoadError *err)
+{
+	Watchdog *watchdog = watchdog_start(run, err);
+	LoadError ignored;
+	bool ok;
+
+	if (watchdog == NULL)
+		return false;
+	ok = driver_run(sink, run, loads, nloads, err);
+	watchdog_stop(watchdog,
+				  ok || err->outcome == OUTCOME_UNKNOWN ? &ignored : err);
+	return ok;
+}
+
 /* Run the driver, with signals turned into an orderly failure meanwhile. */
 static bool
 drive(Run *run, TableLoad *loads, int nloads, LoadError *err)
@@ -41,7 +61,7 @@ drive(Run *run, TableLoad *loads, int nloads, LoadError *err)
 	bool ok;
 
 	interrupt_watch(loads, nloads);
-	ok = driver_run(sink, run, loads, nloads, err);
+	ok = drive_watched(sink, run, loads, nloads, err);
 	if (ok)
 		interrupt_set_outcome(OUTCOME_COMMITTED);
 	else if (err->outcome != OUTCOME_UNKNOWN)

@@ -11,6 +11,7 @@
 #include "loader/run/rejects.h"
 #include "loader/run/transaction.h"
 #include "loader/run/verify.h"
+#include "loader/run/appname.h"
 
 /* Set up the table's verifier, if --verify was given. */
 static bool
@@ -32,7 +33,8 @@ check(TableLoad *load, LoadError *err)
 		transaction_members(load->run->transaction, &nmembers);
 
 	return (load->verifier == NULL ||
-			verifier_compare(load->verifier, members, nmembers, err)) &&
+			(appname_show(load, load->run->leader, PHASE_VERIFY, err) &&
+			 verifier_compare(load->verifier, members, nmembers, err))) &&
 		   rejects_flush(load->run->rejects, err);
 }
 
@@ -48,8 +50,9 @@ seal(TableLoad *load, LoadError *err)
 
 	load->sequences_await_commit = run->options->advance_sequences &&
 								   transaction_has_branches(run->transaction);
-	return !run->options->advance_sequences || load->sequences_await_commit ||
-		   advance_sequences(run->leader, load->table, err);
+	return appname_show(load, run->leader, PHASE_COMMIT, err) &&
+		   (!run->options->advance_sequences || load->sequences_await_commit ||
+			advance_sequences(run->leader, load->table, err));
 }
 
 /*
@@ -64,7 +67,8 @@ analyze(const TableLoad *load)
 
 	progress_set_phase(PHASE_ANALYZE);
 	buffer_printf(&text, "ANALYZE %s", load->table->name);
-	if (!connection_execute(load->run->leader, text.data, &err))
+	if (!appname_show(load, load->run->leader, PHASE_ANALYZE, &err) ||
+		!connection_execute(load->run->leader, text.data, &err))
 	{
 		text.len = 0;
 		buffer_printf(&text, "the load was committed, but ANALYZE failed: %s",

@@ -15,10 +15,12 @@
 #include "catalog/index.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_namespace.h"
+#include "commands/progress.h"
 #include "commands/vacuum.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "parser/parse_relation.h"
+#include "storage/lockdefs.h"
 #include "storage/smgr.h"
 #include "storage/sync.h"
 #include "utils/acl.h"
@@ -48,6 +50,13 @@ typedef RelFileNode RelFileLocator;
 typedef BackendId ProcNumber;
 #define INVALID_PROC_NUMBER InvalidBackendId
 #define summarize_wal false
+#endif
+
+/*
+ * Minor versions from before November 2024 neither have this lock nor heed it.
+ */
+#ifndef InplaceUpdateTupleLock
+#define InplaceUpdateTupleLock ExclusiveLock
 #endif
 
 /* Split a name, written as in SQL, into the list of its parts. */
@@ -158,6 +167,15 @@ compat_insert_index_tuples(ResultRelInfo *table, TupleTableSlot *slot,
 								 false);
 #else
 	return ExecInsertIndexTuples(table, slot, estate, false, false, NULL, NIL);
+#endif
+}
+
+/* Report the rows that a COPY has skipped, where the server has that column. */
+static inline void
+compat_report_skipped_rows(int64 count)
+{
+#if PG_VERSION_NUM >= 170000
+	pgstat_progress_update_param(PROGRESS_COPY_TUPLES_SKIPPED, count);
 #endif
 }
 

@@ -12,6 +12,8 @@
 
 #include "utils/guc.h"
 
+#define DAWDLE_US 30000
+
 /* Does bulkfill.fault ask for this action at this point?  If so, log that. */
 static bool
 is_requested(const char *point, const char *action)
@@ -35,6 +37,8 @@ fault_point(const char *point)
 {
 	if (is_requested(point, "stop"))
 		raise(SIGSTOP);
+	if (is_requested(point, "dawdle"))
+		pg_usleep(DAWDLE_US);
 	if (is_requested(point, "kill"))
 		raise(SIGKILL);
 	if (is_requested(point, "terminate"))

@@ -12,7 +12,7 @@
 
 /*
  * Fail here if the setting asks for it.  The actions are error, terminate,
- * kill (SIGKILL) and stop (SIGSTOP).
+ * kill (SIGKILL), stop (SIGSTOP), and dawdle, which only widens a race.
  */
 extern void fault_point(const char *point);
 

@@ -81,12 +81,8 @@ range_write_new(BlockRun run, char *pages)
 	PG_END_TRY();
 }
 
-/*
- * Return the ring of shared buffers that appends use.  It is kept for the
- * session, so that a load recycles its own few buffers.
- */
-static BufferAccessStrategy
-get_ring(void)
+BufferAccessStrategy
+range_get_ring(void)
 {
 	static BufferAccessStrategy ring = NULL;
 
@@ -117,21 +113,63 @@ log_buffers(const Buffer *buffers, int nbuffers)
 		PageSetLSN(BufferGetPage(buffers[i]), lsn);
 }
 
+/* Pin the buffer of a run's block, counting from 0. */
+static Buffer
+read_block(BlockRun run, int number, ReadBufferMode mode)
+{
+	return ReadBufferWithoutRelcache(run.storage->locator, run.fork,
+									 run.first + number, mode, range_get_ring(),
+									 run.storage->wal != WAL_NONE);
+}
+
 /*
- * Copy pages into shared buffers, no more than one WAL record takes.  This
- * follows the server's usual protocol: lock the buffers, then change, dirty
- * and log them in one critical section.
+ * Pin and lock the buffers of a run's first blocks, as far as they are still
+ * new.  Returns how many those are.
+ *
+ * A reserved block is anybody's until it is filled: INSERT tries a table's last
+ * block, and VACUUM lists new pages as free.  Rows that were put there may have
+ * left the pool again, so each block must be read.  That is done before any is
+ * locked, so that nobody waits for our I/O.
  */
-static void
-append_group(const Storage *storage, BlockNumber first, const char *pages,
-			 int npages)
+static int
+lock_still_new(BlockRun run, Buffer *buffers)
+{
+	int count;
+
+	for (int i = 0; i < run.npages; i++)
+		buffers[i] = read_block(run, i, RBM_NORMAL);
+
+	for (count = 0; count < run.npages; count++)
+	{
+		LockBuffer(buffers[count], BUFFER_LOCK_EXCLUSIVE);
+		if (!PageIsNew(BufferGetPage(buffers[count])) &&
+			!fault_omits("still-new"))
+		{
+			LockBuffer(buffers[count], BUFFER_LOCK_UNLOCK);
+			break;
+		}
+	}
+	for (int i = count; i < run.npages; i++)
+		ReleaseBuffer(buffers[i]);
+	return count;
+}
+
+/*
+ * Copy pages into shared buffers, no more than one WAL record takes, and return
+ * how many.  This follows the server's usual protocol: lock the buffers in
+ * their order, then change, dirty and log them in one critical section.
+ */
+static int
+append_group(BlockRun run, const char *pages, bool contested)
 {
 	Buffer buffers[XLR_MAX_BLOCK_ID];
+	int npages = run.npages;
 
-	for (int i = 0; i < npages; i++)
-		buffers[i] = ReadBufferWithoutRelcache(
-			storage->locator, MAIN_FORKNUM, first + i, RBM_ZERO_AND_LOCK,
-			get_ring(), storage->wal != WAL_NONE);
+	if (contested)
+		npages = lock_still_new(run, buffers);
+	else
+		for (int i = 0; i < npages; i++)
+			buffers[i] = read_block(run, i, RBM_ZERO_AND_LOCK);
 
 	START_CRIT_SECTION();
 	for (int i = 0; i < npages; i++)
@@ -139,27 +177,35 @@ append_group(const Storage *storage, BlockNumber first, const char *pages,
 		memcpy(BufferGetPage(buffers[i]), pages + (size_t) i * BLCKSZ, BLCKSZ);
 		MarkBufferDirty(buffers[i]);
 	}
-	if (storage->wal == WAL_PAGE_IMAGES)
+	if (npages > 0 && run.storage->wal == WAL_PAGE_IMAGES)
 		log_buffers(buffers, npages);
 	END_CRIT_SECTION();
 
 	for (int i = 0; i < npages; i++)
 		UnlockReleaseBuffer(buffers[i]);
+	return npages;
 }
 
-void
-range_append(BlockRun run, const char *pages)
+int
+range_append(BlockRun run, const char *pages, bool contested)
 {
 	/* Pin no more than a fair share of a small pool. */
-	int group = Max(1, Min(XLR_MAX_BLOCK_ID, NBuffers / MaxBackends));
+	int most = Max(1, Min(XLR_MAX_BLOCK_ID, NBuffers / MaxBackends));
+	int done = 0;
 
 	XLogEnsureRecordSpace(XLR_MAX_BLOCK_ID - 1, 0);
-	for (int done = 0; done < run.npages; done += group)
+	while (done < run.npages)
 	{
-		append_group(run.storage, run.first + done,
-					 pages + (size_t) done * BLCKSZ,
-					 Min(group, run.npages - done));
+		BlockRun group = {run.storage, run.fork, run.first + done,
+						  Min(most, run.npages - done)};
+		int stored =
+			append_group(group, pages + (size_t) done * BLCKSZ, contested);
+
+		done += stored;
 		fault_point("logged");
+		if (stored < group.npages)
+			break;
 	}
 	fault_point("written");
+	return done;
 }

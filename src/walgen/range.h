@@ -5,6 +5,8 @@
 #ifndef BULKFILL_RANGE_H
 #define BULKFILL_RANGE_H
 
+#include "storage/buf.h"
+
 #include "walgen/segment.h"
 
 /*
@@ -14,7 +16,18 @@
  */
 extern void range_write_new(BlockRun run, char *pages);
 
-/* Put the pages in shared buffers, where readers may meet them. */
-extern void range_append(BlockRun run, const char *pages);
+/*
+ * Return the ring of shared buffers for adding to a table.  It is kept for the
+ * session, so that a load recycles its own few buffers.
+ */
+extern BufferAccessStrategy range_get_ring(void);
+
+/*
+ * Put the pages in shared buffers, where readers may meet them.  Returns how
+ * many were stored.  That is all of them, unless the blocks are "contested" by
+ * other writers: this then stops at the first block that one of those has
+ * taken.
+ */
+extern int range_append(BlockRun run, const char *pages, bool contested);
 
 #endif

@@ -130,6 +130,16 @@ allocate_piece(const Piece *piece)
 	return write_piece(piece, palloc0(piece->len));
 }
 
+BlockRun
+segment_make_run(const Storage *storage, BlockNumber first, int npages)
+{
+	if (first > MaxBlockNumber - npages)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot extend a relation beyond %u blocks",
+					   MaxBlockNumber));
+	return (BlockRun){storage, MAIN_FORKNUM, first, npages};
+}
+
 void
 segment_reserve(BlockRun run)
 {
@@ -147,6 +157,29 @@ segment_reserve(BlockRun run)
 			report_write_failure(&piece, "extend", failure);
 		close_piece(&piece);
 	}
+}
+
+/*
+ * Others may put rows in a new block as soon as it exists, and a segment that
+ * lost its length in a crash would hide the rows in the next.  So each
+ * segment's sync is asked for before the next one is begun.
+ */
+BlockRun
+segment_reserve_at_end(const Storage *storage, int npages)
+{
+	SMgrRelation files = smgropen(storage->locator, INVALID_PROC_NUMBER);
+	BlockRun run =
+		segment_make_run(storage, smgrnblocks(files, MAIN_FORKNUM), npages);
+	BlockRun rest = run;
+	Piece piece;
+
+	for (BlockRun part = rest; take_piece(&rest, &piece); part = rest)
+	{
+		part.npages -= rest.npages;
+		segment_reserve(part);
+		segment_request_sync(part);
+	}
+	return run;
 }
 
 void

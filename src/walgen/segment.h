@@ -18,11 +18,21 @@ typedef struct BlockRun
 	int npages;
 } BlockRun;
 
+/* Make the run of npages from "first", or raise an error if that is too far. */
+extern BlockRun segment_make_run(const Storage *storage, BlockNumber first,
+								 int npages);
+
 /*
  * Extend the fork with zero pages that own their disk space.  Runs must be
  * reserved in order, so that every segment but the last is full.
  */
 extern void segment_reserve(BlockRun run);
+
+/*
+ * Reserve the next npages blocks of a main fork that others extend too, and
+ * have its new length synced.  The caller holds the relation's extension lock.
+ */
+extern BlockRun segment_reserve_at_end(const Storage *storage, int npages);
 
 /* Write pages to reserved blocks.  This neither logs nor syncs them. */
 extern void segment_write(BlockRun run, const char *pages);

@@ -69,7 +69,7 @@ def test_output(db):
         jobs=1,
         method="direct",
         reason=None,
-        wal="page-images",
+        wal="rows",
         frozen=False,
     )
 

@@ -42,9 +42,9 @@ def test_readers_see_none_of_an_append_or_all(new_server):
 
 
 @pytest.mark.parametrize("append", [False, True])
-def test_writers_vacuum_ddl_and_a_second_load_wait_their_turn(db, append):
+def test_writers_vacuum_ddl_and_a_second_load_wait_for_an_exclusive_one(db, append):
     scenario = Scenario(db, append, table="t")
-    load = scenario.start()
+    load = scenario.start("--lock=exclusive")
     statements = [
         "UPDATE t SET note = note WHERE id % 100 = 0",
         "VACUUM t_0",
@@ -145,7 +145,7 @@ def test_writers_take_no_lock_on_the_relation(db):
     load = scenario.start()
     holders = """SELECT DISTINCT a.backend_xid IS NOT NULL FROM pg_locks
         JOIN pg_stat_activity a USING (pid)
-        WHERE application_name = 'pg_bulkfill' AND relation >= 16384"""
+        WHERE application_name ^@ 'pg_bulkfill' AND relation >= 16384"""
     assert db.sql(holders) == [(True,)]
     load.commit()
 

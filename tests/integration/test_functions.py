@@ -227,3 +227,67 @@ def test_one_transaction_may_hold_several_loads(db, leader, end):
         leader(f"SELECT bulkfill.finish(1, 1); {end}")
     rows = (["(1)", "(6)"], ["(5)"]) if end == "COMMIT" else (["(1)"], [])
     assert (db.rows(), db.rows("u")) == rows
+
+
+def sharing(locking=0, expected_kb=-1):
+    return REQUEST + section(1001, locking, expected_kb, 1, 0)
+
+
+def row(leaf=0, natts=1):
+    return struct.pack("=ii18xHHBxi", leaf, 28, natts, 0, 24, 7)
+
+
+def insert(rows, compressed=False):
+    return f"SELECT bulkfill.insert_rows('\\x{rows.hex()}', {compressed});"
+
+
+def test_rows_and_pages_count_together(db, leader):
+    leader("BEGIN")
+    Session(db).write(start(leader, request=sharing()), page())
+    leader(insert(row() * 2) + "SELECT bulkfill.finish(1, 3); COMMIT")
+    assert db.rows() == ["(1)", "(7)", "(7)", "(7)"]
+
+
+@pytest.mark.parametrize(
+    "request_, statements, pattern",
+    [
+        (sharing(), insert(row(leaf=1)), "no leaf"),
+        (sharing(), insert(row(leaf=-1)), "no target"),
+        (sharing(), insert(row(natts=2)), "malformed"),
+        (sharing(), insert(row()[:-1]), "malformed|insufficient"),
+        (sharing(), insert(row(), compressed=True), "malformed"),
+        (sharing(), insert(row()) + "SELECT bulkfill.finish(0, 2)", "did not store"),
+        (sharing(), "SAVEPOINT s;" + insert(row()), "subtransaction"),
+        (sharing(), "CREATE TABLE u ();" + insert(row()), "other changes"),
+        (sharing(), "SELECT bulkfill.claim(1)", "no target"),
+        (sharing(locking=2), insert(row()), "only pages"),
+        (REQUEST, insert(row()), "only pages"),
+    ],
+    ids=range(11),
+)
+def test_misplaced_rows_commit_nothing(db, leader, request_, statements, pattern):
+    leader("BEGIN")
+    start(leader, request=request_)
+    with fails(pattern):
+        leader(statements)
+    leader("COMMIT")
+    assert db.rows() == ["(1)"]
+
+
+def test_pages_need_a_claim_and_a_load_that_takes_them(db, leader):
+    leader("BEGIN")
+    token = start(leader, request=sharing(expected_kb=1))
+    with fails("takes no pages"):
+        Session(db).write(token, page())
+    leader("ROLLBACK")
+
+    db.sql("CREATE TABLE p (a int) PARTITION BY LIST (a)")
+    db.sql("ALTER TABLE p ATTACH PARTITION t DEFAULT")
+    leader("BEGIN")
+    token = start(leader, "p", sharing())
+    with fails("not claimed"):
+        Session(db).write(token, page())
+    leader("SELECT bulkfill.claim(0)")
+    Session(db).write(token, page())
+    leader("SELECT bulkfill.finish(1, 1); COMMIT")
+    assert db.rows() == ["(1)", "(7)"]

@@ -124,7 +124,8 @@ def test_rows_are_inserted_into_an_index_that_cannot_be_built(db, kind, appends)
     if appends:
         db.sql("INSERT INTO t VALUES (0)")
     env = {"PGOPTIONS": settings}
-    result = db.load("--method=direct", "t", input=numbers(1, 60000), env=env)
+    flags = ["--method=direct", *["--lock=exclusive"] * appends]
+    result = db.load(*flags, "t", input=numbers(1, 60000), env=env)
     if kind != "search_path" or db.server.version >= 17:
         assert 'index "i" one by one' in result.stderr
 

@@ -97,7 +97,7 @@ def test_the_sync_request_is_needed(machine, omitted):
     client.stdin.flush()
 
     # Creating the file asks for a sync too; use that one up.
-    started = "state = 'idle in transaction' AND query ~ 'bulkfill.start'"
+    started = "application_name = 'pg_bulkfill t: loading rows'"
     wait_until(lambda: db.sql(f"SELECT 1 FROM pg_stat_activity WHERE {started}"))
     db.sql("CHECKPOINT")
     assert client.communicate()[0] == b"COPY 20000\n"
@@ -135,7 +135,8 @@ def test_logging_the_transaction_id_is_needed(machine, omitted):
     db, power = machine()
     db.sql("CREATE TABLE t (a int); INSERT INTO t VALUES (0)")
     db.sql("VACUUM")
-    client = db.spawn("-j2", "t", env=fault("log-xid:omit") if omitted else None)
+    env = fault("log-xid:omit") if omitted else None
+    client = db.spawn("-j2", "--lock=exclusive", "t", env=env)  # so only pages
     client.stdin.write(ROWS.encode() * 20)
     client.stdin.flush()
     wait_until(lambda: db.value("SELECT pg_relation_size('t')") > 3 << 20)

@@ -3,55 +3,17 @@
 import collections
 import os
 import random
-import signal
 import threading
 import time
 
-import psycopg2
 import pytest
 from harness import disk
-from harness.faults import await_quiet, await_recovery, backends
+from harness.faults import await_quiet
 from harness.scenario import Scenario, State, assert_checksums, check_after
+from harness.strikes import FAULTS, checkpoint_until, strike
 
 RUNS = int(os.environ.get("BULKFILL_RUNS", 12))
 RUNS_PER_SERVER = 25
-
-FAULTS = ["kill client", "interrupt", "terminate", "kill backend", "stop", "power"]
-
-
-def checkpoint_until(server, done):
-    while not done.wait(0.03):
-        try:
-            server.sql("CHECKPOINT")
-        except (psycopg2.Error, OSError, IndexError):
-            pass  # the server is down
-
-
-def strike(db, power, client, name, rng):
-    """Returns whether the server went through crash recovery."""
-    victims = sum(backends(db), [])
-    start = len(db.server.log())
-    if name in ("kill client", "interrupt"):
-        client.send_signal(signal.SIGKILL if name == "kill client" else signal.SIGINT)
-    elif name == "terminate" and victims:
-        db.sql("SELECT pg_terminate_backend(%s)", [rng.choice(victims)])
-    elif name == "kill backend" and victims:
-        victim = rng.choice(victims)
-        try:
-            os.kill(victim, signal.SIGKILL)
-        except ProcessLookupError:
-            return False
-        while os.path.exists(f"/proc/{victim}"):
-            time.sleep(0.01)
-        time.sleep(0.2)
-        if "terminated by signal 9" in db.server.log()[start:]:
-            await_recovery(db, start)
-            return True
-    elif name == "stop":
-        db.server.restart(mode="immediate")
-    elif name == "power":
-        power.cut_power()
-    return name in ("stop", "power")
 
 
 def run_once(db, power, rng, seconds):

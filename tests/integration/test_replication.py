@@ -142,28 +142,6 @@ def test_an_incremental_backup_has_the_load(primary):
         combined.destroy()
 
 
-def test_a_logical_subscriber_gets_the_rows(new_server):
-    server = new_server({"wal_level": "logical"})
-    with server.create_database() as db, server.create_database() as subscriber:
-        db.sql(
-            "CREATE TABLE t (a int); CREATE TABLE other (a int);"
-            " CREATE UNLOGGED TABLE u (a int)"
-        )
-        db.sql("CREATE PUBLICATION p FOR TABLE t")
-        db.sql("SELECT pg_create_logical_replication_slot('s', 'pgoutput')")
-        subscriber.sql("CREATE TABLE t (a int)")
-        subscriber.sql(
-            f"""CREATE SUBSCRIPTION s CONNECTION 'host={server.dir} dbname={db.name}'
-            PUBLICATION p WITH (create_slot = false, copy_data = false)"""
-        )
-        skip = "--skip-logical-decoding"
-        assert skip in db.load("other", input="1\n").stderr
-        db.load("--method=direct", skip, "other", input="1\n")
-        db.load("--method=direct", "u", input="1\n")
-        assert "publication" in db.load(skip, "t", input="7\n" * 1000).stderr
-        wait_until(lambda: subscriber.value("SELECT sum(a) FROM t") == 7000)
-
-
 def test_tablespaces_on_a_standby_too(primary):
     primary.sql("SET allow_in_place_tablespaces = on")
     primary.sql("CREATE TABLESPACE other LOCATION ''")

@@ -218,9 +218,16 @@ def test_constraints_of_version_18(db):
 
 
 @pytest.mark.parametrize(
-    "old, new, rebuilt", [(0, 300, True), (9000, 300, False), (300, 15000, True)]
+    "old, new, lock, rebuilt",
+    [
+        (0, 300, "auto", True),
+        (9000, 300, "auto", False),
+        (9000, 300, "exclusive", False),
+        (300, 15000, "exclusive", True),
+        (300, 50000, "auto", False),
+    ],
 )
-def test_every_kind_of_index_finds_the_rows(db, old, new, rebuilt):
+def test_every_kind_of_index_finds_the_rows(db, old, new, lock, rebuilt):
     schema = f"""
         CREATE TABLE t (id int UNIQUE, name text, tags int[], spot point);
         INSERT INTO t SELECT -i, 'n7', '{{7}}', '(1,1)'
@@ -239,7 +246,7 @@ def test_every_kind_of_index_finds_the_rows(db, old, new, rebuilt):
         f"SELECT count(*), sum(id) FROM t WHERE {condition}" for condition in conditions
     )
     data = "".join(f'{i},n{i % 99},{{{i % 11}}},"({i % 50},1)"\n' for i in range(new))
-    direct(db, schema, data, query=query)
+    direct(db, schema, data, "--lock", lock, query=query)
     changed = "SELECT relfilenode <> oid FROM pg_class WHERE relname = 't_id_key'"
     assert db.value(changed) == rebuilt
 

@@ -1,4 +1,4 @@
-"""The first release, built from the repository's history, beside this one."""
+"""Earlier releases, built from the repository's history, beside this one."""
 
 import fcntl
 import functools
@@ -11,7 +11,8 @@ from harness import Server, build
 
 pytestmark = pytest.mark.unsanitized
 
-FIRST_RELEASE = "7dfa1ee"
+RELEASES = {"1.0.0": "7dfa1ee", "1.1.0": "de3dee1"}
+THIS_RELEASE = "1.2.0"
 
 SCHEMA = """
     CREATE TYPE mood AS ENUM ('sad', 'ok');
@@ -32,17 +33,18 @@ FUNCTIONS = """SELECT pg_get_functiondef(oid), proacl::text FROM pg_proc
 
 
 @functools.cache
-def first_release():
+def release(version):
     """Its folder, with a client and an extension for the server under test."""
+    commit = RELEASES[version]
     git = ["git", "-C", build.TOP]
-    if subprocess.run([*git, "cat-file", "-e", FIRST_RELEASE]).returncode != 0:
+    if subprocess.run([*git, "cat-file", "-e", commit]).returncode != 0:
         pytest.skip("needs the repository's history")
-    folder = build.TOP / "build" / f"release-{FIRST_RELEASE}"
+    folder = build.TOP / "build" / f"release-{commit}"
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "Makefile").exists():
-            archive = subprocess.check_output([*git, "archive", FIRST_RELEASE])
+            archive = subprocess.check_output([*git, "archive", commit])
             subprocess.run(["tar", "-xC", folder], input=archive, check=True)
         wanted = ["all", "print-CLIENT", "print-EXTENSION_DIR"]
         made = build.run_make("CFLAGS=-O0", "WERROR=", *wanted, top=folder)
@@ -63,10 +65,15 @@ def in_new_session(db, statement):
         session.execute(statement)
 
 
+@pytest.fixture(params=RELEASES)
+def version(request):
+    return request.param
+
+
 @pytest.fixture
-def old_db():
-    """A database on a server that has only the first release's extension."""
-    top, _, extension = first_release()
+def old_db(version):
+    """A database on a server that has only that release's extension."""
+    top, _, extension = release(version)
     server = Server({"timezone": "Europe/Lisbon"}, extension=False)
     try:
         install(server, top, extension)
@@ -108,15 +115,17 @@ def assert_loads(db, client, *flags):
     return notices
 
 
-def test_both_clients_load_directly_at_each_step_of_an_upgrade(old_db):
-    db, old, new = old_db, first_release()[1], build.client()
+def test_both_clients_load_directly_at_each_step_of_an_upgrade(old_db, version):
+    db, old, new = old_db, release(version)[1], build.client()
 
-    for library in ["1.0.0", "1.1.0"]:
+    for library in [version, THIS_RELEASE]:
         with db.connect().cursor() as fresh_session:
             fresh_session.execute("SELECT bulkfill.version()")
             assert fresh_session.fetchone() == (library,)
         assert_loads(db, old)
         assert "ALTER EXTENSION pg_bulkfill UPDATE" in assert_loads(db, new)
+        shared = db.load("--json", "--lock=shared", "checked", input="1\n")
+        assert "version 1.2" in json.loads(shared.stdout)["reason"]
         install(db.server, build.TOP, build.extension())
 
     in_new_session(db, "ALTER EXTENSION pg_bulkfill UPDATE")

@@ -1,11 +1,12 @@
 /*
  * begin.c
- *	  Lock a table, and choose between new storage and append.
+ *	  Lock a table, and choose the way in which its rows are stored.
  *
  * With new storage, the table gets fresh files that no other transaction can
  * see, and pages are written straight to them.  An append adds pages to the
- * files that it has, through shared buffers.  A "leaf" is a plain table that
- * takes rows; the "targets" are the leaves and their TOAST tables.
+ * files that it has, through shared buffers.  Or the leader inserts the rows,
+ * with the server's heap code.  A "leaf" is a plain table that takes rows; the
+ * "targets" are the leaves and their TOAST tables.
  */
 #include "postgres.h"
 
@@ -13,17 +14,17 @@
 
 #include "access/relation.h"
 #include "access/table.h"
-#include "access/xact.h"
 #include "catalog/pg_inherits.h"
-#include "commands/tablecmds.h"
-#include "nodes/makefuncs.h"
-#include "storage/bufmgr.h"
+#include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
 
+#include "helper/begin/allowance.h"
+#include "helper/begin/newstorage.h"
 #include "helper/core/load.h"
 #include "helper/core/locks.h"
 #include "helper/rules/privileges.h"
+#include "helper/rules/unpaged.h"
 
 /* List the leaves among relids, and lock and list their TOAST tables. */
 static void
@@ -38,132 +39,23 @@ find_targets(Load *load, List *relids, LOCKMODE lockmode)
 			load->targets[load->nleaves++].relid = lfirst_oid(cell);
 
 	load->ntargets = load->nleaves;
-	for (int i = 0; i < load->ntargets; i++)
+	for (int i = 0; i < load->nleaves; i++)
 	{
-		LoadTarget *target = &load->targets[i];
-		Relation rel = table_open(target->relid, lockmode);
+		LoadTarget *leaf = &load->targets[i];
+		Relation rel = table_open(leaf->relid, NoLock);
+		Oid toast = rel->rd_rel->reltoastrelid;
 
-		target->first_block = RelationGetNumberOfBlocks(rel);
-		target->toast_target = -1;
-		if (OidIsValid(rel->rd_rel->reltoastrelid))
+		load->has_unlogged |= !RelationIsPermanent(rel);
+		leaf->leaf = i;
+		leaf->toast_target = OidIsValid(toast) ? load->ntargets++ : -1;
+		if (OidIsValid(toast))
 		{
-			target->toast_target = load->ntargets++;
-			load->targets[target->toast_target].relid =
-				rel->rd_rel->reltoastrelid;
+			LockRelationOid(toast, lockmode);
+			load->targets[leaf->toast_target] =
+				(LoadTarget){.relid = toast, .leaf = i, .toast_target = -1};
 		}
 		table_close(rel, NoLock);
 	}
-}
-
-/* Is every target without pages?  A table with only dead rows is not empty. */
-static bool
-is_empty(const Load *load)
-{
-	for (int i = 0; i < load->ntargets; i++)
-		if (load->targets[i].first_block > 0)
-			return false;
-	return true;
-}
-
-/*
- * Try to take ACCESS EXCLUSIVE, which replacing storage needs, on the table,
- * its partitions and their TOAST tables.  This does not wait: if another
- * session is using any of them, the load can append instead.
- */
-static bool
-try_to_exclude_readers(const Load *load, List *relids)
-{
-	List *wanted = list_copy(relids);
-
-	for (int i = load->nleaves; i < load->ntargets; i++)
-		wanted = lappend_oid(wanted, load->targets[i].relid);
-	return locks_try_all(wanted, AccessExclusiveLock);
-}
-
-/*
- * Give every target new files in place of its empty ones.  The indexes are
- * empty too, so they stay right until they are rebuilt.
- */
-static void
-replace_empty_storage(const Load *load)
-{
-	for (int i = 0; i < load->ntargets; i++)
-	{
-		Relation rel = table_open(load->targets[i].relid, NoLock);
-
-		CheckTableNotInUse(rel, "pg_bulkfill");
-		RelationSetNewRelfilenumber(rel, rel->rd_rel->relpersistence);
-		table_close(rel, NoLock);
-	}
-}
-
-/*
- * Run TRUNCATE on the table, which gives it new storage.  This takes in its
- * partitions, but not the children of plain inheritance.
- */
-static void
-truncate_table(Oid relid)
-{
-	TruncateStmt *statement = makeNode(TruncateStmt);
-	RangeVar *name = makeRangeVar(get_namespace_name(get_rel_namespace(relid)),
-								  get_rel_name(relid), -1);
-
-	name->inh = get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE;
-	statement->relations = list_make1(name);
-	statement->behavior = DROP_RESTRICT;
-	ExecuteTruncate(statement);
-}
-
-/*
- * Could new storage deadlock with a session that deletes a referenced row?
- *
- * Unfrozen rows of a partition must lock the rows that they refer to (see
- * fkeys.c).  A deleter of one would meanwhile wait for our new storage, and
- * the two would deadlock; an append lets it pass, as COPY does.
- */
-static bool
-would_deadlock_with_deleters(const Load *load, bool freeze)
-{
-	bool has_keys = false;
-
-	if (freeze || load->wal_off || !get_rel_relispartition(load->relid))
-		return false;
-	for (int i = 0; !has_keys && i < load->nleaves; i++)
-	{
-		Relation rel = table_open(load->targets[i].relid, NoLock);
-
-		has_keys = RelationGetFKeyList(rel) != NIL;
-		table_close(rel, NoLock);
-	}
-	return has_keys;
-}
-
-/*
- * Give the load new storage if it truncates, or if the table is empty and
- * nobody is using it; otherwise it appends.  A dry run only predicts the
- * choice, without trying for the locks.
- */
-static void
-choose_storage(Load *load, List *relids, bool truncate, bool freeze)
-{
-	bool replaceable =
-		is_empty(load) && !would_deadlock_with_deleters(load, freeze);
-
-	if (load->dry_run)
-		load->new_storage = truncate || replaceable;
-	else if (truncate)
-	{
-		truncate_table(load->relid);
-		load->new_storage = true;
-		for (int i = 0; i < load->ntargets; i++)
-			load->targets[i].first_block = 0;
-	}
-	else if (replaceable && try_to_exclude_readers(load, relids))
-	{
-		replace_empty_storage(load);
-		load->new_storage = true;
-	}
-	CommandCounterIncrement();
 }
 
 /*
@@ -190,12 +82,11 @@ settle_wal_mode(Load *load)
 		return WAL_PAGE_IMAGES;
 
 	if (!load->new_storage)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("cannot append with --wal=off"),
-			errdetail("Table \"%s\" has pages, or another session is using it.",
-					  get_rel_name(load->relid)),
-			errhint("Leave out --wal=off."));
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot append with --wal=off"),
+				errdetail("Table \"%s\" keeps its storage, since %s.",
+						  get_rel_name(load->relid), load->why),
+				errhint("Leave out --wal=off."));
 	policy_check_wal_unused();
 	ereport(
 		WARNING,
@@ -221,7 +112,37 @@ typedef struct LockedTable
 	int natts;
 	Node **defaults; /* planned, by attnum - 1 */
 	Obstacle *obstacle;
+	Obstacle *decoded;	/* why logical decoding may need the rows, or NULL */
+	Obstacle *vacuumed; /* why VACUUM must not meet appended pages, or NULL */
 } LockedTable;
+
+/* Look for what would keep any of a table's leaves from taking pages. */
+static void
+find_unpaged(LockedTable *table, bool skip_logical_decoding)
+{
+	ListCell *cell;
+
+	foreach (cell, table->relids)
+	{
+		Relation rel = relation_open(lfirst_oid(cell), NoLock);
+
+		if (table->decoded == NULL)
+			table->decoded = unpaged_for_decoding(rel, skip_logical_decoding);
+		if (table->vacuumed == NULL)
+			table->vacuumed = unpaged_beside_vacuum(rel);
+		relation_close(rel, NoLock);
+	}
+}
+
+/*
+ * Return the lock in which to take a table's partitions, given its own.  A load
+ * that shares the table only reads them for now; see claim.c.
+ */
+static LOCKMODE
+partition_lock(LOCKMODE lockmode)
+{
+	return lockmode == RowExclusiveLock ? AccessShareLock : lockmode;
+}
 
 /*
  * Lock the requested table and its partitions, and look for an obstacle to a
@@ -231,21 +152,26 @@ static LockedTable
 lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
 {
 	Relation root;
-	LockedTable table;
+	LockedTable table = {0};
 
 	if (!request->dry_run)
 		PreventCommandIfReadOnly("pg_bulkfill");
 	root = privileges_open_table(request->table_name, request->given,
 								 request->truncate, lockmode);
 	table.relid = RelationGetRelid(root);
-	table.relids = list_with_partitions(table.relid, lockmode);
+	table.relids = list_with_partitions(table.relid, partition_lock(lockmode));
 	list_sort(table.relids, list_oid_cmp);
 	table.natts = RelationGetNumberOfAttributes(root);
 	table.defaults = palloc0(table.natts * sizeof(Node *));
-	table.obstacle = eligible_find_obstacle(
-		root, table.relids, request->defaulted, request->truncate,
-		request->skip_logical_decoding, table.defaults);
+	table.obstacle =
+		eligible_find_obstacle(root, table.relids, request->defaulted,
+							   request->truncate, table.defaults);
 	relation_close(root, NoLock);
+
+	/* Only inserted rows are decoded, and not every load can insert them. */
+	find_unpaged(&table, request->skip_logical_decoding);
+	if (table.obstacle == NULL && (!request->can_share || request->wal_off))
+		table.obstacle = table.decoded;
 	return table;
 }
 
@@ -279,6 +205,8 @@ create_load(const LoadRequest *request, const LockedTable *table)
 	load->relid = table->relid;
 	load->dry_run = request->dry_run;
 	load->wal_off = request->wal_off;
+	load->skip_logical_decoding = request->skip_logical_decoding;
+	load->label = pstrdup(request->label);
 	load->defaulted = bms_copy(request->defaulted);
 	load->defaults = palloc(table->natts * sizeof(Node *));
 	for (int i = 0; i < table->natts; i++)
@@ -287,25 +215,93 @@ create_load(const LoadRequest *request, const LockedTable *table)
 	return load;
 }
 
+/* Return the lock that a load takes on its table, and keeps. */
+static LOCKMODE
+choose_lock(const LoadRequest *request)
+{
+	if (request->truncate && request->locking == LOCKING_SHARED)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot truncate a table under a shared lock"));
+	if (request->dry_run)
+		return AccessShareLock;
+	if (request->truncate)
+		return AccessExclusiveLock;
+	return request->locking == LOCKING_EXCLUSIVE ? ShareRowExclusiveLock
+												 : RowExclusiveLock;
+}
+
+/*
+ * Choose among new storage, appended pages and inserted rows.  Returns the
+ * reason, for the user.
+ */
+static const char *
+choose_way(Load *load, const LockedTable *table, const LoadRequest *request)
+{
+	const char *why = NULL;
+	const char *why_inserted = NULL;
+
+	/*
+	 * Inserted rows gain too little from new storage to keep others out for it.
+	 */
+	if (table->decoded == NULL || request->truncate ||
+		request->locking == LOCKING_EXCLUSIVE)
+		why = newstorage_consider(load, table->relids, request);
+	load->contested =
+		!load->new_storage && request->locking != LOCKING_EXCLUSIVE;
+
+	if (table->decoded != NULL || (load->contested && table->vacuumed != NULL))
+	{
+		load->insert_pages = INSERT_ALL;
+		return (table->decoded != NULL ? table->decoded : table->vacuumed)
+			->reason;
+	}
+
+	/* A user who skips decoding is not to find some of the rows decoded. */
+	if (load->contested &&
+		!(request->skip_logical_decoding && XLogLogicalInfoActive()))
+		why_inserted = allowance_settle(load, request->expected_kb);
+	return why_inserted != NULL ? why_inserted : why;
+}
+
+/*
+ * Have a load lock its partitions later, and list those that it must let go of.
+ */
+static void
+put_off_claims(Load *load, const List *relids)
+{
+	MemoryContext old = MemoryContextSwitchTo(TopTransactionContext);
+
+	load->claims_later = true;
+	load->borrowed = list_delete_oid(list_copy(relids), load->relid);
+	for (int i = load->nleaves; i < load->ntargets; i++)
+		load->borrowed = lappend_oid(load->borrowed, load->targets[i].relid);
+	MemoryContextSwitchTo(old);
+}
+
 Obstacle *
 begin_load(const LoadRequest *request)
 {
-	LOCKMODE lockmode =
-		request->truncate ? AccessExclusiveLock : ShareRowExclusiveLock;
+	LOCKMODE lockmode = choose_lock(request);
 	LockedTable table;
+	bool partitioned;
 	Load *load;
 
 	load_check_can_begin();
-	if (request->dry_run)
-		lockmode = AccessShareLock;
 	table = lock_and_judge(request, lockmode);
 	if (table.obstacle != NULL)
 		return table.obstacle;
 
 	load = create_load(request, &table);
-	find_targets(load, table.relids, lockmode);
-	choose_storage(load, table.relids, request->truncate, request->freeze);
-	load->frozen = load->new_storage && request->freeze;
+	partitioned = get_rel_relkind(load->relid) == RELKIND_PARTITIONED_TABLE;
+	find_targets(load, table.relids,
+				 partitioned ? partition_lock(lockmode) : lockmode);
+	load_watch(load);
+	load->why = MemoryContextStrdup(TopTransactionContext,
+									choose_way(load, &table, request));
+	if (partitioned && load->contested && !load->dry_run)
+		put_off_claims(load, table.relids);
+	load->frozen = load->new_storage && request->freeze &&
+				   load->insert_pages != INSERT_ALL;
 	load->wal_mode = settle_wal_mode(load);
 	load_open(load);
 	return NULL;

@@ -1,6 +1,6 @@
 /*
  * begin.h
- *	  Lock a table, and choose between new storage and append.
+ *	  Lock a table, and choose the way in which its rows are stored.
  */
 #ifndef BULKFILL_BEGIN_H
 #define BULKFILL_BEGIN_H

@@ -70,6 +70,9 @@ put_load(StringInfo out, const Load *load)
 	message_put_word(out, load->new_storage);
 	message_put_word(out, load->frozen);
 	message_put_name(out, policy_mode_name(load->wal_mode));
+	message_put_word(out, load->insert_pages);
+	message_put_name(out, load->why);
+	message_put_word(out, load->claims_later);
 }
 
 /* Write an alignment code, such as attalign, as a number of bytes. */

@@ -30,6 +30,21 @@ read_attnums(StringInfo fields)
 	return attnums;
 }
 
+/* Copy the fields of SECTION_SHARING into the request. */
+static void
+read_sharing(LoadRequest *request, StringInfo fields)
+{
+	int32 locking = message_get_word(fields);
+
+	if (locking < LOCKING_AUTO || locking > LOCKING_EXCLUSIVE)
+		ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
+				errmsg("the request has the unknown lock mode %d", locking));
+	request->can_share = true;
+	request->locking = locking;
+	request->expected_kb = message_get_word(fields);
+	request->label = message_get_name(fields);
+}
+
 /*
  * Copy one section's fields into the request.  An unknown section is an error,
  * unless its tag marks it as optional.
@@ -50,6 +65,9 @@ read_section(LoadRequest *request, int32 tag, StringInfo fields)
 			request->skip_logical_decoding = message_get_word(fields) != 0;
 			request->dry_run = message_get_word(fields) != 0;
 			break;
+		case SECTION_SHARING:
+			read_sharing(request, fields);
+			break;
 		default:
 			if (tag < SECTION_FIRST_OPTIONAL)
 				ereport(
@@ -60,9 +78,18 @@ read_section(LoadRequest *request, int32 tag, StringInfo fields)
 }
 
 LoadRequest
+request_make(const text *table_name)
+{
+	return (LoadRequest){.table_name = text_to_cstring(table_name),
+						 .locking = LOCKING_EXCLUSIVE,
+						 .expected_kb = -1,
+						 .label = ""};
+}
+
+LoadRequest
 request_read(const text *table_name, const bytea *sections)
 {
-	LoadRequest request = {.table_name = text_to_cstring(table_name)};
+	LoadRequest request = request_make(table_name);
 	StringInfoData in = message_open(sections);
 
 	while (in.cursor < in.len)

@@ -7,6 +7,8 @@
 
 #include "nodes/bitmapset.h"
 
+#include "base/protocol.h"
+
 typedef struct LoadRequest
 {
 	const char *table_name; /* as in SQL */
@@ -17,7 +19,18 @@ typedef struct LoadRequest
 	bool wal_off;
 	bool skip_logical_decoding;
 	bool dry_run;
+
+	/*
+	 * From SECTION_SHARING, which the clients before version 1.2 do not send.
+	 */
+	bool can_share;
+	Locking locking;
+	int32 expected_kb; /* the input's size, or -1 */
+	const char *label;
 } LoadRequest;
+
+/* Make the request of a client that has said nothing but the table's name. */
+extern LoadRequest request_make(const text *table_name);
 
 /* Read a request's sections; see protocol.h. */
 extern LoadRequest request_read(const text *table_name, const bytea *sections);

@@ -14,9 +14,12 @@
 
 #include "access/table.h"
 #include "access/xact.h"
+#include "storage/bufmgr.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/portal.h"
 
+#include "base/protocol.h"
 #include "walgen/fault.h"
 
 static Load *current_load = NULL;
@@ -38,7 +41,7 @@ load_close(Load *load)
 		LoadTarget *target = &load->targets[i];
 		SharedTarget *written = &shared->targets[i];
 
-		target->nreserved = written->next_block - target->first_block;
+		target->nbegun = pg_atomic_read_u64(&written->nbegun);
 		target->npages = pg_atomic_read_u64(&written->npages);
 		target->ntuples = pg_atomic_read_u64(&written->ntuples);
 
@@ -76,9 +79,7 @@ protect_unlogged_recovery(const Load *last)
 	bool unlogged = false;
 
 	for (const Load *load = last; load != NULL; load = load->previous)
-		for (int i = 0;
-			 load->new_storage && !load->dry_run && i < load->ntargets; i++)
-			unlogged |= load->targets[i].storage.wal == WAL_NONE;
+		unlogged |= load->new_storage && load->has_unlogged && !load->dry_run;
 	if (unlogged)
 		policy_flush_wal();
 }
@@ -100,6 +101,7 @@ end_with_transaction(XactEvent event, void *arg)
 		if (event == XACT_EVENT_ABORT)
 			protect_unlogged_recovery(current_load);
 		current_load = NULL;
+		pgstat_progress_end_command();
 		fault_point("ended");
 	}
 	else if (!current_load->finished && !current_load->dry_run)
@@ -107,6 +109,58 @@ end_with_transaction(XactEvent event, void *arg)
 				errmsg("cannot commit a transaction whose load is unfinished"));
 	else
 		fault_point("commit");
+}
+
+/*
+ * Show the load's progress again, as a subtransaction's abort has ended that.
+ */
+static void
+outlast_subtransaction(SubXactEvent event, SubTransactionId own,
+					   SubTransactionId parent, void *arg)
+{
+	if (event == SUBXACT_EVENT_ABORT_SUB && current_load != NULL &&
+		!current_load->dry_run)
+		activity_show_progress(current_load->relid, &current_load->progress);
+}
+
+/* Return the target number of a leaf, or -1 if it is not one of the load's. */
+static int
+search_leaves(const Load *load, Oid relid)
+{
+	int low = 0;
+	int high = load->nleaves;
+
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (load->targets[middle].relid == relid)
+			return middle;
+		if (load->targets[middle].relid < relid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return -1;
+}
+
+/*
+ * Note that a leaf which is not locked yet may no longer be as the client was
+ * told.  This is a relcache callback, to which InvalidOid means every relation.
+ */
+static void
+note_change(Datum arg, Oid relid)
+{
+	Load *load = current_load;
+	int first;
+	int end;
+
+	if (load == NULL || !load->claims_later)
+		return;
+	first = OidIsValid(relid) ? search_leaves(load, relid) : 0;
+	end = OidIsValid(relid) ? first + 1 : load->nleaves;
+	for (int i = Max(first, 0); i < end; i++)
+		load->targets[i].may_have_changed |= !load->targets[i].claimed;
 }
 
 /* Is this relation one that the load writes to? */
@@ -163,12 +217,9 @@ load_check_can_begin(void)
 				errmsg("this transaction has already begun a load"));
 }
 
-/*
- * Make the load current, and see that it is closed however the transaction
- * ends.  The first call also installs the session's callback and hook.
- */
-static void
-watch_transaction(Load *load)
+/* The first call also installs the session's callbacks and hook. */
+void
+load_watch(Load *load)
 {
 	Portal portal = CreateNewPortal();
 
@@ -179,6 +230,8 @@ watch_transaction(Load *load)
 	if (next_executor_start == NULL)
 	{
 		RegisterXactCallback(end_with_transaction, NULL);
+		RegisterSubXactCallback(outlast_subtransaction, NULL);
+		CacheRegisterRelcacheCallback(note_change, 0);
 		next_executor_start =
 			ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
 		ExecutorStart_hook = guard_targets;
@@ -191,14 +244,22 @@ watch_transaction(Load *load)
  * Choose a target's WAL mode, and give the writers what they must know of it.
  */
 static void
-share_target(const Load *load, LoadTarget *target, SharedTarget *shared)
+open_target(Load *load, int number)
 {
+	LoadTarget *target = &load->targets[number];
+	SharedTarget *shared =
+		&((SharedLoad *) dsm_segment_address(load->segment))->targets[number];
 	Relation rel = table_open(target->relid, NoLock);
 
 	target->storage = policy_choose(rel, load->wal_off);
+	target->first_block = RelationGetNumberOfBlocks(rel);
+	target->claimed = true;
+
+	shared->relid = target->relid;
 	shared->storage = target->storage;
 	shared->natts = RelationGetNumberOfAttributes(rel);
-	shared->first_block = shared->next_block = target->first_block;
+	shared->next_block = target->first_block;
+	pg_atomic_exchange_u32(&shared->claimed, 1);
 
 	/* An aborting transaction cannot open the relation to count its rows. */
 	pgstat_count_heap_insert(rel, 0);
@@ -208,26 +269,49 @@ share_target(const Load *load, LoadTarget *target, SharedTarget *shared)
 }
 
 void
+load_claim(Load *load, int leaf)
+{
+	open_target(load, leaf);
+	if (load->targets[leaf].toast_target >= 0)
+		open_target(load, load->targets[leaf].toast_target);
+}
+
+void
 load_open(Load *load)
 {
 	SharedLoad *shared;
 	MemoryContext old;
 
-	watch_transaction(load);
 	if (load->dry_run)
 		return;
 
 	load->segment = shared_create(load->ntargets);
 	shared = dsm_segment_address(load->segment);
-	shared->xid = policy_log_transaction_id();
+	/* Inserted rows put the transaction's id in the WAL by themselves. */
+	if (load->insert_pages != INSERT_ALL)
+		shared->xid = policy_log_transaction_id();
 	shared->cid = load->cid = GetCurrentCommandId(true);
+	load->next_cid = load->cid + 1;
 	shared->new_storage = load->new_storage;
 	shared->frozen = load->frozen;
-	for (int i = 0; i < load->ntargets; i++)
-		share_target(load, &load->targets[i], &shared->targets[i]);
+	shared->contested = load->contested;
+	for (int i = 0; !load->claims_later && i < load->nleaves; i++)
+		load_claim(load, i);
+	activity_show_progress(load->relid, &load->progress);
 	old = MemoryContextSwitchTo(TopTransactionContext);
 	load->token = shared_make_token(load->segment);
 	MemoryContextSwitchTo(old);
+}
+
+/* Any write moves the command counter on. */
+void
+load_check_undisturbed(const Load *load)
+{
+	CommandCounterIncrement();
+	if (GetCurrentCommandId(false) != load->next_cid)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot go on with a load whose transaction has made "
+					   "other changes meanwhile"));
 }
 
 Load *
@@ -239,22 +323,15 @@ load_get(void)
 	return current_load;
 }
 
+/* COPY too refuses the rows of a partition that is attached while it runs. */
 int
 load_find_leaf(const Load *load, Oid relid)
 {
-	int low = 0;
-	int high = load->nleaves;
+	int leaf = search_leaves(load, relid);
 
-	while (low < high)
-	{
-		int middle = low + (high - low) / 2;
-
-		if (load->targets[middle].relid == relid)
-			return middle;
-		if (load->targets[middle].relid < relid)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	elog(ERROR, "relation %u is not part of the load", relid);
+	if (leaf < 0)
+		ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+				errmsg("partition \"%s\" was attached after the load began",
+					   get_rel_name(relid)));
+	return leaf;
 }

@@ -8,26 +8,39 @@
 #include "nodes/bitmapset.h"
 #include "pgstat.h"
 
+#include "helper/core/activity.h"
+#include "helper/core/blockset.h"
 #include "helper/core/shared.h"
 
 /*
  * One relation that a load writes to: a leaf or a TOAST table.
  *
  * Relations are named by OID, because none may stay open between statements.
- * The leader holds their locks, so it opens them with NoLock.
+ * Once the leader has claimed one, it holds its lock, and opens it with NoLock.
  */
 typedef struct LoadTarget
 {
 	Oid relid;
-	int toast_target; /* its TOAST table's target number, or -1 */
+	int leaf; /* its own target number, or that of its TOAST table's owner */
+	int toast_target;	   /* its TOAST table's target number, or -1 */
+	bool may_have_changed; /* between the load's start and the claim */
+
+	/* Known once it is claimed. */
+	bool claimed;
 	Storage storage;
-	BlockNumber first_block;		/* the relation's length before the load */
+	BlockNumber first_block;		/* the relation's length until then */
 	PgStat_TableXactStatus *counts; /* NULL without track_counts */
 
-	/* Known once the load is closed. */
-	BlockNumber nreserved;
+	/* The rows that the leader has inserted. */
+	uint64 ninserted;
+
+	/* What the writers have done, which is known once the load is closed. */
+	uint64 nbegun;
 	uint64 npages;
 	uint64 ntuples;
+
+	/* Where the rows are.  bulkfill.finish adds the writers' blocks. */
+	BlockSet blocks;
 } LoadTarget;
 
 /* A load as its leader sees it.  It lives in TopTransactionContext. */
@@ -37,12 +50,23 @@ typedef struct Load
 	Bitmapset *defaulted; /* attnums whose defaults the input may need */
 	Node **defaults; /* those, planned, by attnum - 1; NULL for any other */
 	bool dry_run;
+	bool skip_logical_decoding;
+	bool has_unlogged; /* among its leaves */
 	bool new_storage;
 	bool frozen;
+	bool contested;	   /* other sessions may write to the table meanwhile */
+	bool claims_later; /* partitions are locked at their first rows */
+	List *borrowed;	   /* if so, what was locked only to begin */
+	int insert_pages;  /* pages' worth of rows to insert, or INSERT_ALL */
+	const char *why;   /* the reason for these choices, for the user */
 	bool wal_off;
-	WalMode wal_mode; /* the costliest of any leaf */
-	bytea *token;	  /* NULL in a dry run */
-	CommandId cid;
+	WalMode wal_mode;	/* the costliest of any leaf */
+	bytea *token;		/* NULL in a dry run */
+	CommandId cid;		/* that of all the load's rows */
+	CommandId next_cid; /* the transaction's, unless it has done other work */
+
+	const char *label; /* for activity_show_phase */
+	Progress progress;
 
 	/* The leaves come first, sorted by OID, and then their TOAST tables. */
 	int nleaves;
@@ -63,8 +87,26 @@ typedef struct Load
  */
 extern void load_check_can_begin(void);
 
-/* Make a filled-in load this transaction's, and give it its token. */
+/*
+ * Make a load this transaction's, and see that it is closed however that ends.
+ * This comes before any storage is replaced, since that too may fail.
+ */
+extern void load_watch(Load *load);
+
+/*
+ * Give a filled-in load its token.  Its leaves are claimed, unless that is to
+ * be done later.
+ */
 extern void load_open(Load *load);
+
+/* Let the load write to a leaf and its TOAST table, which are locked by now. */
+extern void load_claim(Load *load, int leaf);
+
+/*
+ * Raise an error if this transaction has changed anything that is no part of
+ * the load, since that began.
+ */
+extern void load_check_undisturbed(const Load *load);
 
 /* Return this session's open load, or raise an error if it has none. */
 extern Load *load_get(void);
@@ -72,7 +114,10 @@ extern Load *load_get(void);
 /* Close the fence, and take the writers' counts.  Never fails. */
 extern void load_close(Load *load);
 
-/* Return the target number of a leaf, which must be one of the load's. */
+/*
+ * Return the target number of a leaf.  It is an error if that has become a
+ * partition since the load began.
+ */
 extern int load_find_leaf(const Load *load, Oid relid);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "helper/core/locks.h"
 
+#include "miscadmin.h"
 #include "storage/lmgr.h"
 
 bool
@@ -17,9 +18,37 @@ locks_try_all(List *relids, LOCKMODE lockmode)
 	{
 		if (ConditionalLockRelationOid(lfirst_oid(cell), lockmode))
 			continue;
-		for (int i = 0; i < foreach_current_index(cell); i++)
-			UnlockRelationOid(list_nth_oid(relids, i), lockmode);
+		locks_release_all(
+			list_truncate(list_copy(relids), foreach_current_index(cell)),
+			lockmode);
 		return false;
 	}
 	return true;
+}
+
+bool
+locks_held_by_others(const List *relids)
+{
+	ListCell *cell;
+	int count = 0;
+
+	foreach (cell, relids)
+	{
+		LOCKTAG tag;
+
+		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
+		(void) GetLockConflicts(&tag, AccessExclusiveLock, &count);
+		if (count > 0)
+			return true;
+	}
+	return false;
+}
+
+void
+locks_release_all(const List *relids, LOCKMODE lockmode)
+{
+	ListCell *cell;
+
+	foreach (cell, relids)
+		UnlockRelationOid(lfirst_oid(cell), lockmode);
 }

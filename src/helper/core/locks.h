@@ -11,4 +11,10 @@
 /* Lock all the relations or none, without waiting. */
 extern bool locks_try_all(List *relids, LOCKMODE lockmode);
 
+/* Does another transaction hold a lock on any of the relations? */
+extern bool locks_held_by_others(const List *relids);
+
+/* Release one lock of this mode on each relation. */
+extern void locks_release_all(const List *relids, LOCKMODE lockmode);
+
 #endif

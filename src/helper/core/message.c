@@ -6,11 +6,17 @@
 
 #include "helper/core/message.h"
 
+#include <zstd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "access/tupmacs.h"
 #include "mb/pg_wchar.h"
 #include "utils/memutils.h"
 
 #include "helper/core/attempt.h"
+#include "helper/core/stamp.h"
 #include "walgen/compat.h"
 
 void
@@ -66,6 +72,40 @@ message_open(const bytea *bytes)
 							.len = (int) VARSIZE_ANY_EXHDR(bytes)};
 }
 
+StringInfoData
+message_decompress(const bytea *frame, const char *what)
+{
+	char *data = palloc(RANGE_MAX_BYTES);
+	size_t len = ZSTD_decompress(data, RANGE_MAX_BYTES, VARDATA_ANY(frame),
+								 VARSIZE_ANY_EXHDR(frame));
+
+	if (ZSTD_isError(len))
+		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+				errmsg("malformed %s", what),
+				errdetail("Decompression failed: %s.", ZSTD_getErrorName(len)));
+	return (StringInfoData){.data = data, .len = (int) len};
+}
+
+/*
+ * Each call's message and argument are allocated anew.  glibc would return
+ * them to the kernel every time, and faulting them back in costs more than all
+ * our other work.
+ */
+void
+message_keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+	static bool done = false;
+
+	if (!done)
+	{
+		mallopt(M_MMAP_THRESHOLD, 4 * RANGE_MAX_BYTES);
+		mallopt(M_TRIM_THRESHOLD, 16 * RANGE_MAX_BYTES);
+	}
+	done = true;
+#endif
+}
+
 int32
 message_get_word(StringInfo in)
 {
@@ -80,6 +120,39 @@ message_get_string(StringInfo in, int32 *len)
 {
 	*len = message_get_word(in);
 	return *len == WIRE_NULL ? NULL : pq_getmsgbytes(in, *len);
+}
+
+const char *
+message_get_name(StringInfo in)
+{
+	int32 len;
+	const char *name = message_get_string(in, &len);
+
+	if (len <= 0 || name[len - 1] != '\0')
+		ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
+				errmsg("invalid string in message"));
+	return name;
+}
+
+HeapTuple
+message_get_tuple(StringInfo in, int natts)
+{
+	int32 len;
+	const char *bytes = message_get_string(in, &len);
+	const char *problem = "A tuple is null.";
+	HeapTuple tuple = MemoryContextAllocHuge(CurrentMemoryContext,
+											 HEAPTUPLESIZE + Max(len, 0));
+
+	*tuple = (HeapTupleData){
+		.t_len = len,
+		.t_data = (HeapTupleHeader) ((char *) tuple + HEAPTUPLESIZE)};
+	if (bytes != NULL)
+		problem =
+			stamp_check_tuple(memcpy(tuple->t_data, bytes, len), len, natts);
+	if (problem != NULL)
+		ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
+				errmsg("malformed tuple"), errdetail("%s", problem));
+	return tuple;
 }
 
 int

@@ -5,10 +5,13 @@
 #ifndef BULKFILL_HELPER_MESSAGE_H
 #define BULKFILL_HELPER_MESSAGE_H
 
+#include "access/htup.h"
 #include "lib/stringinfo.h"
 #include "libpq/pqformat.h"
 
 #include "base/protocol.h"
+
+#define RANGE_MAX_BYTES ((size_t) RANGE_MAX_PAGES * BLCKSZ)
 
 /*
  * Append a word.  Start "out" with pq_begintypsend, and make a bytea of it
@@ -29,11 +32,31 @@ extern void message_put_datum(StringInfo out, Datum datum, bool isnull,
 /* Start reading a bytea.  The result borrows its bytes. */
 extern StringInfoData message_open(const bytea *bytes);
 
+/*
+ * Unpack one zstd frame, of no more bytes than a range has, into aligned
+ * memory. "what" names the contents, for the error if the frame is bad.
+ */
+extern StringInfoData message_decompress(const bytea *frame, const char *what);
+
+/*
+ * Tell malloc, once per session, to keep a few ranges' worth of freed memory.
+ */
+extern void message_keep_freed_memory(void);
+
 /* Read a word, or raise an error if the message has ended. */
 extern int32 message_get_word(StringInfo in);
 
 /* Read a string in place.  For a null, return NULL with *len WIRE_NULL. */
 extern const char *message_get_string(StringInfo in, int32 *len);
+
+/* Read a name in place. */
+extern const char *message_get_name(StringInfo in);
+
+/*
+ * Read a string that is a client's tuple, with natts attributes, into aligned
+ * memory of the current context.  A malformed header is an error.
+ */
+extern HeapTuple message_get_tuple(StringInfo in, int natts);
 
 /* Start a section.  Returns its place, which message_end_section needs. */
 extern int message_begin_section(StringInfo out, SectionTag tag);

@@ -50,6 +50,8 @@ shared_create(int ntargets)
 	for (int i = 0; i < ntargets; i++)
 	{
 		LWLockInitialize(&shared->targets[i].reserve_lock, get_tranche());
+		pg_atomic_init_u32(&shared->targets[i].claimed, 0);
+		pg_atomic_init_u64(&shared->targets[i].nbegun, 0);
 		pg_atomic_init_u64(&shared->targets[i].npages, 0);
 		pg_atomic_init_u64(&shared->targets[i].ntuples, 0);
 	}

@@ -21,21 +21,25 @@
 /* One relation that takes ranges: a table, a partition or a TOAST table. */
 typedef struct SharedTarget
 {
+	/* The next three are set before this, once the leader has its lock. */
+	pg_atomic_uint32 claimed;
+	Oid relid;
 	Storage storage;
 	int natts;
-	BlockNumber first_block; /* the relation's length before the load */
 
+	/* Unless the load is contested, it numbers the blocks itself. */
 	LWLock reserve_lock;
 	BlockNumber next_block;
 
-	/* What has been stored. */
+	/* The pages that writers have set out to store, and what they have. */
+	pg_atomic_uint64 nbegun;
 	pg_atomic_uint64 npages;
 	pg_atomic_uint64 ntuples;
 } SharedTarget;
 
 /*
- * A load as its writers see it, in dynamic shared memory.  Only the locks and
- * what they guard change once the token is out.
+ * A load as its writers see it, in dynamic shared memory.  Only the fence and
+ * the targets change once the token is out.
  */
 typedef struct SharedLoad
 {
@@ -46,6 +50,7 @@ typedef struct SharedLoad
 	CommandId cid;
 	bool new_storage;
 	bool frozen;
+	bool contested; /* other sessions may write to the targets too */
 
 	LWLock fence;
 	pg_atomic_uint32 closed;

@@ -13,9 +13,9 @@
 #include "access/tupconvert.h"
 #include "executor/execPartition.h"
 #include "miscadmin.h"
+#include "partitioning/partdesc.h"
 
 #include "helper/core/message.h"
-#include "helper/core/stamp.h"
 
 /* The executor state with which one call's tuples are routed and checked. */
 typedef struct Checker
@@ -49,6 +49,9 @@ checker_init(Checker *checker, Relation rel, bool tries_indexes)
 		return;
 	}
 
+	/* COPY keeps a partition whose DETACH CONCURRENTLY began after it did. */
+	checker->estate->es_partition_directory =
+		CreatePartitionDirectory(checker->estate->es_query_cxt, false);
 	checker->modify = makeNode(ModifyTableState);
 	checker->modify->ps.state = checker->estate;
 	checker->modify->operation = CMD_INSERT;
@@ -69,25 +72,16 @@ checker_end(Checker *checker)
 	FreeExecutorState(checker->estate);
 }
 
-/* Store the next tuple in the slot, aligned, in per-tuple memory. */
+/* Store the next tuple in the slot, in per-tuple memory. */
 static void
 read_tuple(Checker *checker, StringInfo in)
 {
-	int32 len;
-	const char *bytes = message_get_string(in, &len);
-	const char *problem = "A tuple is null.";
-	HeapTuple tuple = MemoryContextAllocZero(
-		GetPerTupleMemoryContext(checker->estate), HEAPTUPLESIZE + Max(len, 0));
+	MemoryContext old =
+		MemoryContextSwitchTo(GetPerTupleMemoryContext(checker->estate));
+	int natts = checker->slot->tts_tupleDescriptor->natts;
 
-	tuple->t_data = (HeapTupleHeader) ((char *) tuple + HEAPTUPLESIZE);
-	tuple->t_len = len;
-	if (bytes != NULL)
-		problem = stamp_check_tuple(memcpy(tuple->t_data, bytes, len), len,
-									checker->slot->tts_tupleDescriptor->natts);
-	if (problem != NULL)
-		ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
-				errmsg("malformed tuple"), errdetail("%s", problem));
-	ExecStoreHeapTuple(tuple, checker->slot, false);
+	ExecStoreHeapTuple(message_get_tuple(in, natts), checker->slot, false);
+	MemoryContextSwitchTo(old);
 }
 
 /*

@@ -24,6 +24,6 @@ extern bytea *defaults_evaluate(Load *load, const bytea *attnums,
 extern bytea *checks_run(const bytea *tuples, bool keep_going);
 
 /* Draw "count" unused value ids, four bytes each, for TOAST target "number". */
-extern bytea *toastids_draw(const Load *load, int number, int count);
+extern bytea *toastids_draw(Load *load, int number, int count);
 
 #endif

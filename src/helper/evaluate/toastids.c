@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "helper/begin/claim.h"
 #include "helper/evaluate/evaluate.h"
 
 #include "access/table.h"
@@ -33,7 +34,7 @@ draw_unused_ids(Oid toast_relid, Oid *ids, int count)
 }
 
 bytea *
-toastids_draw(const Load *load, int number, int count)
+toastids_draw(Load *load, int number, int count)
 {
 	bytea *result;
 	Oid *ids;
@@ -49,7 +50,7 @@ toastids_draw(const Load *load, int number, int count)
 	SET_VARSIZE(result, VARHDRSZ + count * sizeof(Oid));
 	ids = (Oid *) VARDATA(result);
 
-	if (load->targets[number].first_block > 0)
+	if (claim_target(load, number)->first_block > 0)
 		draw_unused_ids(load->targets[number].relid, ids, count);
 	else
 		for (int i = 0; i < count; i++)

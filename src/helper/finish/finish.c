@@ -1,6 +1,6 @@
 /*
  * finish.c
- *	  bulkfill.finish: make a load's pages a proper part of their tables.
+ *	  bulkfill.finish: make a load's rows a proper part of their tables.
  *
  * Any error here aborts the transaction, and with it the load.
  */
@@ -20,6 +20,7 @@
 #include "base/protocol.h"
 #include "helper/finish/fkeys.h"
 #include "helper/finish/indexes.h"
+#include "helper/finish/recheck.h"
 #include "walgen/fault.h"
 #include "walgen/vismap.h"
 
@@ -27,7 +28,7 @@
 typedef void (*FinishStep)(const Load *load, const LoadTarget *target,
 						   Relation rel);
 
-/* Take a step for each target with new pages; TOAST tables go first. */
+/* Take a step for each target with new rows; TOAST tables go first. */
 static void
 take_step(const Load *load, FinishStep step)
 {
@@ -40,7 +41,7 @@ take_step(const Load *load, FinishStep step)
 		const LoadTarget *target = &load->targets[i];
 		Relation rel;
 
-		if (target->npages == 0)
+		if (target->blocks.count == 0)
 			continue;
 		rel = table_open(target->relid, NoLock);
 		step(load, target, rel);
@@ -51,10 +52,14 @@ take_step(const Load *load, FinishStep step)
 	MemoryContextDelete(context);
 }
 
-/* Tell the client that a phase begins; see PHASE_SQLSTATE in protocol.h. */
+/*
+ * Tell the client that a phase begins (see PHASE_SQLSTATE in protocol.h), and
+ * show it to other sessions in these words.
+ */
 static void
-announce(const char *phase)
+announce(const Load *load, const char *phase, const char *words)
 {
+	activity_show_phase(load->label, words);
 	ereport(INFO,
 			errcode(MAKE_SQLSTATE(PHASE_SQLSTATE[0], PHASE_SQLSTATE[1],
 								  PHASE_SQLSTATE[2], PHASE_SQLSTATE[3],
@@ -64,8 +69,8 @@ announce(const char *phase)
 }
 
 /*
- * Raise an error unless the writers stored as many pages and rows as the
- * client sent, and filled every block that they reserved.
+ * Raise an error unless as many pages and rows were stored as the client sent,
+ * and the writers filled every block that they had reserved and could have.
  */
 static void
 check_counts(const Load *load, int64 npages, int64 nrows)
@@ -76,9 +81,11 @@ check_counts(const Load *load, int64 npages, int64 nrows)
 
 	for (int i = 0; i < load->ntargets; i++)
 	{
-		reserved += load->targets[i].nreserved;
+		reserved += (int64) load->targets[i].nbegun;
 		pages += (int64) load->targets[i].npages;
-		rows += i < load->nleaves ? (int64) load->targets[i].ntuples : 0;
+		rows += i < load->nleaves ? (int64) (load->targets[i].ntuples +
+											 load->targets[i].ninserted)
+								  : 0;
 	}
 	if (pages != npages || reserved != npages || rows != nrows)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
@@ -91,22 +98,33 @@ check_counts(const Load *load, int64 npages, int64 nrows)
 }
 
 /*
- * Raise an error if this transaction has changed anything since the load
- * began, which its command counter shows.  Our locks keep out every
- * transaction but this one.
+ * Add the writers' blocks to those that hold a target's rows.  They lie
+ * somewhere in what the table has gained, and unless it is contested they are
+ * all of that.
  */
 static void
-check_undisturbed(const Load *load)
+locate_pages(const Load *load, LoadTarget *target)
 {
-	CommandCounterIncrement();
-	if (GetCurrentCommandId(false) != load->cid + 1)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot finish a load whose transaction has made other "
-					   "changes meanwhile"));
+	if (target->npages > 0)
+	{
+		Relation rel = table_open(target->relid, NoLock);
+		BlockNumber end = RelationGetNumberOfBlocks(rel);
+		uint64 least = target->first_block + target->npages;
+
+		if (load->contested ? end < least : end != least)
+			ereport(
+				ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg(
+					"relation \"%s\" does not have the length that was written",
+					RelationGetRelationName(rel)));
+		blockset_add(&target->blocks, (BlockSpan){target->first_block, end});
+		table_close(rel, NoLock);
+	}
+	blockset_sort(&target->blocks);
 }
 
 /*
- * Check a target's length, give a frozen load its visibility map, and sync the
+ * Give a frozen load its visibility map, and sync the
  * files that --wal=off left out of the WAL.  The map comes before the foreign
  * keys: checking one may lock a new row, and the server then clears that
  * page's all-frozen bit.
@@ -114,14 +132,8 @@ check_undisturbed(const Load *load)
 static void
 complete_storage(const Load *load, const LoadTarget *target, Relation rel)
 {
-	if (RelationGetNumberOfBlocks(rel) !=
-		target->first_block + target->nreserved)
-		ereport(
-			ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-			errmsg("relation \"%s\" does not have the length that was written",
-				   RelationGetRelationName(rel)));
 	if (load->frozen)
-		vismap_create(rel, &target->storage, target->nreserved);
+		vismap_create(rel, &target->storage, (BlockNumber) target->npages);
 
 	if (load->wal_off && target->storage.wal == WAL_SYNCED)
 	{
@@ -132,22 +144,8 @@ complete_storage(const Load *load, const LoadTarget *target, Relation rel)
 }
 
 /*
- * Estimate the rows in the nblocks that a table had before the load, from the
- * density in pg_class.  Returns -1 if that is unknown.
- */
-static double
-estimate_old_rows(const FormData_pg_class *form, BlockNumber nblocks)
-{
-	if (nblocks == 0)
-		return 0;
-	if (form->reltuples < 0 || form->relpages == 0)
-		return -1;
-	return (double) form->reltuples / form->relpages * nblocks;
-}
-
-/*
- * Record a target's new size in pg_class, for the planner.  The entry is left
- * alone if the number of old rows is unknown.
+ * Record the size of new storage in pg_class, for the planner.  An append
+ * leaves the row alone, as COPY does: GRANT may be changing it.
  */
 static void
 update_pg_class(const Load *load, const LoadTarget *target, Relation rel)
@@ -155,20 +153,18 @@ update_pg_class(const Load *load, const LoadTarget *target, Relation rel)
 	Relation catalog = table_open(RelationRelationId, RowExclusiveLock);
 	HeapTuple tuple =
 		SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(target->relid));
-	BlockNumber nblocks = target->first_block + target->nreserved;
+	BlockNumber nblocks = RelationGetNumberOfBlocks(rel);
 	Form_pg_class form;
-	double old_rows;
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for relation %u", target->relid);
 	form = (Form_pg_class) GETSTRUCT(tuple);
-	old_rows = estimate_old_rows(form, target->first_block);
 
-	/* An index build has counted the rows already, and exactly. */
-	if (old_rows >= 0 && (BlockNumber) form->relpages != nblocks)
+	/* An index build has counted the rows already. */
+	if ((BlockNumber) form->relpages != nblocks)
 	{
 		form->relpages = (int32) nblocks;
-		form->reltuples = (float4) (old_rows + (double) target->ntuples);
+		form->reltuples = (float4) (target->ntuples + target->ninserted);
 		if (load->frozen)
 			compat_set_frozen_pages(form, nblocks);
 		CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
@@ -184,7 +180,7 @@ update_pg_class(const Load *load, const LoadTarget *target, Relation rel)
 static void
 check_serializable(const Load *load, const LoadTarget *target, Relation rel)
 {
-	CheckTableForSerializableConflictIn(rel);
+	CheckForSerializableConflictIn(rel, NULL, InvalidBlockNumber);
 }
 
 void
@@ -197,16 +193,20 @@ finish_load(Load *load, int64 npages, int64 nrows)
 
 	load_close(load);
 	fault_point("closed");
-	check_undisturbed(load);
+	load_check_undisturbed(load);
 	check_counts(load, npages, nrows);
+	for (int i = 0; i < load->ntargets; i++)
+		locate_pages(load, &load->targets[i]);
 	take_step(load, complete_storage);
 
-	announce("indexes");
+	announce(load, "indexes", PHASE_INDEXES_WORDS);
 	take_step(load, indexes_update);
-	announce("constraints");
+	announce(load, "constraints", PHASE_CONSTRAINTS_WORDS);
+	take_step(load, recheck_if_changed);
 	take_step(load, fkeys_check);
 	take_step(load, check_serializable);
-	take_step(load, update_pg_class);
+	if (load->new_storage)
+		take_step(load, update_pg_class);
 	CommandCounterIncrement();
 
 	if (load->wal_off)

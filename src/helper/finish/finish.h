@@ -1,6 +1,6 @@
 /*
  * finish.h
- *	  Make a load's pages a proper part of their tables.
+ *	  Make a load's rows a proper part of their tables.
  */
 #ifndef BULKFILL_FINISH_H
 #define BULKFILL_FINISH_H

@@ -108,6 +108,6 @@ fkeys_check(const Load *load, const LoadTarget *target, Relation rel)
 			!trigger_is_enabled(key.trigger))
 			continue;
 		if (!deleters_see_new_rows(load) || !try_check_by_join(&key))
-			newrows_visit(rel, target, check_row, &key);
+			newrows_visit(load, target, rel, check_row, &key);
 	}
 }

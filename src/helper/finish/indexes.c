@@ -197,7 +197,8 @@ insert_row(TupleTableSlot *slot, void *arg)
 
 /* Insert a target's new rows into the listed indexes, and into no others. */
 static void
-insert_new_rows(Relation rel, const LoadTarget *target, const List *indexes)
+insert_new_rows(const Load *load, const LoadTarget *target, Relation rel,
+				const List *indexes)
 {
 	Insertion insertion = {.estate = CreateExecutorState()};
 	ResultRelInfo *table = compat_init_result_relation(insertion.estate, rel);
@@ -207,7 +208,7 @@ insert_new_rows(Relation rel, const LoadTarget *target, const List *indexes)
 	for (int i = 0; i < table->ri_NumIndices; i++)
 		table->ri_IndexRelationInfo[i]->ii_ReadyForInserts = list_member_oid(
 			indexes, RelationGetRelid(table->ri_IndexRelationDescs[i]));
-	newrows_visit(rel, target, insert_row, &insertion);
+	newrows_visit(load, target, rel, insert_row, &insertion);
 	ExecCloseIndices(table);
 	FreeExecutorState(insertion.estate);
 }
@@ -216,14 +217,20 @@ void
 indexes_update(const Load *load, const LoadTarget *target, Relation rel)
 {
 	List *indexes = list_ready_indexes(rel);
-	bool many = target->npages > FEW_PAGES &&
-				target->npages * INSERT_COST_FACTOR > target->first_block;
+	uint64 npages = blockset_count(&target->blocks);
+	bool many =
+		npages > FEW_PAGES && npages * INSERT_COST_FACTOR > target->first_block;
 	List *remaining = NIL;
 	ListCell *cell;
 
-	/* In an append, waiting for an index's readers could deadlock with them. */
-	bool rebuilds = load->new_storage ||
-					(many && locks_try_all(indexes, AccessExclusiveLock));
+	/*
+	 * A rebuild stops the index's readers, on standbys too, so a load that
+	 * shares its table never tries one.  Nor does any append wait for those
+	 * readers, as it could deadlock with them.
+	 */
+	bool rebuilds =
+		load->new_storage || (many && !load->contested &&
+							  locks_try_all(indexes, AccessExclusiveLock));
 
 	foreach (cell, indexes)
 	{
@@ -234,5 +241,5 @@ indexes_update(const Load *load, const LoadTarget *target, Relation rel)
 		remaining = lappend_oid(remaining, lfirst_oid(cell));
 	}
 	if (remaining != NIL)
-		insert_new_rows(rel, target, remaining);
+		insert_new_rows(load, target, rel, remaining);
 }

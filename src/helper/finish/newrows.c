@@ -1,40 +1,125 @@
 /*
  * newrows.c
- *	  Visit the rows that a closed load has written to one target.
+ *	  Visit the rows that a closed load has added to one target.
+ *
+ * Their blocks may hold other rows too: older ones, other sessions', and the
+ * chunks that the server stored for inserted rows, which are indexed already.
+ * Ours are those with the load's transaction and command ids.
  */
 #include "postgres.h"
 
 #include "helper/finish/newrows.h"
 
-#include "access/heapam.h"
+#include "access/htup_details.h"
 #include "access/tableam.h"
+#include "access/xact.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
+
+/* The state of one visit to a target's rows. */
+typedef struct Visit
+{
+	const Load *load;
+	Relation rel;
+	RowVisitor visitor;
+	void *arg;
+	BufferAccessStrategy strategy;
+	TupleTableSlot *slot;
+	MemoryContext per_row;
+	uint64 nrows;
+} Visit;
+
+/* Did the load store this tuple?  Frozen storage holds nothing else. */
+static bool
+is_new(const Load *load, HeapTupleHeader tuple)
+{
+	return load->frozen ||
+		   (HeapTupleHeaderGetXmin(tuple) == GetTopTransactionIdIfAny() &&
+			HeapTupleHeaderGetCmin(tuple) == load->cid);
+}
+
+/*
+ * Fill "tuples" with the load's rows in a pinned buffer, and return their
+ * count. They stay where they are for as long as the pin is held.
+ */
+static int
+list_new_rows(const Visit *visit, Buffer buffer, HeapTupleData *tuples)
+{
+	Page page = BufferGetPage(buffer);
+	int count = 0;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	for (OffsetNumber i = FirstOffsetNumber; i <= PageGetMaxOffsetNumber(page);
+		 i++)
+	{
+		ItemId item = PageGetItemId(page, i);
+		HeapTuple tuple = &tuples[count];
+
+		if (!ItemIdIsNormal(item) ||
+			!is_new(visit->load, (HeapTupleHeader) PageGetItem(page, item)))
+			continue;
+		tuple->t_data = (HeapTupleHeader) PageGetItem(page, item);
+		tuple->t_len = ItemIdGetLength(item);
+		tuple->t_tableOid = RelationGetRelid(visit->rel);
+		ItemPointerSet(&tuple->t_self, BufferGetBlockNumber(buffer), i);
+		count++;
+	}
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	return count;
+}
+
+/* Call the visitor for each of the load's rows in one block. */
+static void
+visit_block(Visit *visit, BlockNumber blkno)
+{
+	Buffer buffer = ReadBufferExtended(visit->rel, MAIN_FORKNUM, blkno,
+									   RBM_NORMAL, visit->strategy);
+	HeapTupleData tuples[MaxHeapTuplesPerPage];
+	int count = list_new_rows(visit, buffer, tuples);
+	MemoryContext old = MemoryContextSwitchTo(visit->per_row);
+
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		visit->visitor(
+			ExecStoreBufferHeapTuple(&tuples[i], visit->slot, buffer),
+			visit->arg);
+		MemoryContextReset(visit->per_row);
+	}
+	MemoryContextSwitchTo(old);
+	ExecClearTuple(visit->slot);
+	ReleaseBuffer(buffer);
+	visit->nrows += count;
+}
 
 void
-newrows_visit(Relation rel, const LoadTarget *target, RowVisitor visit,
-			  void *arg)
+newrows_visit(const Load *load, const LoadTarget *target, Relation rel,
+			  RowVisitor visitor, void *arg)
 {
-	MemoryContext per_row = AllocSetContextCreate(
-		CurrentMemoryContext, "pg_bulkfill row", ALLOCSET_DEFAULT_SIZES);
-	TupleTableSlot *slot = table_slot_create(rel, NULL);
+	Visit visit = {.load = load,
+				   .rel = rel,
+				   .visitor = visitor,
+				   .arg = arg,
+				   .strategy = GetAccessStrategy(BAS_BULKREAD),
+				   .slot = table_slot_create(rel, NULL),
+				   .per_row = AllocSetContextCreate(CurrentMemoryContext,
+													"pg_bulkfill row",
+													ALLOCSET_DEFAULT_SIZES)};
 
-	/* The new blocks hold nothing but the load's rows. */
-	TableScanDesc scan =
-		table_beginscan_strat(rel, SnapshotAny, 0, NULL, true, false);
-
-	heap_setscanlimits(scan, target->first_block, target->nreserved);
-	while (table_scan_getnextslot(scan, ForwardScanDirection, slot))
-	{
-		MemoryContext old = MemoryContextSwitchTo(per_row);
-
-		CHECK_FOR_INTERRUPTS();
-		visit(slot, arg);
-		MemoryContextSwitchTo(old);
-		MemoryContextReset(per_row);
-	}
-	table_endscan(scan);
-	ExecDropSingleTupleTableSlot(slot);
-	MemoryContextDelete(per_row);
+	for (int i = 0; i < target->blocks.count; i++)
+		for (BlockNumber blkno = target->blocks.spans[i].first;
+			 blkno < target->blocks.spans[i].end; blkno++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			visit_block(&visit, blkno);
+		}
+	if (visit.nrows != target->ntuples + target->ninserted)
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+			errmsg("relation \"%s\" does not have the rows that were stored",
+				   RelationGetRelationName(rel)));
+	ExecDropSingleTupleTableSlot(visit.slot);
+	FreeAccessStrategy(visit.strategy);
+	MemoryContextDelete(visit.per_row);
 }

@@ -1,6 +1,6 @@
 /*
  * newrows.h
- *	  Visit the rows that a closed load has written to one target.
+ *	  Visit the rows that a closed load has added to one target.
  */
 #ifndef BULKFILL_NEWROWS_H
 #define BULKFILL_NEWROWS_H
@@ -12,10 +12,10 @@
 typedef void (*RowVisitor)(TupleTableSlot *slot, void *arg);
 
 /*
- * Call "visit" for each row that the load has written to the target.  What the
- * visitor allocates is freed after each row.
+ * Call the visitor for each row that the load has added to the target.  What
+ * the visitor allocates is freed after each row.
  */
-extern void newrows_visit(Relation rel, const LoadTarget *target,
-						  RowVisitor visit, void *arg);
+extern void newrows_visit(const Load *load, const LoadTarget *target,
+						  Relation rel, RowVisitor visitor, void *arg);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * eligible.c
- *	  Decide whether writing pages gives the same result as COPY.
+ *	  Decide whether a direct load gives the same result as COPY.
  *
  * Each check_ function returns the first obstacle that it finds, or NULL.
  */
@@ -10,8 +10,6 @@
 
 #include "access/relation.h"
 #include "access/tableam.h"
-#include "access/xlog.h"
-#include "catalog/pg_publication.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "partitioning/partdesc.h"
@@ -24,9 +22,8 @@
 #include "helper/rules/exprs.h"
 #include "helper/rules/rerouted.h"
 
-/* Make an obstacle whose reason is the relation's name and then "predicate". */
-static Obstacle *
-make_obstacle(Relation rel, const char *predicate, const char *hint)
+Obstacle *
+obstacle_make(Relation rel, const char *predicate, const char *hint)
 {
 	Obstacle *obstacle = palloc(sizeof(Obstacle));
 
@@ -45,24 +42,24 @@ check_kind(Relation rel)
 		case RELKIND_PARTITIONED_TABLE:
 			/* Whether COPY routes rows to it depends on the isolation level. */
 			if (RelationGetPartitionDesc(rel, false)->detached_exist)
-				return make_obstacle(
+				return obstacle_make(
 					rel, "has a partition that is being detached",
 					"Finish that, with DETACH PARTITION ... FINALIZE.");
 			return NULL;
 		case RELKIND_RELATION:
 			break;
 		case RELKIND_VIEW:
-			return make_obstacle(rel, "is a view", "Load the table behind it.");
+			return obstacle_make(rel, "is a view", "Load the table behind it.");
 		case RELKIND_FOREIGN_TABLE:
-			return make_obstacle(rel, "is a foreign table",
+			return obstacle_make(rel, "is a foreign table",
 								 "Load the table on its own server.");
 		default:
-			return make_obstacle(rel, "is not a table", NULL);
+			return obstacle_make(rel, "is not a table", NULL);
 	}
 	if (rel->rd_tableam != GetHeapamTableAmRoutine())
-		return make_obstacle(rel, "has another access method than heap", NULL);
+		return obstacle_make(rel, "has another access method than heap", NULL);
 	if (rel->rd_rel->relpersistence == RELPERSISTENCE_TEMP)
-		return make_obstacle(rel, "is temporary", NULL);
+		return obstacle_make(rel, "is temporary", NULL);
 	return NULL;
 }
 
@@ -94,7 +91,7 @@ check_triggers(Relation rel, bool is_root, bool truncate)
 		const Trigger *trigger = &rel->trigdesc->triggers[i];
 
 		if (needs_executor(trigger, is_root, truncate))
-			return make_obstacle(
+			return obstacle_make(
 				rel, psprintf("has trigger \"%s\"", trigger->tgname),
 				"Disable the trigger, if these rows do not need it.");
 	}
@@ -110,36 +107,11 @@ check_generated(Relation rel)
 		Form_pg_attribute att = TupleDescAttr(RelationGetDescr(rel), i);
 
 		if (att->attgenerated && !att->attisdropped)
-			return make_obstacle(
+			return obstacle_make(
 				rel,
 				psprintf("has generated column \"%s\"", NameStr(att->attname)),
 				"Add that column after the load.");
 	}
-	return NULL;
-}
-
-/*
- * Refuse a table whose rows logical decoding may need, since it sees no rows
- * in page images. skip_logical_decoding does not excuse a published table.
- */
-static Obstacle *
-check_decoding(Relation rel, bool skip_logical_decoding)
-{
-	PublicationDesc publication;
-
-	if (rel->rd_rel->relkind != RELKIND_RELATION || !RelationIsPermanent(rel))
-		return NULL;
-
-	RelationBuildPublicationDesc(rel, &publication);
-	if (publication.pubactions.pubinsert || publication.pubactions.pubupdate ||
-		publication.pubactions.pubdelete || publication.pubactions.pubtruncate)
-		return make_obstacle(rel, "is in a publication",
-							 "Load the table before you publish it.");
-
-	if (XLogLogicalInfoActive() && !skip_logical_decoding)
-		return make_obstacle(
-			rel, "is open to logical decoding, as wal_level is logical",
-			"Give --skip-logical-decoding, if no slot needs these rows.");
 	return NULL;
 }
 
@@ -157,11 +129,11 @@ check_expression(Relation rel, Node *expr, ExprRole role, const char *what,
 		witness.is_users ? "Mark the function IMMUTABLE, if it is." : NULL;
 
 	if (expr == NULL)
-		return make_obstacle(
+		return obstacle_make(
 			rel, psprintf("has an error in %s \"%s\"", what, name), NULL);
 	if (!OidIsValid(witness.function))
 		return NULL;
-	return make_obstacle(
+	return obstacle_make(
 		rel,
 		psprintf("calls function \"%s\", which %s, in %s \"%s\"",
 				 get_func_name(witness.function), witness.why, what, name),
@@ -212,10 +184,8 @@ check_column(Relation root, int attnum, bool defaulted, Node **planned)
 							"the default of column", NameStr(att->attname));
 }
 
-/* Run the checks that apply to the root and to each partition alike. */
-static Obstacle *
-check_member(Relation rel, bool is_root, bool truncate,
-			 bool skip_logical_decoding)
+Obstacle *
+eligible_judge_member(Relation rel, bool is_root, bool truncate)
 {
 	Obstacle *obstacle = check_kind(rel);
 
@@ -224,30 +194,26 @@ check_member(Relation rel, bool is_root, bool truncate,
 	if (obstacle == NULL)
 		obstacle = check_generated(rel);
 	if (obstacle == NULL)
-		obstacle = check_decoding(rel, skip_logical_decoding);
-	if (obstacle == NULL)
 		obstacle = check_constraints(rel);
 	return obstacle;
 }
 
 Obstacle *
 eligible_find_obstacle(Relation root, List *relids, const Bitmapset *defaulted,
-					   bool truncate, bool skip_logical_decoding,
-					   Node **defaults)
+					   bool truncate, Node **defaults)
 {
 	const char *extension = rerouted_by(root);
 	Obstacle *obstacle = NULL;
 
 	if (extension != NULL)
-		return make_obstacle(root, psprintf("is managed by %s", extension),
+		return obstacle_make(root, psprintf("is managed by %s", extension),
 							 NULL);
 
 	for (int i = 0; obstacle == NULL && i < list_length(relids); i++)
 	{
 		Relation rel = relation_open(list_nth_oid(relids, i), NoLock);
 
-		obstacle =
-			check_member(rel, rel == root, truncate, skip_logical_decoding);
+		obstacle = eligible_judge_member(rel, rel == root, truncate);
 		relation_close(rel, NoLock);
 	}
 	for (int attnum = 1;

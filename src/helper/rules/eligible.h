@@ -1,6 +1,6 @@
 /*
  * eligible.h
- *	  Decide whether writing pages gives the same result as COPY.
+ *	  Decide whether a direct load gives the same result as COPY.
  */
 #ifndef BULKFILL_ELIGIBLE_H
 #define BULKFILL_ELIGIBLE_H
@@ -16,6 +16,10 @@ typedef struct Obstacle
 	const char *hint;	/* a sentence, or NULL */
 } Obstacle;
 
+/* Make an obstacle whose reason is the relation's name and then "predicate". */
+extern Obstacle *obstacle_make(Relation rel, const char *predicate,
+							   const char *hint);
+
 /*
  * Find a reason why the table needs the COPY method.
  *
@@ -26,8 +30,12 @@ typedef struct Obstacle
  */
 extern Obstacle *eligible_find_obstacle(Relation root, List *relids,
 										const Bitmapset *defaulted,
-										bool truncate,
-										bool skip_logical_decoding,
-										Node **defaults);
+										bool truncate, Node **defaults);
+
+/*
+ * Run those of its checks that apply to the root and to each partition alike.
+ */
+extern Obstacle *eligible_judge_member(Relation rel, bool is_root,
+									   bool truncate);
 
 #endif

@@ -117,6 +117,12 @@ check_combination(const Options *options)
 	if (load->method == METHOD_PARALLEL_COPY && load->truncate)
 		exit_usage(
 			"cannot use --truncate with --method=parallel-copy, which has no one transaction");
+	if (load->method == METHOD_PARALLEL_COPY &&
+		load->locking == LOCKING_EXCLUSIVE)
+		exit_usage(
+			"cannot use --lock=exclusive with --method=parallel-copy, whose workers would keep each other out");
+	if (load->locking == LOCKING_SHARED && load->truncate)
+		exit_usage("cannot use --truncate with --lock=shared");
 	if (load->method >= METHOD_COPY && load->wal == CHOICE_OFF)
 		exit_usage("cannot use --wal=off with the COPY method");
 	if (options->display.quiet && options->display.verbose)

@@ -17,10 +17,11 @@
 
 /*
  * The words that options take.  These lists are in the order of
- * MethodChoice, Choice and HeaderMode.
+ * MethodChoice, Locking, Choice and HeaderMode.
  */
 static const char *const method_names[] = {"auto", "direct", "copy",
 										   "parallel-copy", NULL};
+static const char *const lock_names[] = {"auto", "shared", "exclusive", NULL};
 static const char *const choice_names[] = {"auto", "on", "off", NULL};
 static const char *const header_names[] = {"false", "true", "match", NULL};
 
@@ -100,6 +101,13 @@ static void
 take_method(void *member, Argument argument)
 {
 	*(MethodChoice *) member = argument_word(argument, method_names);
+}
+
+/* Store the Locking that --lock names. */
+static void
+take_lock(void *member, Argument argument)
+{
+	*(Locking *) member = argument_word(argument, lock_names);
 }
 
 /* Store a HeaderMode.  A bare --header means that the first row is skipped. */
@@ -247,6 +255,8 @@ const OptionSpec option_table[] = {
 	 "check the input, and write nothing"},
 	{"analyze", no_argument, 0, take_flag, AT(load.analyze), "",
 	 "run ANALYZE afterwards"},
+	{"lock", required_argument, 0, take_lock, AT(load.locking), "=MODE",
+	 "auto, shared (as COPY) or exclusive (of writers)"},
 	{"lock-timeout", required_argument, 0, take_milliseconds,
 	 AT(load.lock_timeout_ms), "=SECONDS",
 	 "give up waiting for the table's lock"},
@@ -258,7 +268,7 @@ const OptionSpec option_table[] = {
 	 "off leaves the rows out of backups and standbys"},
 	{"skip-logical-decoding", no_argument, 0, take_flag,
 	 AT(load.skip_logical_decoding), "",
-	 "load directly although wal_level is logical"},
+	 "write pages although wal_level is logical"},
 	{"compress", optional_argument, 0, take_choice, AT(load.compress),
 	 "[=auto|on|off]", "compress pages on their way to the server"},
 

@@ -12,11 +12,13 @@
 #include <stdlib.h>
 
 #include "loader/copy/copyworker.h"
-#include "loader/copy/watchdog.h"
 #include "loader/copyin/trialtable.h"
 #include "loader/display/progress.h"
 #include "loader/run/transaction.h"
 #include "loader/server/blockers.h"
+#include "loader/run/appname.h"
+#include "loader/run/tablelock.h"
+#include "loader/server/slots.h"
 
 /* More threads than this cannot speed up the one backend that they feed. */
 #define MAX_SHARING_WORKERS 2
@@ -30,7 +32,7 @@ typedef struct Copy
 	bool parallel; /* each worker has a stream of its own, in a branch */
 	int nworkers;
 	CopyWorker *workers; /* one that could not start has no stream */
-	Watchdog *watchdog;
+	Slots slots;		 /* for the branches */
 } Copy;
 
 /* Create the method's state, with a plan that sends text to the table. */
@@ -60,6 +62,17 @@ assess(TableLoad *load, LoadError *err)
 				   copyplan_prepare_to_skip(plan, load, err)
 			   ? METHOD_SERVES
 			   : METHOD_FAILS;
+}
+
+/* The assess step of parallel-copy, which also needs connections. */
+static Verdict
+assess_parallel(TableLoad *load, LoadError *err)
+{
+	Verdict verdict = assess(load, err);
+	Copy *copy = load->method_state;
+
+	copy->slots = slots_count(load->run->leader);
+	return verdict;
 }
 
 /* The assess step of a dry run: tell the user what it does not check. */
@@ -110,6 +123,7 @@ open_stream(const Copy *copy, CopyWorker *worker, Connection *connection,
 {
 	worker->stream = copystream_create(connection, copy->load->table);
 	return copyplan_lock_types(&copy->plan, connection, err) &&
+		   appname_show(copy->load, connection, PHASE_LOAD, err) &&
 		   copyworker_open(worker, reader_first_source(copy->load->reader),
 						   err);
 }
@@ -156,20 +170,24 @@ open_on_leader(Copy *copy, LoadError *err)
 }
 
 /*
- * The prepare step on one connection: truncate the table if asked to, and start
- * a COPY on the leader, which locks the table.
+ * The prepare step on one connection: truncate the table or keep its writers
+ * out, if asked to, and start a COPY on the leader, which locks the table.
  */
 static Verdict
 prepare(TableLoad *load, LoadError *err)
 {
-	Connection *leader = load->run->leader;
+	const LoadOptions *options = load->run->options;
+	const Table *table = load->table;
 	Buffer sql = {0};
 	bool ok;
 
-	blockers_await_lock(leader, leader);
-	buffer_printf(&sql, "TRUNCATE %s%s", load->table->only, load->table->name);
-	ok = !load->run->options->truncate ||
-		 connection_execute(leader, sql.data, err);
+	if (options->truncate)
+		buffer_printf(&sql, "TRUNCATE %s%s", table->only, table->name);
+	else if (options->locking == LOCKING_EXCLUSIVE)
+		buffer_printf(&sql, "LOCK TABLE %s%s IN SHARE ROW EXCLUSIVE MODE",
+					  table->only, table->name);
+	ok = tablelock_begin(load, err) &&
+		 (sql.len == 0 || connection_execute(load->run->leader, sql.data, err));
 	buffer_free(&sql);
 	return ok ? open_on_leader(load->method_state, err) : METHOD_FAILS;
 }
@@ -184,8 +202,8 @@ prepare_trial(TableLoad *load, LoadError *err)
 	Copy *copy = load->method_state;
 	Connection *leader = load->run->leader;
 
-	blockers_await_lock(leader, leader);
-	if (!trialtable_create(load->table, load->reader, leader, true,
+	if (!tablelock_begin(load, err) ||
+		!trialtable_create(load->table, load->reader, leader, true,
 						   &copy->trial_name, err))
 		return METHOD_FAILS;
 	copy->plan.form.target = copy->trial_name.data;
@@ -199,8 +217,9 @@ prepare_trial(TableLoad *load, LoadError *err)
  * connection can be used, which the user is told.
  */
 static Connection *
-connect_first_branch(const TableLoad *load)
+connect_first_branch(const Copy *copy)
 {
+	const TableLoad *load = copy->load;
 	Connection *first = NULL;
 	LoadError why;
 
@@ -210,9 +229,10 @@ connect_first_branch(const TableLoad *load)
 		progress_notice(
 			false,
 			"using one connection, since more might wait for each other at the pooler");
-	else if ((first = connection_clone(load->run->leader, &why)) == NULL)
-		progress_notice(false,
-						"using one connection, since the server has no more");
+	else if ((first = slots_connect(&copy->slots, 0, &why)) == NULL)
+		progress_notice(
+			false,
+			"using one connection, since the server has no more to spare");
 	return first;
 }
 
@@ -225,7 +245,7 @@ static Verdict
 prepare_parallel(TableLoad *load, LoadError *err)
 {
 	Copy *copy = load->method_state;
-	Connection *first = connect_first_branch(load);
+	Connection *first = connect_first_branch(copy);
 
 	if (first == NULL)
 		return prepare(load, err);
@@ -251,9 +271,8 @@ start_worker(void *arg, int index, LoadError *err)
 	if (worker->stream != NULL)
 		return worker;
 
-	if ((connection = connection_clone(copy->load->run->leader, err)) == NULL)
+	if ((connection = slots_connect(&copy->slots, index, err)) == NULL)
 		return NULL;
-	watchdog_add(copy->watchdog, connection);
 	return open_branch(copy, worker, connection, err) ? worker : NULL;
 }
 
@@ -314,39 +333,21 @@ find_first_error(const Copy *copy, LoadError *err)
 	}
 }
 
-/* Run the workers over the input, and on failure find the earliest error. */
+/* The load step: run the workers, and on failure find the earliest error. */
 static bool
-run_workers(Copy *copy, LoadError *err)
+load_rows(TableLoad *load, LoadError *err)
 {
+	Copy *copy = load->method_state;
 	WorkerSteps steps = {.nturns = copy->parallel ? 0 : NUM_TURNS,
 						 .start = start_worker,
 						 .process = copyworker_process,
 						 .finish = copy->parallel ? finish_branch : NULL,
 						 .arg = copy};
 
-	if (workers_run(copy->load, &steps, copy->nworkers, err))
+	if (workers_run(load, &steps, copy->nworkers, err))
 		return true;
 	find_first_error(copy, err);
 	return false;
-}
-
-/*
- * The load step: run the workers, under a watchdog if they have branches.  The
- * leader holds no rows of a parallel load, so the watchdog can use it.
- */
-static bool
-load_rows(TableLoad *load, LoadError *err)
-{
-	Copy *copy = load->method_state;
-	bool ok;
-
-	if (!copy->parallel)
-		return run_workers(copy, err);
-	if ((copy->watchdog = watchdog_start(load->run->leader, err)) == NULL)
-		return false;
-	watchdog_add(copy->watchdog, copy->workers[0].stream->connection);
-	ok = run_workers(copy, err);
-	return watchdog_stop(copy->watchdog, err) && ok;
 }
 
 /*
@@ -392,8 +393,9 @@ release(TableLoad *load)
 
 const Method copy_method = {"copy",	   assess, prepare,
 							load_rows, finish, release};
-const Method parallel_copy_method = {"parallel-copy", assess, prepare_parallel,
-									 load_rows,		  finish, release};
+const Method parallel_copy_method = {"parallel-copy",  assess_parallel,
+									 prepare_parallel, load_rows,
+									 finish,		   release};
 const Method copy_trial_method = {"copy",	 assess_trial, prepare_trial,
 								  load_rows, finish,	   release};
 const Method parallel_copy_trial_method = {

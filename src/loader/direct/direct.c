@@ -4,6 +4,7 @@
  *
  * The leader's transaction is the load's.  The workers' connections only carry
  * pages, which bear the leader's transaction id, so its COMMIT decides for all.
+ * Where pages would not do, the leader inserts the same tuples as rows.
  */
 #include "loader/direct/direct.h"
 
@@ -14,6 +15,11 @@
 #include "loader/direct/start.h"
 #include "loader/display/progress.h"
 #include "loader/run/transaction.h"
+#include "loader/direct/reporter.h"
+#include "loader/run/appname.h"
+#include "loader/server/slots.h"
+
+#define PAGES_PER_MB (1024 * 1024 / PAGE_BYTES)
 
 /* The method's state. */
 typedef struct Direct
@@ -22,7 +28,8 @@ typedef struct Direct
 	const PageSink *sink;
 	Started started;
 	Plan *plan;
-	bool compress;
+	Outlet outlet;
+	Slots slots;
 	bool connects; /* each worker tries for a connection of its own */
 	int nworkers;
 	DirectWorker **workers; /* NULL for one that could not start */
@@ -44,10 +51,18 @@ assess_for(TableLoad *load, const PageSink *sink, LoadError *err)
 	if (!extension->is_known &&
 		!extension_find(load->run->leader, extension, err))
 		return METHOD_FAILS;
-	if (extension->protocol > 0)
-		return start_assess(load, sink->stores, err);
-	*err = extension->obstacle;
-	return METHOD_DECLINES;
+	if (extension->protocol == 0)
+	{
+		*err = extension->obstacle;
+		return METHOD_DECLINES;
+	}
+
+	/* Behind a pooler, a further connection might wait for the leader's. */
+	direct->connects =
+		workers_count(load) > 1 && !connection_is_pooled(load->run->leader);
+	if (direct->connects)
+		direct->slots = slots_count(load->run->leader);
+	return start_assess(load, sink->stores, err);
 }
 
 /* The assess step of a real load, whose pages go to the server. */
@@ -65,6 +80,21 @@ assess_trial(TableLoad *load, LoadError *err)
 }
 
 /*
+ * Return the words for the way in which the rows are stored, before the table's
+ * name.
+ */
+static const char *
+name_way(const Started *started, Locking locking)
+{
+	if (started->insert_pages == INSERT_ALL)
+		return "insert rows into";
+	if (started->new_storage)
+		return "write new storage for";
+	return locking == LOCKING_EXCLUSIVE ? "keep writers out, and append to"
+										: "append to";
+}
+
+/*
  * Tell the user how the table will be loaded.  The plan is all that a dry run
  * has to show, so there it is a notice; otherwise it is only a detail.
  */
@@ -72,14 +102,20 @@ static void
 announce_plan(const Direct *direct)
 {
 	const Table *table = direct->load->table;
+	const Started *started = &direct->started;
 	Buffer text = {0};
 
 	buffer_printf(&text, "plan: %s %s directly",
-				  direct->started.new_storage ? "write new storage for"
-											  : "append to",
+				  name_way(started, direct->load->run->options->locking),
 				  table->name);
 	if (table->kind == 'p')
 		buffer_printf(&text, ", in %d partitions", direct->plan->nleaves);
+	if (started->why != NULL)
+		buffer_printf(&text, ", because %s", started->why);
+	if (started->insert_pages > 0)
+		buffer_printf(&text, "; the first %d MB are inserted as rows",
+					  (started->insert_pages + PAGES_PER_MB / 2) /
+						  PAGES_PER_MB);
 	if (direct->plan->server_checks)
 		buffer_printf(&text, "; the server checks each row");
 	if (direct->sink->stores)
@@ -129,24 +165,24 @@ prepare(TableLoad *load, LoadError *err)
 	if (!make_plan(direct, err))
 		return METHOD_FAILS;
 	load->summary.frozen = direct->started.frozen;
-	snprintf(load->summary.wal, sizeof(load->summary.wal), "%s",
-			 direct->started.wal_mode);
 	announce_plan(direct);
 	return METHOD_SERVES;
 }
 
 /*
- * Move the sender from the leader's connection to one of its own.  If that
- * fails, the sender is left on the leader's.
+ * Move a worker's sender from the leader's connection to one of its own.  If
+ * that fails, the sender is left on the leader's.
  */
 static bool
-connect_sender(const TableLoad *load, Sender *sender, LoadError *err)
+connect_sender(const Direct *direct, int index, Sender *sender, LoadError *err)
 {
-	sender->connection = connection_clone(load->run->leader, err);
-	if (sender->connection != NULL && sender_prepare(sender, err))
+	sender->connection = slots_connect(&direct->slots, index, err);
+	if (sender->connection != NULL &&
+		appname_show(direct->load, sender->connection, PHASE_LOAD, err) &&
+		sender_prepare(sender, err))
 		return true;
 	connection_close(sender->connection);
-	sender->connection = load->run->leader;
+	sender->connection = direct->load->run->leader;
 	return false;
 }
 
@@ -160,10 +196,10 @@ start_worker(void *arg, int index, LoadError *err)
 {
 	Direct *direct = arg;
 	const TableLoad *load = direct->load;
-	Sender sender = sender_make(direct->sink, load->run->leader,
-								direct->started.token, direct->compress);
+	Sender sender = sender_make(&direct->outlet);
 
-	if (direct->connects && !connect_sender(load, &sender, err) && index > 0)
+	if (direct->connects && !connect_sender(direct, index, &sender, err) &&
+		index > 0)
 	{
 		sender_free(&sender);
 		return NULL;
@@ -173,15 +209,17 @@ start_worker(void *arg, int index, LoadError *err)
 }
 
 /*
- * After a worker's last batch, send its full pages and wait until its writer
- * has taken them.  Its open pages are left for send_last_pages.
+ * After a worker's last batch, send its waiting rows and full pages, and wait
+ * until its writer has taken those.  Its open pages are left for
+ * send_last_pages.
  */
 static bool
 finish_worker(void *arg, LoadError *err)
 {
 	DirectWorker *worker = arg;
 
-	return pagebuffers_send_full(&worker->store.buffers, err) &&
+	return store_send_waiting(&worker->store, err) &&
+		   pagebuffers_send_full(&worker->store.buffers, err) &&
 		   connection_drain(worker->sender.connection, err);
 }
 
@@ -200,7 +238,8 @@ send_last_pages(const Direct *direct, LoadError *err)
 			!pagebuffers_merge(&first->store.buffers,
 							   &direct->workers[i]->store.buffers, err))
 			return false;
-	return pagebuffers_send_all(&first->store.buffers, err) &&
+	return store_send_waiting(&first->store, err) &&
+		   pagebuffers_send_all(&first->store.buffers, err) &&
 		   connection_drain(first->sender.connection, err);
 }
 
@@ -251,36 +290,92 @@ prefer_leaders_error(const TableLoad *load, LoadError *err)
 }
 
 /*
- * The load step: run the workers over the input, and send all their pages.
- * Unless the user has chosen, pages are compressed only for a remote server.
+ * Fill in what the senders share.  Unless the user has chosen, they compress
+ * only for a remote server.
  */
+static void
+open_outlet(Direct *direct)
+{
+	const Run *run = direct->load->run;
+	const Started *started = &direct->started;
+	Outlet *outlet = &direct->outlet;
+
+	outlet->sink = direct->sink;
+	outlet->leader = run->leader;
+	outlet->token = started->token;
+	outlet->compress = run->options->compress == CHOICE_AUTO
+						   ? !login_is_local(connection_handle(run->leader))
+						   : run->options->compress == CHOICE_ON;
+	if (started->claims_later)
+		outlet->claimed =
+			memory_alloc(direct->plan->ntargets, sizeof(atomic_bool));
+	outlet->insert_bytes = started->insert_pages == INSERT_ALL
+							   ? INT64_MAX
+							   : (int64_t) started->insert_pages * PAGE_BYTES;
+}
+
+/*
+ * Have the workers any use for connections of their own?  If they write no
+ * pages, that is only to have values converted side by side.
+ */
+static bool
+needs_writers(const Direct *direct)
+{
+	const Table *table = direct->load->table;
+	bool needed = direct->started.insert_pages != INSERT_ALL;
+
+	for (int i = 0; i < table->ncolumns; i++)
+		needed |= direct->plan->encoders[FORM_TEXT][i] == NULL &&
+				  input_may_have_column(direct->load->reader, table, i, true);
+	return needed;
+}
+
+/*
+ * Note in the summary what kind of WAL the load has written, once its pages are
+ * counted.
+ */
+static void
+summarize_wal(const Direct *direct)
+{
+	Summary *summary = &direct->load->summary;
+	const Started *started = &direct->started;
+	bool only_rows = started->insert_pages != 0 && direct->npages == 0 &&
+					 strcmp(started->wal_mode, "page-images") == 0;
+
+	snprintf(summary->wal, sizeof(summary->wal), "%s",
+			 only_rows ? "rows" : started->wal_mode);
+}
+
+/* The load step: run the workers over the input, and send all their rows. */
 static bool
 load_rows(TableLoad *load, LoadError *err)
 {
 	Direct *direct = load->method_state;
 	Connection *leader = load->run->leader;
-	Choice compress = load->run->options->compress;
 	WorkerSteps steps = {
 		.nturns = direct->plan->ordered_defaults ? TURN_DEFAULTS + 1 : 0,
 		.start = start_worker,
 		.process = directworker_process,
 		.arg = direct};
 	double leader_seconds = connection_seconds(leader);
+	Reporter *reporter = NULL;
 	bool ok;
 
+	if (!appname_show(load, leader, PHASE_LOAD, err))
+		return false;
+	open_outlet(direct);
 	direct->nworkers = workers_count(load);
-	direct->compress = compress == CHOICE_AUTO
-						   ? !login_is_local(connection_handle(leader))
-						   : compress == CHOICE_ON;
-
-	/* Behind a pooler, a further connection might wait for the leader's. */
-	direct->connects = direct->nworkers > 1 && !connection_is_pooled(leader);
+	direct->connects &= needs_writers(direct);
 	direct->workers = memory_alloc(direct->nworkers, sizeof(void *));
 	steps.finish = direct->nworkers > 1 ? finish_worker : NULL;
+	if (load->run->extension.can_share && direct->sink->stores)
+		reporter = reporter_start(load);
 
 	ok = workers_run(load, &steps, direct->nworkers, err) &&
 		 send_last_pages(direct, err);
+	reporter_stop(reporter);
 	direct->npages = dismiss_workers(direct);
+	summarize_wal(direct);
 	load->summary.server_seconds += connection_seconds(leader) - leader_seconds;
 	if (!ok)
 		prefer_leaders_error(load, err);
@@ -298,7 +393,8 @@ finish(TableLoad *load, LoadError *err)
 	char sql[96];
 
 	/* The extension flushed the transaction's id before the first page. */
-	transaction_note_xid_logged(load->run->transaction);
+	if (direct->started.insert_pages != INSERT_ALL)
+		transaction_note_xid_logged(load->run->transaction);
 	snprintf(sql, sizeof(sql), "SELECT bulkfill.finish(%llu, %llu)",
 			 (unsigned long long) direct->npages,
 			 (unsigned long long) load->summary.rows);
@@ -319,6 +415,7 @@ release(TableLoad *load)
 {
 	Direct *direct = load->method_state;
 
+	free(direct->outlet.claimed);
 	plan_free(direct->plan);
 	start_free(&direct->started);
 	free(direct);

@@ -2,7 +2,7 @@
  * directworker.c
  *	  One thread of a direct load: from batches of rows to ranges of pages.
  *
- * Each row is built into a tuple, routed to its leaf and stored in a page.
+ * Each row is built into a tuple, routed to its leaf and handed to the store.
  * Where the server must check or route a tuple first, the tuple is "staged": it
  * waits with others of its batch, so that one call serves them all.
  */
@@ -44,7 +44,7 @@ directworker_create(const TableLoad *load, const Plan *plan, Sender sender)
 
 	self->plan = plan;
 	self->sender = sender;
-	self->store = store_make(plan, load->run->leader, &self->sender);
+	self->store = store_make(plan, &self->sender);
 	self->evaluator =
 		evaluator_create(plan, sender.connection, load->run->leader,
 						 load->run->options->max_errors > 0);

@@ -1,10 +1,11 @@
 /*
  * sender.h
- *	  Send ranges of pages to bulkfill.write_range, on one connection.
+ *	  Send one worker's pages to its writer, and its rows to the leader.
  */
 #ifndef BULKFILL_SENDER_H
 #define BULKFILL_SENDER_H
 
+#include <stdatomic.h>
 #include <zstd.h>
 
 #include "base/vector.h"
@@ -15,14 +16,15 @@ typedef struct Sender Sender;
 typedef VECTOR(uint32_t) ToastIds;
 
 /*
- * Where a direct load's pages go, and where the ids for its TOAST values come
- * from.
+ * Where a direct load's pages and inserted rows go, and where the ids for its
+ * TOAST values come from.
  */
 typedef struct PageSink
 {
 	bool stores; /* false in a dry run */
 	bool (*write)(Sender *sender, int target, const char *pages, int npages,
 				  LoadError *err);
+	bool (*insert)(Sender *sender, const Buffer *rows, LoadError *err);
 	bool (*draw_ids)(Connection *leader, int target, int count, ToastIds *ids,
 					 LoadError *err);
 } PageSink;
@@ -30,21 +32,32 @@ typedef struct PageSink
 extern const PageSink server_pages;
 extern const PageSink discarded_pages; /* for a dry run */
 
-struct Sender
+/* What all the senders of a load share. */
+typedef struct Outlet
 {
 	const PageSink *sink;
-	Connection *connection;
-	Value token;	 /* names the load to the writer */
-	ZSTD_CCtx *zstd; /* NULL unless ranges are compressed */
+	Connection *leader;
+	Value token; /* names the load to the writers */
+	bool compress;
+	atomic_bool *claimed; /* by target; NULL if all were claimed at the start */
+
+	/* Rows are inserted until they have used this up; pages take the rest. */
+	_Atomic int64_t insert_bytes;
+} Outlet;
+
+struct Sender
+{
+	Outlet *outlet;
+	Connection *connection; /* to the writer, who may be the leader */
+	ZSTD_CCtx *zstd;		/* NULL unless messages are compressed */
 	Buffer frame;
-	int nto_skip;	 /* ranges to send as they are, since one did not shrink */
-	bool prepared;	 /* sender_prepare has succeeded */
+	int nto_skip;  /* messages to send as they are, since one did not shrink */
+	bool prepared; /* sender_prepare has succeeded */
 	uint64_t npages; /* sent so far */
 };
 
-/* Make a sender, which borrows the connection and the token. */
-extern Sender sender_make(const PageSink *sink, Connection *connection,
-						  Value token, bool compress);
+/* Make a sender on the leader's connection.  It borrows the outlet. */
+extern Sender sender_make(Outlet *outlet);
 extern void sender_free(Sender *sender);
 
 /* Set up a connection that is the sender's alone, and prepare its statement. */
@@ -56,5 +69,18 @@ extern bool sender_prepare(Sender *sender, LoadError *err);
  */
 extern bool sender_send(void *sender, int target, const char *pages, int npages,
 						LoadError *err);
+
+/* Should the next rows be inserted, rather than put in pages? */
+static inline bool
+sender_wants_rows(const Sender *sender)
+{
+	return sender->outlet->insert_bytes > 0;
+}
+
+/*
+ * Pass the sink a message for bulkfill.insert_rows, without waiting for the
+ * leader.
+ */
+extern bool sender_insert(Sender *sender, const Buffer *rows, LoadError *err);
 
 #endif

@@ -9,7 +9,8 @@
 #include "base/ascii.h"
 #include "loader/display/progress.h"
 #include "loader/run/transaction.h"
-#include "loader/server/blockers.h"
+#include "loader/run/appname.h"
+#include "loader/run/tablelock.h"
 
 /* The columns of an answer.  Each has the first two. */
 enum
@@ -62,6 +63,20 @@ put_attnums(const TableLoad *load, bool given, Buffer *out)
 			message_put_word(out, i + 1);
 }
 
+/* Append the fields of SECTION_SHARING. */
+static void
+put_sharing(const TableLoad *load, Buffer *out)
+{
+	int64_t bytes = reader_expected_bytes(load->reader);
+	Label label = appname_label(load);
+
+	message_put_word(out, (int32_t) load->run->options->locking);
+	message_put_word(out, bytes < 0					 ? -1
+						  : bytes / 1024 < INT32_MAX ? (int32_t) (bytes / 1024)
+													 : INT32_MAX);
+	message_put_string(out, label.text, strlen(label.text) + 1);
+}
+
 /*
  * Build a call of bulkfill.assess or bulkfill.start, which take the same
  * request: the input's columns and the load's options, in sections.
@@ -84,6 +99,12 @@ make_call(const TableLoad *load, const char *function, bool stores)
 	message_put_word(fields, options->skip_logical_decoding);
 	message_put_word(fields, !stores);
 	sections_put(request, SECTION_FLAGS, fields);
+
+	if (load->run->extension.can_share)
+	{
+		put_sharing(load, fields);
+		sections_put(request, SECTION_SHARING, fields);
+	}
 
 	call.params[1] = BINARY_PARAM(request->data, request->len);
 	buffer_printf(&call.sql, "SELECT * FROM bulkfill.%s($1, $2)", function);
@@ -149,6 +170,16 @@ start_assess(const TableLoad *load, bool stores, LoadError *err)
 	PGresult *answer;
 	Verdict verdict;
 
+	if (run->options->locking == LOCKING_SHARED && !run->extension.can_share)
+	{
+		error_set(
+			err,
+			"--lock=shared needs the functions of the extension's version 1.2");
+		error_hint(
+			err,
+			"Have a superuser update the extension, and grant its new functions.");
+		return METHOD_DECLINES;
+	}
 	if (run->extension.protocol == PROTOCOL_POSITIONAL)
 		return METHOD_SERVES;
 	call = make_call(load, "assess", stores);
@@ -174,7 +205,7 @@ get_bytes(const PGresult *answer, int column)
  * the rest, and making the plan reports it.
  */
 static void
-read_started(Started *started)
+read_started(Started *started, bool can_share)
 {
 	Message *in;
 
@@ -188,6 +219,11 @@ read_started(Started *started)
 	started->new_storage = message_get_word(in);
 	started->frozen = message_get_word(in);
 	started->wal_mode = message_get_name(in);
+	if (!can_share)
+		return;
+	started->insert_pages = message_get_word(in);
+	started->why = message_get_name(in);
+	started->claims_later = message_get_word(in);
 }
 
 /*
@@ -223,13 +259,13 @@ start_load(const TableLoad *load, bool stores, Started *started, LoadError *err)
 						   : make_call(load, "start", stores);
 	Verdict verdict;
 
-	blockers_await_lock(run->leader, run->leader);
-	started->answers[0] = connection_query_binary(
-		run->leader, call.sql.data, call.nparams, call.params, err);
+	if (tablelock_begin(load, err))
+		started->answers[0] = connection_query_binary(
+			run->leader, call.sql.data, call.nparams, call.params, err);
 	free_call(&call);
 	verdict = read_verdict(started->answers[0], err);
 	if (verdict == METHOD_SERVES && !positional)
-		read_started(started);
+		read_started(started, run->extension.can_share);
 	else if (verdict == METHOD_SERVES &&
 			 !read_started_positionally(run->leader, started, err))
 		return METHOD_FAILS;

@@ -16,6 +16,12 @@ typedef struct Started
 	bool new_storage;
 	bool frozen;
 	const char *wal_mode;
+
+	/* These three are zero before version 1.2; see SECTION_LOAD. */
+	int insert_pages;
+	const char *why;
+	bool claims_later;
+
 	Sections description; /* to be read on from SECTION_ROOT */
 
 	PGresult *answers[2]; /* hold the bytes of the fields above */

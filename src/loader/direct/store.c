@@ -1,6 +1,6 @@
 /*
  * store.c
- *	  Put a routed tuple in its leaf: its layout, NOT NULL, TOAST and a page.
+ *	  Put a routed tuple in its leaf: its layout, NOT NULL and TOAST.
  */
 #include "loader/direct/store.h"
 
@@ -13,6 +13,12 @@
 #define FIRST_ID_COUNT 16
 #define MAX_ID_COUNT 2048
 
+/*
+ * Tuples go to the leader before they take more than this, unless one alone
+ * does.
+ */
+#define MAX_WAITING_BYTES ((size_t) 512 * 1024)
+
 /* What a ToastSink's functions need. */
 typedef struct Toasting
 {
@@ -22,12 +28,12 @@ typedef struct Toasting
 } Toasting;
 
 Store
-store_make(const Plan *plan, Connection *leader, Sender *sender)
+store_make(const Plan *plan, Sender *sender)
 {
 	Store store = {
 		.plan = plan,
-		.sink = sender->sink,
-		.leader = leader,
+		.sender = sender,
+		.inserts = sender_wants_rows(sender),
 		.buffers = pagebuffers_make(plan->ntargets, sender_send, sender),
 		.toaster = toaster_create(),
 		.id_supplies = memory_alloc(plan->nleaves, sizeof(IdSupply))};
@@ -43,6 +49,9 @@ store_free(Store *store)
 	for (int i = 0; i < store->plan->nleaves; i++)
 		vector_free(&store->id_supplies[i].ids);
 	free(store->id_supplies);
+	buffer_free(&store->waiting);
+	vector_free(&store->waiting_rows);
+	buffer_free(&store->sorted);
 	buffer_free(&store->rearranged);
 	toaster_free(store->toaster);
 	pagebuffers_free(&store->buffers);
@@ -55,14 +64,15 @@ store_free(Store *store)
 static bool
 draw_ids(Store *store, int leaf, LoadError *err)
 {
+	const Outlet *outlet = store->sender->outlet;
 	IdSupply *supply = &store->id_supplies[leaf];
 	int count = supply->count == 0 ? FIRST_ID_COUNT : 2 * supply->count;
 
 	supply->count = count < MAX_ID_COUNT ? count : MAX_ID_COUNT;
 	supply->ids.count = supply->nused = 0;
-	return store->sink->draw_ids(store->leader,
-								 store->plan->leaves[leaf].toast_target,
-								 supply->count, &supply->ids, err);
+	return outlet->sink->draw_ids(outlet->leader,
+								  store->plan->leaves[leaf].toast_target,
+								  supply->count, &supply->ids, err);
 }
 
 /* ToastSink callback: give out the leaf's next id, drawing more if need be. */
@@ -93,16 +103,18 @@ add_chunk(void *arg, Tuple chunk)
 
 /*
  * Shorten a long tuple by compressing values or moving them to the TOAST table,
- * and replace *tuple with the result.  One that still fits no page is refused
- * in the words of the server's RelationGetBufferForTuple().
+ * and replace *tuple with the result.  For an inserted row, the moving is left
+ * to the server.  One that still fits no page is refused in the words of the
+ * server's RelationGetBufferForTuple().
  */
 static StoreResult
 shorten(Store *store, int leaf, Tuple *tuple, LoadError *err)
 {
 	Toasting toasting = {store, leaf, err};
 	ToastSink sink = {next_value_id, add_chunk, &toasting};
-	ToastResult result = toaster_shorten(
-		store->toaster, &store->plan->leaves[leaf].toast, &sink, tuple);
+	ToastResult result =
+		toaster_shorten(store->toaster, &store->plan->leaves[leaf].toast,
+						store->inserts ? NULL : &sink, tuple);
 
 	if (result != TOAST_TOO_BIG)
 		return result == TOAST_OK ? STORE_DONE : STORE_FAILED;
@@ -121,6 +133,73 @@ store_report_null(const Plan *plan, const char *relation, int column,
 		"null value in column \"%s\" of relation \"%s\" violates not-null constraint",
 		plan->table->input_columns[column].name, relation);
 	error_sqlstate(err, SQLSTATE_NOT_NULL);
+}
+
+/* Order WaitingRows by leaf, and within a leaf as they came; for qsort. */
+static int
+compare_waiting(const void *left, const void *right)
+{
+	const WaitingRow *a = left;
+	const WaitingRow *b = right;
+
+	if (a->leaf != b->leaf)
+		return a->leaf < b->leaf ? -1 : 1;
+	return a->start < b->start ? -1 : a->start > b->start;
+}
+
+/*
+ * Return the waiting tuples with each leaf's together, so that it takes them in
+ * one batch.
+ */
+static const Buffer *
+sort_waiting(Store *store)
+{
+	WaitingRow *rows = store->waiting_rows.items;
+
+	if (store->waiting_rows.count <= 1)
+		return &store->waiting;
+	qsort(rows, store->waiting_rows.count, sizeof(WaitingRow), compare_waiting);
+	buffer_recycle(&store->sorted);
+	for (size_t i = 0; i < store->waiting_rows.count; i++)
+		buffer_append(&store->sorted, store->waiting.data + rows[i].start,
+					  rows[i].len);
+	return &store->sorted;
+}
+
+bool
+store_send_waiting(Store *store, LoadError *err)
+{
+	bool ok = store->waiting.len == 0 ||
+			  sender_insert(store->sender, sort_waiting(store), err);
+
+	buffer_recycle(&store->waiting);
+	store->waiting_rows.count = 0;
+	return ok;
+}
+
+/*
+ * Have a tuple wait for insertion.  If that sends others, and they use up the
+ * load's allowance, this tuple is the last that is inserted.
+ */
+static bool
+add_waiting(Store *store, int leaf, Tuple tuple, LoadError *err)
+{
+	size_t start;
+
+	if (store->waiting.len + tuple.len > MAX_WAITING_BYTES)
+	{
+		if (!store_send_waiting(store, err))
+			return false;
+		store->inserts = sender_wants_rows(store->sender);
+	}
+	start = store->waiting.len;
+	message_put_word(&store->waiting, leaf);
+	message_put_string(&store->waiting, tuple.data, tuple.len);
+	if (store->plan->nleaves > 1)
+		vector_push(&store->waiting_rows,
+					(WaitingRow){leaf, (uint32_t) start,
+								 (uint32_t) (store->waiting.len - start)});
+	return true;
 }
 
 StoreResult
@@ -148,6 +227,9 @@ store_special_tuple(Store *store, int number, Tuple tuple, int *column,
 	if (result != STORE_DONE)
 		return result;
 	store->nrows++;
-	return pagebuffers_add(&store->buffers, number, tuple, err) ? STORE_DONE
-																: STORE_FAILED;
+	return (store->inserts
+				? add_waiting(store, number, tuple, err)
+				: pagebuffers_add(&store->buffers, number, tuple, err))
+			   ? STORE_DONE
+			   : STORE_FAILED;
 }

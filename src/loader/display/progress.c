@@ -9,7 +9,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/logging.h"
@@ -17,8 +16,10 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "loader/display/progressbar.h"
+#include "base/protocol.h"
+#include "base/ticker.h"
 
-#define TICK_NS 100000000
+#define TICK_MS 100
 #define PLAIN_LINE_SECONDS 1.0
 #define LOCK_PATIENCE_SECONDS 0.4
 #define NOTICE_BYTES (2 * ERROR_TEXT_BYTES)
@@ -26,9 +27,9 @@
 static const char *const phase_names[NUM_PHASES] = {
 	[PHASE_START] = "starting",
 	[PHASE_LOCK] = "locking the table",
-	[PHASE_LOAD] = "loading rows",
-	[PHASE_INDEXES] = "building indexes",
-	[PHASE_CONSTRAINTS] = "checking constraints",
+	[PHASE_LOAD] = PHASE_LOAD_WORDS,
+	[PHASE_INDEXES] = PHASE_INDEXES_WORDS,
+	[PHASE_CONSTRAINTS] = PHASE_CONSTRAINTS_WORDS,
 	[PHASE_VERIFY] = "verifying",
 	[PHASE_COMMIT] = "committing",
 	[PHASE_ANALYZE] = "analyzing"};
@@ -37,14 +38,12 @@ static struct
 {
 	const DisplayOptions *options;
 	bool terminal;
-	bool has_thread;
-	pthread_t thread;
+	Ticker *ticker; /* NULL if there is nothing to draw */
 	_Atomic uint64_t bytes;
 	_Atomic uint64_t rows;
+	_Atomic uint64_t skipped;
 
 	pthread_mutex_t lock; /* guards the rest, and standard error */
-	pthread_cond_t stopped;
-	bool stopping;
 	int64_t total_bytes;
 	Phase phase;
 	double phase_start;
@@ -54,9 +53,7 @@ static struct
 	BlockerFinder finder; /* until the waiter's blockers are sought */
 	const void *finder_arg;
 	int waiter_pid;
-} display = {.lock = PTHREAD_MUTEX_INITIALIZER,
-			 .stopped = PTHREAD_COND_INITIALIZER,
-			 .total_bytes = -1};
+} display = {.lock = PTHREAD_MUTEX_INITIALIZER, .total_bytes = -1};
 
 /* Clear the progress line, if one is shown.  The caller holds the lock. */
 static void
@@ -137,51 +134,39 @@ name_blockers(void)
 	pthread_mutex_lock(&display.lock);
 }
 
-/* Run the display's thread, which redraws at each tick until progress_stop. */
-static void *
-run_display(void *arg)
+/* Bring the display up to date, at each tick. */
+static void
+refresh(void *arg)
 {
 	(void) arg;
 	pthread_mutex_lock(&display.lock);
-	while (!display.stopping)
-	{
-		struct timespec until = clock_deadline(TICK_NS);
-
-		pthread_cond_timedwait(&display.stopped, &display.lock, &until);
-		if (display.stopping)
-			break;
-		draw();
-		name_blockers();
-	}
+	draw();
+	name_blockers();
 	pthread_mutex_unlock(&display.lock);
-	return NULL;
 }
 
 void
 progress_start(const DisplayOptions *options)
 {
 	const char *terminal = getenv("TERM");
+	LoadError ignored;
 
 	display.options = options;
 	display.terminal =
 		isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
 	display.phase_start = display.last_line = clock_now();
-	display.has_thread =
-		(options->progress || !options->quiet) &&
-		pthread_create(&display.thread, NULL, run_display, NULL) == 0;
+	if (options->progress || !options->quiet)
+		display.ticker = ticker_start(TICK_MS, refresh, NULL, &ignored);
 }
 
 void
 progress_stop(void)
 {
 	progress_set_phase(PHASE_START);
+	ticker_stop(display.ticker);
 	pthread_mutex_lock(&display.lock);
-	display.stopping = true;
 	erase();
-	pthread_cond_signal(&display.stopped);
 	pthread_mutex_unlock(&display.lock);
-	if (display.has_thread)
-		pthread_join(display.thread, NULL);
 }
 
 void
@@ -193,10 +178,17 @@ progress_set_total(int64_t bytes)
 }
 
 void
-progress_add(uint64_t bytes, uint64_t rows)
+progress_add(uint64_t bytes, uint64_t rows, uint64_t skipped)
 {
 	display.bytes += bytes;
 	display.rows += rows;
+	display.skipped += skipped;
+}
+
+ProgressCounts
+progress_counts(void)
+{
+	return (ProgressCounts){display.bytes, display.rows, display.skipped};
 }
 
 void

@@ -43,8 +43,20 @@ extern void progress_stop(void);
 /* Set the input's size, or -1 if that is not known. */
 extern void progress_set_total(int64_t bytes);
 
-/* Count further bytes of input, and further rows, as loaded. */
-extern void progress_add(uint64_t bytes, uint64_t rows);
+/*
+ * Count further bytes of input as read, and further rows as loaded or skipped.
+ */
+extern void progress_add(uint64_t bytes, uint64_t rows, uint64_t skipped);
+
+/* The sums of what progress_add has been told. */
+typedef struct ProgressCounts
+{
+	uint64_t bytes;
+	uint64_t rows;
+	uint64_t skipped;
+} ProgressCounts;
+
+extern ProgressCounts progress_counts(void);
 
 /* Enter a phase, and charge the time since the last change to the old one. */
 extern void progress_set_phase(Phase phase);

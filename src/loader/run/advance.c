@@ -58,6 +58,9 @@ enum
  *
  * A sequence is behind if it has yet to give that value.  Values outside its
  * bounds are ignored, since it could never reach them.
+ *
+ * Other sessions may be drawing from the sequence, and setval must not take it
+ * back.  So OFFSET has it read only after the search, which may be long.
  */
 static PGresult *
 select_if_behind(Connection *connection, const Table *table,
@@ -73,15 +76,16 @@ select_if_behind(Connection *connection, const Table *table,
 	PGresult *result;
 
 	buffer_printf(&sql,
-				  "SELECT %s FROM %s s, "
+				  "SELECT %s FROM "
 				  "(SELECT pg_catalog.%s(%s)::pg_catalog.int8 FROM %s "
 				  " WHERE %s OPERATOR(pg_catalog.>=) $2::pg_catalog.int8 "
 				  " AND %s OPERATOR(pg_catalog.<=) $3::pg_catalog.int8"
-				  ") t (furthest) "
-				  "WHERE t.furthest OPERATOR(pg_catalog.%s) s.last_value "
-				  "OR t.furthest" EQ "s.last_value AND NOT s.is_called",
-				  what, sequence, ascending ? "max" : "min", column,
-				  table->name, column, column, ascending ? ">" : "<");
+				  " OFFSET 0) t (furthest) WHERE EXISTS (SELECT FROM %s s "
+				  " WHERE t.furthest OPERATOR(pg_catalog.%s) s.last_value "
+				  " OR t.furthest" EQ
+				  "s.last_value AND NOT s.is_called OFFSET 0)",
+				  what, ascending ? "max" : "min", column, table->name, column,
+				  column, sequence, ascending ? ">" : "<");
 	result = connection_query(connection, sql.data, 3, params, err);
 	buffer_free(&sql);
 	return result;

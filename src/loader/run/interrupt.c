@@ -17,7 +17,7 @@
 #include "base/clock.h"
 
 /* A cancel that finds a backend between statements is lost, so we repeat it. */
-#define CANCEL_INTERVAL_NS 100000000
+#define CANCEL_INTERVAL_MS 100
 
 static atomic_bool interrupted;
 static atomic_bool watching;
@@ -92,8 +92,8 @@ watch(void *arg)
 	{
 		struct timespec until;
 
-		connection_cancel_all();
-		until = clock_deadline(CANCEL_INTERVAL_NS);
+		connection_cancel(ALL_CONNECTIONS);
+		until = clock_deadline(CANCEL_INTERVAL_MS);
 		sem_timedwait(&wakeup, &until);
 	}
 	return NULL;

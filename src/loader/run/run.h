@@ -8,6 +8,7 @@
 #include "base/choice.h"
 #include "loader/server/extension.h"
 #include "loader/target/inputsetup.h"
+#include "base/protocol.h"
 
 /* The values of --method. */
 typedef enum MethodChoice
@@ -32,6 +33,7 @@ typedef struct LoadOptions
 	bool no_freeze;
 	bool advance_sequences;
 	bool skip_logical_decoding;
+	Locking locking;
 	int lock_timeout_ms; /* -1 if not given */
 
 	uint64_t max_errors;	 /* UINT64_MAX for "all" */
@@ -41,6 +43,14 @@ typedef struct LoadOptions
 	bool dry_run;
 	bool analyze;
 } LoadOptions;
+
+/* Do the options have a load keep other writers out? */
+static inline bool
+options_exclude_writers(const LoadOptions *options)
+{
+	return !options->dry_run &&
+		   (options->truncate || options->locking == LOCKING_EXCLUSIVE);
+}
 
 typedef struct Method Method;
 typedef struct Rejects Rejects;

@@ -49,7 +49,7 @@ transaction_begin_on(const Transaction *transaction, Connection *connection,
 	int timeout_ms = transaction->lock_timeout_ms;
 	char sql[64];
 
-	if (!connection_begin(connection, err))
+	if (!connection_begin(connection, "", err))
 		return false;
 	if (timeout_ms < 0)
 		return true;

@@ -70,9 +70,11 @@ verifier_create(const TableLoad *load, LoadError *err)
 		verifier->compared[i] = table->input_columns[i].loadable;
 	verifier->form = copyrows_form(table, load->run->leader);
 
+	/* A lasting snapshot here would hold up CREATE INDEX CONCURRENTLY. */
 	if ((verifier->connection = connection_clone(load->run->leader, err)) ==
 			NULL ||
-		!connection_begin(verifier->connection, err) ||
+		!connection_begin(verifier->connection,
+						  "ISOLATION LEVEL READ COMMITTED", err) ||
 		!trialtable_create(table, load->reader, verifier->connection, false,
 						   &verifier->name, err))
 	{

@@ -241,7 +241,8 @@ work_on_batch(Worker *worker, void *state, LoadError *err)
 
 	worker->totals.rejected += badrows_count(&worker->bad);
 	worker->totals.bytes += batch->file_bytes;
-	progress_add(batch->file_bytes, batch->nrows - badrows_count(&worker->bad));
+	progress_add(batch->file_bytes, batch->nrows - badrows_count(&worker->bad),
+				 badrows_count(&worker->bad));
 	return true;
 }
 

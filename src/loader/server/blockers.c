@@ -9,7 +9,7 @@
 #include "loader/display/progress.h"
 
 static const char blockers_sql[] =
-	"SELECT b.pid, a.usename, COALESCE(a.state, a.backend_type), a.query "
+	"SELECT b.pid, " BLOCKER_COLUMNS
 	"FROM pg_catalog.unnest(pg_catalog.pg_blocking_pids($1)) b (pid) "
 	"LEFT JOIN pg_catalog.pg_stat_activity a ON a.pid" EQ "b.pid "
 	"ORDER BY a.xact_start";
@@ -22,13 +22,24 @@ get_excerpt(const PGresult *result, int column)
 						 (size_t) PQgetlength(result, 0, column));
 }
 
+void
+blockers_describe(const PGresult *result, Buffer *out)
+{
+	if (PQgetisnull(result, 0, 3))
+		buffer_printf(out, "a prepared transaction");
+	else
+		buffer_printf(out, "process %s (user %s, %s: %s)",
+					  PQgetvalue(result, 0, 0), get_excerpt(result, 1).text,
+					  get_excerpt(result, 2).text, get_excerpt(result, 3).text);
+}
+
 /*
  * Append who keeps process "pid" waiting: the blocker with the oldest
  * transaction, and how many more there are.  This is a BlockerFinder.  It asks
  * on a new connection, since the leader may be the one that waits.
  */
 static bool
-describe_blockers(const void *leader, int pid, Buffer *out)
+find_blockers(const void *leader, int pid, Buffer *out)
 {
 	LoadError ignored;
 	Connection *connection = connection_clone(leader, &ignored);
@@ -44,13 +55,10 @@ describe_blockers(const void *leader, int pid, Buffer *out)
 	count = PQntuples(result);
 
 	if (count > 0)
+	{
 		buffer_printf(out, "waiting for the table's lock, held by ");
-	if (count > 0 && PQgetisnull(result, 0, 3))
-		buffer_printf(out, "a prepared transaction");
-	else if (count > 0)
-		buffer_printf(out, "process %s (user %s, %s: %s)",
-					  PQgetvalue(result, 0, 0), get_excerpt(result, 1).text,
-					  get_excerpt(result, 2).text, get_excerpt(result, 3).text);
+		blockers_describe(result, out);
+	}
 	if (count > 1)
 		buffer_printf(out, " and %d more", count - 1);
 	PQclear(result);
@@ -62,6 +70,6 @@ void
 blockers_await_lock(const Connection *leader, const Connection *waiter)
 {
 	/* Behind a pooler, the process id is made up. */
-	progress_await_lock(connection_is_pooled(waiter) ? NULL : describe_blockers,
+	progress_await_lock(connection_is_pooled(waiter) ? NULL : find_blockers,
 						leader, PQbackendPID(connection_handle(waiter)));
 }

@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <stdatomic.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -27,14 +28,16 @@ struct Connection
 {
 	const ConnectionOptions *options;
 	Login *login;
-	bool pooled;
-	InputSettings input_settings;
+	Session session;
+	int pid;
 	bool had_notice;
+	atomic_bool has_begun; /* a transaction, and so may hold locks while idle */
 
-	pthread_mutex_t lock; /* guards the next four */
+	pthread_mutex_t lock; /* guards the next five */
 	PGconn *conn;
 	int npending;		  /* statements sent, and not yet answered */
 	LoadError last_error; /* its message is empty if there was none */
+	bool lost;			  /* last_error says why */
 	double seconds;
 
 	PGcancel *cancel; /* these two are under all_lock */
@@ -113,24 +116,14 @@ set_value_styles(Connection *connection, bool local, LoadError *err)
 		   set_if_given(connection, "TimeZone", options->timezone, local, err);
 }
 
-/*
- * Turn off the time-outs that would end a long statement or transaction, or a
- * session that idles while others work.
- */
+/* Apply the load's settings, for as long as session.h says. */
 static bool
-disable_timeouts(Connection *connection, bool local, LoadError *err)
+apply_settings(Connection *connection, LoadError *err)
 {
-	const char *scope = local ? "LOCAL" : "SESSION";
 	Buffer sql = {0};
 	bool ok;
 
-	buffer_printf(&sql,
-				  "SET %s statement_timeout = 0; "
-				  "SET %s idle_in_transaction_session_timeout = 0; "
-				  "SET %s idle_session_timeout = 0",
-				  scope, scope, scope);
-	if (PQserverVersion(connection->conn) >= 170000)
-		buffer_printf(&sql, "; SET %s transaction_timeout = 0", scope);
+	session_write_settings(&connection->session, &sql);
 	ok = connection_execute(connection, sql.data, err);
 	buffer_free(&sql);
 	return ok;
@@ -141,47 +134,44 @@ disable_timeouts(Connection *connection, bool local, LoadError *err)
  *
  * Poolers carry DateStyle and TimeZone from backend to backend, but would leave
  * our other settings to their next client.  Behind a pooler, connection_begin
- * therefore turns the time-outs off for each transaction.
+ * therefore applies those for each transaction.
  */
 static bool
 configure(Connection *connection, LoadError *err)
 {
-	return (connection->pooled || disable_timeouts(connection, false, err)) &&
+	const char *optional = session_optional_setting(&connection->session);
+	LoadError ignored;
+
+	if (optional != NULL)
+		(void) connection_execute(connection, optional, &ignored);
+	return (connection->session.pooled || apply_settings(connection, err)) &&
 		   set_value_styles(connection, false, err);
 }
 
 bool
-connection_begin(Connection *connection, LoadError *err)
+connection_begin(Connection *connection, const char *modes, LoadError *err)
 {
-	if (!connection_execute(connection, "BEGIN", err))
+	char sql[64];
+
+	snprintf(sql, sizeof(sql), "BEGIN%s%s", modes[0] != '\0' ? " " : "", modes);
+	connection->has_begun = true;
+	if (!connection_execute(connection, sql, err))
 		return false;
-	return !connection->pooled || (disable_timeouts(connection, true, err) &&
-								   set_value_styles(connection, true, err));
+	return !connection->session.pooled ||
+		   (apply_settings(connection, err) &&
+			set_value_styles(connection, true, err));
 }
 
-/*
- * Read the InputSettings, and find out whether a pooler is in between.  A
- * pooler makes up the process id that it gives its clients at login, so that
- * differs from the backend's own.
- */
+/* Fill in connection->session, for the first connection. */
 static bool
 examine_session(Connection *connection, LoadError *err)
 {
-	PGresult *result = connection_query(
-		connection,
-		"SELECT pg_catalog.pg_backend_pid(), pg_catalog.current_setting('array_nulls'), "
-		"pg_catalog.current_setting('timezone_abbreviations')",
-		0, NULL, err);
+	PGresult *answer = connection_query(connection, session_sql, 0, NULL, err);
 
-	if (result == NULL)
+	if (answer == NULL)
 		return false;
-	connection->pooled = strtol(PQgetvalue(result, 0, 0), NULL, 10) !=
-						 PQbackendPID(connection->conn);
-	connection->input_settings = (InputSettings){
-		.array_nulls_off = strcmp(PQgetvalue(result, 0, 1), "on") != 0,
-		.has_own_abbreviations =
-			strcmp(PQgetvalue(result, 0, 2), "Default") != 0};
-	PQclear(result);
+	connection->session = session_read(connection->conn, answer);
+	PQclear(answer);
 	return true;
 }
 
@@ -197,7 +187,7 @@ check_server_version(const Connection *connection, LoadError *err)
 	return false;
 }
 
-/* Make a Connection that owns conn, and list it for connection_cancel_all. */
+/* Make a Connection that owns conn, and list it for connection_cancel. */
 static Connection *
 wrap(PGconn *conn, const ConnectionOptions *options)
 {
@@ -206,6 +196,7 @@ wrap(PGconn *conn, const ConnectionOptions *options)
 	connection->options = options;
 	connection->login = login_create(conn);
 	connection->conn = conn;
+	connection->pid = PQbackendPID(conn);
 	connection->cancel = PQgetCancel(conn);
 	pthread_mutex_init(&connection->lock, NULL);
 	PQsetNoticeReceiver(conn, receive_notice, connection);
@@ -242,8 +233,7 @@ connection_clone(const Connection *first, LoadError *err)
 	if (conn == NULL)
 		return NULL;
 	connection = wrap(conn, first->options);
-	connection->pooled = first->pooled;
-	connection->input_settings = first->input_settings;
+	connection->session = first->session;
 	if (configure(connection, err))
 		return connection;
 	connection_close(connection);
@@ -277,14 +267,30 @@ connection_shield(Connection *connection)
 }
 
 void
-connection_cancel_all(void)
+connection_cancel(int pid)
 {
 	char ignored[256];
 
 	pthread_mutex_lock(&all_lock);
 	for (Connection *each = all_connections; each != NULL; each = each->next)
-		(void) PQcancel(each->cancel, ignored, sizeof(ignored));
+		if (pid == ALL_CONNECTIONS || pid == each->pid)
+			(void) PQcancel(each->cancel, ignored, sizeof(ignored));
 	pthread_mutex_unlock(&all_lock);
+}
+
+int
+connection_list_pids(bool begun_only, Buffer *array)
+{
+	int count = 0;
+
+	buffer_printf(array, "{");
+	pthread_mutex_lock(&all_lock);
+	for (Connection *each = all_connections; each != NULL; each = each->next)
+		if (each->has_begun || !begun_only)
+			buffer_printf(array, "%s%d", count++ > 0 ? "," : "", each->pid);
+	pthread_mutex_unlock(&all_lock);
+	buffer_printf(array, "}");
+	return count;
 }
 
 /*
@@ -327,17 +333,22 @@ connection_error(const Connection *connection, const PGresult *result,
 /*
  * Fill err from a failed result, and remember the error.  Returns false.
  *
- * When threads share a connection, one's failure aborts the transaction and
- * makes the others' statements fail too.  They all get the first cause.
+ * When threads share a connection, one's failure aborts the transaction, or
+ * ends the session, and makes the others' statements fail too.  They all get
+ * the first cause.
  */
 static bool
 fail(Connection *connection, const PGresult *result, LoadError *err)
 {
 	connection_error(connection, result, err);
-	if (connection->last_error.message[0] != '\0' &&
-		strcmp(err->sqlstate, IN_FAILED_TRANSACTION) == 0)
+	if (connection->lost || (connection->last_error.message[0] != '\0' &&
+							 strcmp(err->sqlstate, IN_FAILED_TRANSACTION) == 0))
 		*err = connection->last_error;
 	connection->last_error = *err;
+	connection->lost |=
+		PQstatus(connection->conn) == CONNECTION_BAD ||
+		strcmp(result_field(result, PG_DIAG_SEVERITY_NONLOCALIZED), "FATAL") ==
+			0;
 	return false;
 }
 
@@ -560,13 +571,13 @@ connection_had_notice(const Connection *connection)
 bool
 connection_is_pooled(const Connection *connection)
 {
-	return connection->pooled;
+	return connection->session.pooled;
 }
 
-InputSettings
-connection_input_settings(const Connection *connection)
+const Session *
+connection_session(const Connection *connection)
 {
-	return connection->input_settings;
+	return &connection->session;
 }
 
 bool

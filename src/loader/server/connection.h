@@ -3,8 +3,8 @@
  *	  Connections to the server, safe to share between threads.
  *
  * Every connection of a load has the same session settings: the user's, with
- * --datestyle and --timezone, and without statement, idle or transaction
- * time-outs.  client_encoding and search_path stay the user's, so our own SQL
+ * --datestyle and --timezone, and with the changes that session.c makes.
+ * client_encoding and search_path stay the user's, so our own SQL
  * qualifies every name and operator, and data travels as bytea.
  */
 #ifndef BULKFILL_CONNECTION_H
@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "loader/server/login.h"
+#include "loader/server/session.h"
 
 typedef struct Connection Connection;
 
@@ -86,8 +87,12 @@ extern bool connection_error(const Connection *connection,
 /* Give err, which has its SQLSTATE, the server's hint, unless that misleads. */
 extern void connection_adopt_hint(const char *hint, LoadError *err);
 
-/* BEGIN, with the load's settings in force even behind a pooler. */
-extern bool connection_begin(Connection *connection, LoadError *err);
+/*
+ * BEGIN, followed by these transaction modes, which may be "".  The load's
+ * settings are then in force even behind a pooler.
+ */
+extern bool connection_begin(Connection *connection, const char *modes,
+							 LoadError *err);
 
 /*
  * Is a pooler in between?  Then only a transaction keeps its backend, and a
@@ -95,15 +100,8 @@ extern bool connection_begin(Connection *connection, LoadError *err);
  */
 extern bool connection_is_pooled(const Connection *connection);
 
-/* What input functions read, beyond the settings that libpq is told of. */
-typedef struct InputSettings
-{
-	bool array_nulls_off;
-	bool has_own_abbreviations; /* of time zones */
-} InputSettings;
-
-/* Return those settings, as they were when the first connection was opened. */
-extern InputSettings connection_input_settings(const Connection *connection);
+/* Return what was found when the first connection was opened. */
+extern const Session *connection_session(const Connection *connection);
 
 /* Was the order of day and month given, rather than left to the session? */
 extern bool connection_has_datestyle(const Connection *connection);
@@ -114,10 +112,20 @@ extern bool connection_had_notice(const Connection *connection);
 /* Return the time that callers have spent in statements so far. */
 extern double connection_seconds(Connection *connection);
 
-/* Ask the server to cancel whatever each open connection is running. */
-extern void connection_cancel_all(void);
+/*
+ * Ask the server to cancel what one of our backends is running, or what all
+ * are.
+ */
+#define ALL_CONNECTIONS 0
+extern void connection_cancel(int pid);
 
-/* Exempt a connection from connection_cancel_all, so that it can clean up. */
+/*
+ * Append an SQL array of our backends' process ids, and return their count: of
+ * all, or of those on which connection_begin has been called.
+ */
+extern int connection_list_pids(bool begun_only, Buffer *array);
+
+/* Hide a connection from those two functions, so that it can clean up. */
 extern void connection_shield(Connection *connection);
 
 #endif

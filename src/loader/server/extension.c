@@ -3,7 +3,8 @@
  *	  Find the extension in the database, and agree on a protocol with it.
  *
  * Version 1.0 has no handshake, and speaks protocol 1.  That also serves a role
- * that was granted the functions of 1.0, and not yet the later ones.
+ * that was granted the functions of 1.0, and not yet the later ones.  Before
+ * version 1.2, a direct load cannot share its table with other writers.
  */
 #include "loader/server/extension.h"
 
@@ -13,15 +14,19 @@
 #include "loader/display/progress.h"
 #include "pagebuild/heap/layout.h"
 
-/* For each protocol: may this role begin a load?  Null if nobody could. */
+/*
+ * May this role use the functions that versions 1.0, 1.1 and 1.2 brought?  Null
+ * if nobody could.
+ */
 /* clang-format off */
 static const char functions_sql[] =
 	"SELECT pg_catalog.bool_and(usable) FILTER (WHERE proname" EQ "'begin'), "
-	"  pg_catalog.bool_and(usable) FILTER (WHERE proname OPERATOR(pg_catalog.<>) 'begin') "
+	"  pg_catalog.bool_and(usable) FILTER (WHERE proname" EQ "ANY ('{handshake,assess,start}')), "
+	"  pg_catalog.bool_and(usable) FILTER (WHERE proname" EQ "ANY ('{claim,insert_rows,report_progress}')) "
 	"FROM (SELECT proname, pg_catalog.has_schema_privilege(pronamespace, 'USAGE') "
 	"    AND pg_catalog.has_function_privilege(oid, 'EXECUTE') AS usable "
 	"  FROM pg_catalog.pg_proc "
-	"  WHERE proname" EQ "ANY ('{begin,handshake,assess,start}') "
+	"  WHERE proname" EQ "ANY ('{begin,handshake,assess,start,claim,insert_rows,report_progress}') "
 	"  AND pronamespace" EQ "(SELECT extnamespace FROM pg_catalog.pg_extension "
 	"    WHERE extname" EQ "'pg_bulkfill')) p";
 /* clang-format on */
@@ -29,7 +34,8 @@ static const char functions_sql[] =
 enum
 {
 	MAY_BEGIN,
-	MAY_SHAKE_HANDS
+	MAY_SHAKE_HANDS,
+	MAY_SHARE
 };
 
 enum
@@ -70,6 +76,20 @@ explain_refusal(LoadError *why)
 		why,
 		"A superuser can grant USAGE on schema bulkfill and EXECUTE on its "
 		"functions, which is like granting superuser.");
+}
+
+/*
+ * Tell the user how to get the newest functions, which are missing or not
+ * granted.
+ */
+static void
+ask_for_update(bool missing)
+{
+	progress_notice(
+		false,
+		missing
+			? "the extension is out of date, so a direct load keeps other writers out; once the server has this version installed, a superuser should run ALTER EXTENSION pg_bulkfill UPDATE"
+			: "this role may use only the extension's older functions, so a direct load keeps other writers out; a superuser should run GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill for it again");
 }
 
 /* Return an integer from the result's first row. */
@@ -126,14 +146,16 @@ extension_find(Connection *connection, Extension *extension, LoadError *err)
 	else if (*PQgetvalue(may, 0, MAY_BEGIN) != 't')
 		explain_refusal(&extension->obstacle);
 	else
-	{
 		extension->protocol = PROTOCOL_POSITIONAL;
+	extension->can_share = extension->protocol >= PROTOCOL_SECTIONS &&
+						   *PQgetvalue(may, 0, MAY_SHARE) == 't';
+	if (extension->protocol > 0 && !extension->can_share)
+		ask_for_update(PQgetisnull(may, 0, MAY_SHARE));
+	if (extension->protocol > 0 &&
+		connection_session(connection)->logs_parameters)
 		progress_notice(
 			false,
-			PQgetisnull(may, 0, MAY_SHAKE_HANDS)
-				? "the extension is out of date; once the server has this version installed, a superuser should run ALTER EXTENSION pg_bulkfill UPDATE"
-				: "this role may use only the extension's older functions; a superuser should run GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill for it again");
-	}
+			"the server's log may get the rows of a direct load; to prevent that, a superuser can run GRANT SET ON PARAMETER log_parameter_max_length for this role");
 	PQclear(may);
 	return ok;
 }

@@ -11,6 +11,7 @@ typedef struct Extension
 {
 	bool is_known;		/* extension_find has filled this in */
 	int protocol;		/* 0 if no load can be direct */
+	bool can_share;		/* the functions of version 1.2 may be used */
 	LoadError obstacle; /* why not, and what would help */
 } Extension;
 

@@ -62,8 +62,8 @@ try_password(const ConnectionOptions *options, const char *password)
 	static const char *const keywords[] = {
 		"host",	  "port", "user", "password", "fallback_application_name",
 		"dbname", NULL};
-	const char *values[] = {options->host, options->port, options->username,
-							password,	   "pg_bulkfill", options->dbname,
+	const char *values[] = {options->host, options->port,	 options->username,
+							password,	   APPLICATION_NAME, options->dbname,
 							NULL};
 
 	return PQconnectdbParams(keywords, values, true);

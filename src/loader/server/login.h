@@ -10,6 +10,9 @@
 #include "base/choice.h"
 #include "base/error.h"
 
+/* The application_name of a session for which the user has chosen none. */
+#define APPLICATION_NAME "pg_bulkfill"
+
 /* Strings are as the user typed them, and NULL if not given. */
 typedef struct ConnectionOptions
 {

@@ -253,9 +253,9 @@ input_encode_context(const Connection *connection)
 		.client_encoding_differs =
 			strcmp(encoding, PQparameterStatus(conn, "client_encoding")) != 0,
 		.array_nulls_off =
-			connection_input_settings(connection).array_nulls_off,
+			connection_session(connection)->input.array_nulls_off,
 		.has_own_abbreviations =
-			connection_input_settings(connection).has_own_abbreviations};
+			connection_session(connection)->input.has_own_abbreviations};
 
 	if (strcmp(encoding, "UTF8") == 0)
 		context.charset = CHARSET_UTF8;

@@ -15,7 +15,7 @@ static const char table_sql[] =
 	"SELECT c.oid, c.relkind, "
 	"  pg_catalog.format('%s.%I', c.relnamespace::pg_catalog.regnamespace, c.relname), "
 	"  c.relname, pg_catalog.quote_ident(c.relname), c.relpersistence, "
-	"  pg_catalog.to_regnamespace('_timescaledb_catalog') "
+	"  pg_catalog.to_regnamespace('_timescaledb_catalog'), " TABLE_MAY_LOCK
 	"FROM pg_catalog.pg_class c "
 	"WHERE c.oid" EQ "pg_catalog.to_regclass($1)::pg_catalog.oid";
 
@@ -27,7 +27,8 @@ enum
 	TABLE_RELNAME,
 	TABLE_QUOTED_RELNAME,
 	TABLE_PERSISTENCE,
-	TABLE_TIMESCALE_SCHEMA
+	TABLE_TIMESCALE_SCHEMA,
+	TABLE_LOCKABLE
 };
 
 /*
@@ -136,6 +137,7 @@ read_table(Table *table, Connection *connection, const char *name,
 				 PQgetvalue(result, 0, TABLE_OID));
 		table->oid = (Oid) strtoul(table->oid_text, NULL, 10);
 		table->kind = PQgetvalue(result, 0, TABLE_KIND)[0];
+		table->may_lock = PQgetvalue(result, 0, TABLE_LOCKABLE)[0] == 't';
 		table->name = memory_strdup(PQgetvalue(result, 0, TABLE_NAME));
 		table->relname = memory_strdup(PQgetvalue(result, 0, TABLE_RELNAME));
 		table->quoted_relname =

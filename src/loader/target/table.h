@@ -16,6 +16,12 @@
 	"(SELECT $1::pg_catalog.oid UNION SELECT relid::pg_catalog.oid " \
 	"FROM pg_catalog.pg_partition_tree($1::pg_catalog.oid))"
 
+/* For SQL: may this role take any lock on "c", a row of pg_class? */
+#define TABLE_MAY_LOCK \
+	"c.relkind" EQ "ANY ('{r,p}') " \
+	"AND pg_catalog.has_schema_privilege(c.relnamespace, 'USAGE') " \
+	"AND pg_catalog.has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE') "
+
 typedef struct Column
 {
 	char *name;		   /* in the client encoding */
@@ -39,6 +45,7 @@ typedef struct Table
 	char kind; /* relkind */
 	bool unlogged;
 	bool is_hypertable;
+	bool may_lock; /* as TABLE_MAY_LOCK has it */
 
 	/* "ONLY " if it has children that are tables in their own right; or "". */
 	const char *only;

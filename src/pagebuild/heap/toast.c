@@ -323,8 +323,11 @@ toaster_shorten(Toaster *toaster, const ToastTable *table,
 
 	for (int i = 0; i < layout->natts; i++)
 	{
-		if (toaster->columns[i].stage == STAGE_MOVED &&
-			!store_value(toaster, sink, &toaster->columns[i]))
+		if (toaster->columns[i].stage != STAGE_MOVED)
+			continue;
+		if (sink == NULL)
+			toaster->values[i] = toaster->columns[i].moved;
+		else if (!store_value(toaster, sink, &toaster->columns[i]))
 			return TOAST_SINK_FAILED;
 	}
 	*tuple = tuple_form(layout, toaster->values, &toaster->result);

@@ -43,7 +43,9 @@ extern void toaster_free(Toaster *toaster);
 
 /*
  * Replace *tuple, which is longer than TOAST_THRESHOLD_BYTES, with the tuple to
- * store.  That one is valid until the next call.
+ * store.  That one is valid until the next call.  With no sink, the values that
+ * belong out of line stay in it, compressed if they can be, for the server to
+ * move.
  */
 extern ToastResult toaster_shorten(Toaster *toaster, const ToastTable *table,
 								   const ToastSink *sink, Tuple *tuple);

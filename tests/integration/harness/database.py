@@ -61,6 +61,7 @@ class Database:
             client.wait()
         for connection in self._connections:
             connection.close()
+        self._clients, self._connections = [], []
 
     def on(self, server):
         """The same database on a standby or a restored backup."""

@@ -7,7 +7,7 @@ import psycopg2
 from .database import wait_until
 
 WRITER_POINTS = ["reserved", "logged", "written", "sync-requested"]
-LEADER_POINTS = ["closed", "indexes", "constraints", "finished", "commit"]
+LEADER_POINTS = ["inserted", "closed", "indexes", "constraints", "finished", "commit"]
 
 
 def fault(*entries):
@@ -16,6 +16,8 @@ def fault(*entries):
 
 
 def reaches(scenario, point):
+    if point == "inserted":
+        return scenario.append
     if point == "sync-requested":
         return not scenario.append
     return point != "logged" or scenario.logged or scenario.append
@@ -37,7 +39,7 @@ def backends(db):
     """The leaders' process ids, and the writers'."""
     rows = db.sql(
         """SELECT pid, backend_xid IS NOT NULL FROM pg_stat_activity
-        WHERE application_name = 'pg_bulkfill' AND datname = current_database()"""
+        WHERE application_name ^@ 'pg_bulkfill' AND datname = current_database()"""
     )
     return [pid for pid, leads in rows if leads], [
         pid for pid, leads in rows if not leads

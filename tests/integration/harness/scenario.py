@@ -19,8 +19,11 @@ OLD_IDS = range(-300, 0)
 NEW_IDS = range(8000)
 
 # Enough that either worker of two has filled a range with rows or with chunks.
-IDS_BEFORE_PAUSE = range(6500)
+IDS_BEFORE_PAUSE = range(7500)
 RANGE_BYTES = 128 * 8192
+
+# An append of piped input starts with inserted rows, which take no more than this.
+INSERTED_BYTES = 2_300_000
 
 SCHEMA = """
     CREATE TABLE {t} (
@@ -121,7 +124,7 @@ class Scenario:
         """A load that has written pages, and now waits for the rest of its input."""
         db = self.db
         size = "SELECT pg_database_size(current_database())"
-        enough = db.value(size) + RANGE_BYTES
+        enough = db.value(size) + RANGE_BYTES + INSERTED_BYTES * self.append
         client = db.spawn(*flags, *self.arguments, **options)
         head = _csv(IDS_BEFORE_PAUSE)
         try:

@@ -1,0 +1,22 @@
+/*
+ * claim.h
+ *	  Lock each partition of a shared load when it gets its first rows.
+ */
+#ifndef BULKFILL_CLAIM_H
+#define BULKFILL_CLAIM_H
+
+#include "helper/core/load.h"
+
+/*
+ * Release the partitions of a load that claims them later.  Call this once,
+ * when the load has been described.
+ */
+extern void claim_release_partitions(const Load *load);
+
+/*
+ * See that the load may write to a target, by locking its leaf if need be.  It
+ * is an error if there is no such target, or if it no longer suits the load.
+ */
+extern LoadTarget *claim_target(Load *load, int number);
+
+#endif

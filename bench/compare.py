@@ -7,13 +7,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterator
 
 from contenders import Contenders, write_bytes
-from server import TOP, Command, Server, Timing, measure, read_into_cache
+from server import TOP, Command, Server, Timing, measure, read_into_cache, warm_up
 from workloads import Workload
+from writer import OWN_ROWS, Writer
 
 CEILING = "writing the bytes"
 
@@ -102,9 +103,13 @@ class Comparison:
 
     def time(self, commands: list[Command]) -> Timing:
         self.prepare(commands)
-        return measure(
-            lambda: self.server.run_all(commands), min(3 * self.input_bytes, 3 << 30)
-        )
+        warm_up(min(3 * self.input_bytes, 3 << 30))
+        if not self.workload.has_writer:
+            return measure(lambda: self.server.run_all(commands), None)
+        with Writer(self.server) as writer:
+            timing = measure(lambda: self.server.run_all(commands), None)
+        self.server.sql(f"DELETE FROM t WHERE {OWN_ROWS}")
+        return replace(timing, stall=writer.worst_seconds)
 
     def time_contender(self, name: str) -> Timing:
         if name == CEILING:
@@ -121,6 +126,7 @@ def median(timings: list[Timing]) -> Timing:
     return Timing(
         statistics.median(t.wall for t in timings),
         statistics.median(t.cpu for t in timings),
+        statistics.median(t.stall for t in timings),
     )
 
 
@@ -139,6 +145,8 @@ def compare(server: Server, workload: Workload, runs: int, everyone: bool) -> Re
                 timings[name].append(comparison.time_contender(name))
     for name, each in timings.items():
         print(f"  {name}:", *(f"{t.wall:.3f}" for t in each), file=sys.stderr)
+        if workload.has_writer:
+            print("    stalls:", *(f"{t.stall:.3f}" for t in each), file=sys.stderr)
     return Result(
         workload.title, workload.baseline, {n: median(t) for n, t in timings.items()}
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Iterator
 
 import chart
+import rolling
 import scale
 import stages
 from compare import CEILING, Result, compare
@@ -16,7 +17,7 @@ from contenders import CORES
 from server import Server
 from workloads import WORKLOADS
 
-EXPERIMENTS = ["jobs", "scale", "stages"]
+EXPERIMENTS = ["jobs", "rolling", "scale", "stages"]
 
 
 def seconds(result: Result, name: str) -> str:
@@ -53,6 +54,14 @@ def print_tables(results: dict[str, Result]) -> None:
                 )
 
 
+def print_stalls(results: dict[str, Result]) -> None:
+    print("\n| Workload | Loader | The writer's worst latency, ms |")
+    print("| --- | --- | ---: |")
+    for result in results.values():
+        for name, timing in result.medians.items():
+            print(f"| {result.title} | {name} | {timing.stall * 1000:.0f} |")
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     names = [*WORKLOADS, *EXPERIMENTS]
@@ -71,7 +80,7 @@ def parse_arguments() -> argparse.Namespace:
     if not arguments.names:
         arguments.names = [
             n for n, w in WORKLOADS.items() if not w.link or os.getuid() == 0
-        ]
+        ] + ["rolling"]
     return arguments
 
 
@@ -81,6 +90,8 @@ def run(server: Server, arguments: argparse.Namespace) -> Iterator[tuple[str, Re
         print(name, file=sys.stderr)
         if name == "jobs":
             scale.by_jobs(server, arguments.size, arguments.runs)
+        elif name == "rolling":
+            rolling.compare_sizes(server, arguments.size)
         elif name == "scale":
             scale.by_size(server, arguments.size)
         elif name == "stages":
@@ -110,6 +121,8 @@ def main() -> None:
         server.stop()
         if results:
             print_tables(results)
+        if live := {n: r for n, r in results.items() if WORKLOADS[n].has_writer}:
+            print_stalls(live)
 
     charted = [result for result in results.values() if "per core" in result.baseline]
     if arguments.chart and charted:

@@ -23,6 +23,7 @@ Command = Sequence[str | Path]
 class Timing:
     wall: float
     cpu: float
+    stall: float = 0  # the worst latency of a writer beside the load
 
 
 def busy_seconds() -> float:
@@ -38,10 +39,15 @@ def read_into_cache(path: Path) -> None:
             pass
 
 
-def measure(work: Callable[[], object], warm_bytes: int) -> Timing:
+def warm_up(memory_bytes: int) -> None:
     """On a virtual machine, the first use of a page of memory can double a run."""
     os.sync()
-    bytearray(b"x") * warm_bytes
+    bytearray(b"x") * memory_bytes
+
+
+def measure(work: Callable[[], object], warm_bytes: int | None) -> Timing:
+    if warm_bytes is not None:
+        warm_up(warm_bytes)
     cpu, start = busy_seconds(), time.perf_counter()
     work()
     return Timing(time.perf_counter() - start, busy_seconds() - cpu)

@@ -54,6 +54,7 @@ class Workload:
     link: str | None = None  # the rate of a link between client and server
     baseline: str = "COPY per core"
     others: tuple[str, ...] = ("writing the bytes",)
+    has_writer: bool = False  # pgbench inserts rows meanwhile
     repeats: int = 1  # times the usual number of runs
 
     def scaled(self, size: float) -> "Workload":
@@ -100,6 +101,33 @@ WORKLOADS = {
     ),
     "append": Workload(
         "lineitem, appended", ROWS, table(LINEITEM), old_rows=Input("lineitem", 100_000)
+    ),
+    "live": Workload(
+        "lineitem, appended beside a writer",
+        ROWS,
+        table(LINEITEM),
+        old_rows=Input("lineitem", 100_000),
+        has_writer=True,
+        others=(),
+    ),
+    "exclusive": Workload(
+        "lineitem, appended with --lock=exclusive",
+        ROWS,
+        table(LINEITEM),
+        old_rows=Input("lineitem", 100_000),
+        flags=("--lock=exclusive",),
+    ),
+    "logical": Workload(
+        "short numbers, wal_level=logical",
+        Input("numbers", 10_000_000),
+        table("data bigint"),
+        settings={"wal_level": "logical"},
+    ),
+    "logical-lineitem": Workload(
+        "lineitem, wal_level=logical",
+        ROWS,
+        table(LINEITEM),
+        settings={"wal_level": "logical"},
     ),
     "partitions": Workload(
         "lineitem, 64 hash partitions",

@@ -102,7 +102,7 @@ def test_a_concurrent_index_build_finishes(db, method, flag, table):
         await_waiters(db, 2)
     db.sql("SELECT pg_advisory_unlock(1)")
     build.result()
-    assert client.wait() == 0
+    assert client.wait() == 0, client.stderr.read()
     assert db.value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'i'::regclass")
     db.assert_intact()
 

@@ -245,6 +245,7 @@ def test_every_kind_of_index_finds_the_rows(db, old, new, lock, rebuilt):
     query = "SET enable_seqscan = off;" + " UNION ALL ".join(
         f"SELECT count(*), sum(id) FROM t WHERE {condition}" for condition in conditions
     )
+    query += " ORDER BY 1, 2"  # a parallel plan would mix them
     data = "".join(f'{i},n{i % 99},{{{i % 11}}},"({i % 50},1)"\n' for i in range(new))
     direct(db, schema, data, "--lock", lock, query=query)
     changed = "SELECT relfilenode <> oid FROM pg_class WHERE relname = 't_id_key'"

@@ -10,8 +10,13 @@
  */
 #include "loader/run/tablelock.h"
 
+#include <unistd.h>
+
 #include "loader/run/appname.h"
 #include "loader/server/blockers.h"
+#include "loader/run/interrupt.h"
+
+#define SETTLE_INTERVAL_US 10000
 
 /*
  * List the partitions of table $1 that we may lock, parents first, and lock
@@ -27,6 +32,15 @@ static const char partitions_sql[] =
 	"WHERE level OPERATOR(pg_catalog.>) 0 AND CASE WHEN " TABLE_MAY_LOCK
 	"  THEN pg_catalog.to_regclass(name)::pg_catalog.oid" EQ "relid END "
 	"ORDER BY level, relid";
+
+/*
+ * Find an invalid index of table $1 whose catalog row an open transaction has
+ * changed.
+ */
+static const char unsettled_sql[] =
+	"SELECT FROM pg_catalog.pg_index i WHERE CASE WHEN NOT indisvalid THEN "
+	"  indrelid" EQ "ANY " TABLE_TREE " AND EXISTS ("
+	"    SELECT FROM pg_catalog.pg_locks WHERE transactionid" EQ "i.xmax) END";
 /* clang-format on */
 
 /* Send the statement that locks one relation, without waiting for it. */
@@ -57,6 +71,30 @@ lock_partitions(const TableLoad *load, LoadError *err)
 	return ok;
 }
 
+/*
+ * Wait for the commit of an index build that has just let us have the lock.  It
+ * does so a moment too early: to rebuild that index now would fail with "tuple
+ * concurrently updated".
+ */
+static bool
+await_index_builds(const TableLoad *load, LoadError *err)
+{
+	for (;;)
+	{
+		PGresult *found =
+			connection_query(load->run->leader, unsettled_sql, 1,
+							 &TEXT_PARAM(load->table->oid_text), err);
+		int count = PQntuples(found);
+
+		PQclear(found);
+		if (found == NULL || !interrupt_check(err))
+			return false;
+		if (count == 0)
+			return true;
+		usleep(SETTLE_INTERVAL_US);
+	}
+}
+
 bool
 tablelock_begin(const TableLoad *load, LoadError *err)
 {
@@ -69,5 +107,5 @@ tablelock_begin(const TableLoad *load, LoadError *err)
 		return true;
 	return send_lock(load, load->table->name, err) &&
 		   (load->table->kind != 'p' || lock_partitions(load, err)) &&
-		   connection_drain(leader, err);
+		   await_index_builds(load, err);
 }

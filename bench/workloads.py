@@ -118,7 +118,13 @@ WORKLOADS = {
         flags=("--lock=exclusive",),
     ),
     "logical": Workload(
-        "short numbers, wal_level=logical",
+        "four narrow columns, wal_level=logical",
+        Input("readings", 6_000_000),
+        table("id bigint, sensor int, at timestamptz, value numeric"),
+        settings={"wal_level": "logical"},
+    ),
+    "logical-bigint": Workload(
+        "one bigint column, wal_level=logical",
         Input("numbers", 10_000_000),
         table("data bigint"),
         settings={"wal_level": "logical"},

@@ -22,11 +22,10 @@ typedef struct Kind
 	bool all_text; /* and so fit for the binary format */
 } Kind;
 
-static const Kind kinds[] = {{"lineitem", rows_lineitem, 16, false},
-							 {"events", rows_events, 3, false},
-							 {"numbers", rows_numbers, 1, true},
-							 {"text", rows_text, 1, true},
-							 {"noise", rows_noise, 2, false}};
+static const Kind kinds[] = {
+	{"lineitem", rows_lineitem, 16, false}, {"events", rows_events, 3, false},
+	{"readings", rows_readings, 4, false},	{"numbers", rows_numbers, 1, true},
+	{"text", rows_text, 1, true},			{"noise", rows_noise, 2, false}};
 
 static const char usage[] =
 	"Usage: generate [OPTION]... KIND ROWS\n"
@@ -34,6 +33,7 @@ static const char usage[] =
 	"Kinds:\n"
 	"  lineitem   16 columns, for data/lineitem.sql\n"
 	"  events     timestamptz, uuid and jsonb, for data/events.sql\n"
+	"  readings   a key, a sensor, timestamptz and numeric\n"
 	"  numbers    one short number\n"
 	"  text       one column of words\n"
 	"  noise      a key and one column of random characters\n"

@@ -239,6 +239,18 @@ rows_events(Output *out, const RowRequest *row)
 	payload_field(out, &rng);
 }
 
+/* A hundred sensors, each read every five seconds. */
+void
+rows_readings(Output *out, const RowRequest *row)
+{
+	Random rng = stream_for(row->seed, row->number);
+
+	integer_field(out, 1 + row->number);
+	integer_field(out, 1 + row->number % 100);
+	timestamp_field(out, row->number * 50000 + random_below(&rng, 50000));
+	cents_field(out, random_below(&rng, 100000));
+}
+
 void
 rows_numbers(Output *out, const RowRequest *row)
 {

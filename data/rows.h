@@ -25,6 +25,7 @@ extern void rows_prepare(uint64_t seed);
 
 extern void rows_lineitem(Output *out, const RowRequest *row);
 extern void rows_events(Output *out, const RowRequest *row);
+extern void rows_readings(Output *out, const RowRequest *row);
 extern void rows_numbers(Output *out, const RowRequest *row);
 extern void rows_text(Output *out, const RowRequest *row);
 extern void rows_noise(Output *out, const RowRequest *row);

@@ -34,6 +34,7 @@ typedef struct Inserter
 
 	LoadTarget *leaf; /* NULL unless one is open */
 	Relation rel;
+	TupleDesc desc;
 	TupleTableSlot *slots[MAX_BATCH_ROWS]; /* made as they are needed */
 	int nslots;
 
@@ -76,6 +77,7 @@ close_leaf(Inserter *inserter)
 	flush_batch(inserter);
 	while (inserter->nslots > 0)
 		ExecDropSingleTupleTableSlot(inserter->slots[--inserter->nslots]);
+	FreeTupleDesc(inserter->desc);
 	ReleaseBulkInsertStatePin(inserter->bistate);
 	table_close(inserter->rel, NoLock);
 	inserter->leaf = NULL;
@@ -93,13 +95,19 @@ open_leaf(Inserter *inserter, int32 number)
 				errmsg("the load has no leaf %d", number));
 	inserter->leaf = claim_target(inserter->load, number);
 	inserter->rel = table_open(inserter->leaf->relid, NoLock);
+
+	/*
+	 * A thousand pins on the relation's own descriptor would cost a third of
+	 * the time.
+	 */
+	inserter->desc = CreateTupleDescCopy(RelationGetDescr(inserter->rel));
 }
 
 /* Add the message's next tuple to the batch, and store that if it is full. */
 static void
 add_row(Inserter *inserter, StringInfo in)
 {
-	TupleDesc desc = RelationGetDescr(inserter->rel);
+	TupleDesc desc = inserter->desc;
 	MemoryContext old = MemoryContextSwitchTo(inserter->per_batch);
 	HeapTuple tuple = message_get_tuple(in, desc->natts);
 
@@ -164,6 +172,7 @@ bulkfill_insert_rows(PG_FUNCTION_ARGS)
 
 	load_check_undisturbed(load);
 	insert_all(load, &in);
+	policy_wake_wal_writer();
 	fault_point("inserted");
 
 	/* Storing a value out of line has used up a command id. */

@@ -125,3 +125,9 @@ policy_log_transaction_id(void)
 		policy_flush_wal();
 	return xid;
 }
+
+void
+policy_wake_wal_writer(void)
+{
+	XLogSetAsyncXactLSN(XactLastRecEnd);
+}

@@ -37,6 +37,12 @@ extern void policy_check_wal_unused(void);
 /* Log an empty record, under the transaction's id, and flush up to it. */
 extern void policy_flush_wal(void);
 
+/*
+ * Have the WAL writer flush what this backend has logged, and do not wait.  The
+ * backend would otherwise stop to do so itself, whenever it reuses a buffer.
+ */
+extern void policy_wake_wal_writer(void);
+
 /* Assign the transaction's id, and get it into flushed WAL. */
 extern TransactionId policy_log_transaction_id(void);
 

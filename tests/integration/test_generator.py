@@ -18,7 +18,9 @@ def copy(db, table, format, *args):
     db.sql(f"COPY {table} FROM %s (FORMAT {format})", [str(path)])
 
 
-@pytest.mark.parametrize("kind", ["lineitem", "events", "numbers", "text", "noise"])
+@pytest.mark.parametrize(
+    "kind", ["lineitem", "events", "readings", "numbers", "text", "noise"]
+)
 def test_parts_make_the_whole_and_the_seed_matters(kind):
     whole = generate(kind, 100)
     assert generate(kind, 37) + generate(kind, 63, "--first=37") == whole

@@ -232,6 +232,8 @@ bulkfill_write_range(PG_FUNCTION_ARGS)
 		done += store_pages(shared, target, pages.data + (size_t) done * BLCKSZ,
 							npages - done);
 	}
+	if (!shared->new_storage && target->storage.wal == WAL_PAGE_IMAGES)
+		policy_wake_wal_writer();
 	shared_detach(attached);
 	message_keep_freed_memory();
 	PG_RETURN_VOID();

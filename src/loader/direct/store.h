@@ -8,6 +8,7 @@
 #ifndef BULKFILL_STORE_H
 #define BULKFILL_STORE_H
 
+#include "base/cpu.h"
 #include "loader/direct/pagebuffers.h"
 #include "loader/direct/plan.h"
 #include "loader/direct/sender.h"
@@ -76,7 +77,7 @@ extern StoreResult store_special_tuple(Store *store, int number, Tuple tuple,
  * Store a tuple, given in the root's layout, in a leaf.  One that needs no
  * rearranging, NOT NULL check or TOAST goes straight to a page.
  */
-static inline StoreResult
+INLINE StoreResult
 store_tuple(Store *store, int leaf, Tuple tuple, int *column, LoadError *err)
 {
 	if (tuple.len > TOAST_THRESHOLD_BYTES || store->inserts ||

@@ -203,6 +203,23 @@ def test_a_constraint_that_a_partition_gains_meanwhile_is_enforced(db, method, r
     assert status == 1 and "violates" in err and db.rows() == ["(1)"]
 
 
+@each_method
+@pytest.mark.parametrize(
+    "below", ["", "PARTITION BY LIST (a); CREATE TABLE leaf PARTITION OF rest DEFAULT"]
+)
+def test_a_default_partition_gets_no_rows_of_one_attached_meanwhile(db, method, below):
+    db.sql(
+        f"""{PARTITIONED}; ALTER TABLE t DETACH PARTITION later;
+        CREATE TABLE rest PARTITION OF t DEFAULT {below}"""
+    )
+    load = OpenLoad(db, MANY, "--method", method, "t")
+    impatient(db).execute(
+        "ALTER TABLE t ATTACH PARTITION later FOR VALUES FROM (1000000) TO (MAXVALUE)"
+    )
+    status, err = load.end("1000000\n")
+    assert status == 1 and "partition constraint" in err and db.rows() == ["(1)"]
+
+
 def test_a_trigger_that_a_partition_gains_meanwhile_is_not_bypassed(db):
     db.sql(PARTITIONED)
     load = OpenLoad(db, MANY, "t")

@@ -270,9 +270,14 @@ static void
 put_off_claims(Load *load, const List *relids)
 {
 	MemoryContext old = MemoryContextSwitchTo(TopTransactionContext);
+	ListCell *cell;
 
 	load->claims_later = true;
 	load->borrowed = list_delete_oid(list_copy(relids), load->relid);
+	foreach (cell, load->borrowed)
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_PARTITIONED_TABLE)
+			load->middle_levels =
+				lappend_oid(load->middle_levels, lfirst_oid(cell));
 	for (int i = load->nleaves; i < load->ntargets; i++)
 		load->borrowed = lappend_oid(load->borrowed, load->targets[i].relid);
 	MemoryContextSwitchTo(old);

@@ -104,7 +104,14 @@ claim_target(Load *load, int number)
 	leaf = &load->targets[load->targets[number].leaf];
 	lock_from_the_top(load, leaf->relid);
 	if (leaf->may_have_changed)
+	{
+		/*
+		 * The server keeps its cached bounds when only a level above it
+		 * changes.
+		 */
+		RelationCacheInvalidateEntry(leaf->relid);
 		judge_again(load, leaf);
+	}
 	if (leaf->toast_target >= 0)
 		LockRelationOid(load->targets[leaf->toast_target].relid,
 						RowExclusiveLock);

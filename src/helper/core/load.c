@@ -147,19 +147,22 @@ search_leaves(const Load *load, Oid relid)
 /*
  * Note that a leaf which is not locked yet may no longer be as the client was
  * told.  This is a relcache callback, to which InvalidOid means every relation.
+ * A leaf's bounds also depend on the levels between it and the root, so a
+ * change to one of those puts all leaves in doubt.
  */
 static void
 note_change(Datum arg, Oid relid)
 {
 	Load *load = current_load;
-	int first;
-	int end;
+	int leaf;
+	bool all;
 
 	if (load == NULL || !load->claims_later)
 		return;
-	first = OidIsValid(relid) ? search_leaves(load, relid) : 0;
-	end = OidIsValid(relid) ? first + 1 : load->nleaves;
-	for (int i = Max(first, 0); i < end; i++)
+	leaf = search_leaves(load, relid);
+	all = !OidIsValid(relid) || list_member_oid(load->middle_levels, relid);
+	for (int i = all ? 0 : Max(leaf, 0); i < (all ? load->nleaves : leaf + 1);
+		 i++)
 		load->targets[i].may_have_changed |= !load->targets[i].claimed;
 }
 

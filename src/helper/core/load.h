@@ -54,11 +54,12 @@ typedef struct Load
 	bool has_unlogged; /* among its leaves */
 	bool new_storage;
 	bool frozen;
-	bool contested;	   /* other sessions may write to the table meanwhile */
-	bool claims_later; /* partitions are locked at their first rows */
-	List *borrowed;	   /* if so, what was locked only to begin */
-	int insert_pages;  /* pages' worth of rows to insert, or INSERT_ALL */
-	const char *why;   /* the reason for these choices, for the user */
+	bool contested;		 /* other sessions may write to the table meanwhile */
+	bool claims_later;	 /* partitions are locked at their first rows */
+	List *borrowed;		 /* if so, what was locked only to begin */
+	List *middle_levels; /* and the partitions that have partitions */
+	int insert_pages;	 /* pages' worth of rows to insert, or INSERT_ALL */
+	const char *why;	 /* the reason for these choices, for the user */
 	bool wal_off;
 	WalMode wal_mode;	/* the costliest of any leaf */
 	bytea *token;		/* NULL in a dry run */

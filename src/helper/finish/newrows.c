@@ -47,11 +47,12 @@ static int
 list_new_rows(const Visit *visit, Buffer buffer, HeapTupleData *tuples)
 {
 	Page page = BufferGetPage(buffer);
+	OffsetNumber last;
 	int count = 0;
 
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	for (OffsetNumber i = FirstOffsetNumber; i <= PageGetMaxOffsetNumber(page);
-		 i++)
+	last = PageGetMaxOffsetNumber(page);
+	for (OffsetNumber i = FirstOffsetNumber; i <= last; i++)
 	{
 		ItemId item = PageGetItemId(page, i);
 		HeapTuple tuple = &tuples[count];

@@ -28,9 +28,7 @@ def compare_sizes(server: Server, size: float) -> None:
         "SELECT string_agg(attname, ',' ORDER BY attnum) FROM pg_attribute"
         " WHERE attrelid = 't'::regclass AND attnum > 0"
     )
-    print(
-        f"| Rows a round | COPY per core, MB | pg_bulkfill, MB | After {ROUNDS} rounds |"
-    )
+    print("| Rows a round | COPY per core, MB | pg_bulkfill, MB | Ratio |")
     print("| ---: | ---: | ---: | ---: |")
     for rows in ROWS_A_ROUND:
         workload = Workload(
@@ -39,6 +37,7 @@ def compare_sizes(server: Server, size: float) -> None:
         theirs = final_bytes(server, workload, workload.baseline)
         ours = final_bytes(server, workload, "pg_bulkfill")
         print(
-            f"| {workload.input.rows:,} | {theirs / 1e6:.2f} | {ours / 1e6:.2f} | {ours / theirs:.2f}x |"
+            f"| {workload.input.rows:,} | {theirs / 1e6:.2f} |"
+            f" {ours / 1e6:.2f} | {ours / theirs:.2f}x |"
         )
     print()

@@ -179,8 +179,10 @@ typedef enum SectionTag
 	 * version 1.2, and so share the table with other writers.  A request
 	 * without it gets LOCKING_EXCLUSIVE, and no inserted rows.
 	 *
-	 * The Locking; the input's expected size in kB, or -1; and a name that goes
-	 * before the phase in application_name, or is empty to leave that alone.
+	 * The Locking; the input's expected size in kB, or -1; a name that goes
+	 * before the phase in application_name, or is empty to leave that alone;
+	 * and whether the client would rather use COPY than wait where COPY would
+	 * not.
 	 */
 	SECTION_SHARING = 1001
 } SectionTag;

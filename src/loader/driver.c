@@ -48,7 +48,7 @@ fall_back_to_copy(const Sink *sink, TableLoad *load, LoadError *err)
 	LoadError why = *err;
 	Buffer line = {0};
 
-	if (options->method == METHOD_DIRECT || wal_off)
+	if (options_insist_on_direct(options))
 	{
 		error_set(err, "cannot load directly%s: %s",
 				  wal_off ? ", as --wal=off requires" : "", why.message);

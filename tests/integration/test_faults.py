@@ -243,7 +243,8 @@ def test_the_servers_timeouts_do_not_apply(db, method):
     client = db.spawn("-Fcsv", "--method", method, "t", env=env)
     client.stdin.write(b"1\n" * 10000)
     client.stdin.flush()
-    outlasted = """SELECT 1 FROM pg_stat_activity WHERE application_name ^@ 'pg_bulkfill'
+    outlasted = """SELECT 1 FROM pg_stat_activity
+        WHERE application_name ^@ 'pg_bulkfill'
         AND clock_timestamp() - greatest(xact_start, state_change) > '1.2 s'"""
     wait_until(lambda: db.sql(outlasted) or client.poll() is not None)
     assert client.communicate(b"2\n")[0] == b"COPY 10001\n"

@@ -230,7 +230,7 @@ def test_one_transaction_may_hold_several_loads(db, leader, end):
 
 
 def sharing(locking=0, expected_kb=-1):
-    return REQUEST + section(1001, locking, expected_kb, 1, 0)
+    return REQUEST + section(1001, locking, expected_kb, 1, 0, 0)
 
 
 def row(leaf=0, natts=1):

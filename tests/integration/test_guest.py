@@ -9,9 +9,11 @@ from harness.faults import await_quiet, backends
 from harness.live import METHODS, OpenLoad, await_waiters, lines
 
 NAMES = """SELECT DISTINCT application_name FROM pg_stat_activity
-    WHERE datname = current_database() AND application_name ~ '^pg_bulkfill |^nightly'"""
+    WHERE datname = current_database()
+    AND application_name ~ '^pg_bulkfill |^nightly'"""
 LOADER = """CREATE ROLE loader LOGIN; GRANT USAGE ON SCHEMA bulkfill TO loader;
-    GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill TO loader; GRANT INSERT ON t TO loader"""
+    GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA bulkfill TO loader;
+    GRANT INSERT ON t TO loader"""
 MANY = lines(range(400000))
 
 
@@ -60,6 +62,29 @@ def test_a_load_makes_do_with_the_last_ordinary_connection(new_server):
         assert json.loads(db.load("--json", "-j4", "t", input=MANY).stdout)["jobs"] == 1
 
 
+def test_a_role_keeps_its_last_connection(new_server):
+    with new_server().create_database() as db:
+        db.sql(f"CREATE TABLE t AS SELECT 0 a; {LOADER}")
+        db.sql("ALTER ROLE loader CONNECTION LIMIT 3")
+        load = OpenLoad(db, MANY, "-Uloader", "-j4", "t")
+        db.connect(user="loader")
+        db.connect(user="loader")
+        load.commit()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_load_that_is_terminated_says_so(db, method):
+    db.sql("CREATE TABLE t AS SELECT 0 a")
+    load = OpenLoad(db, MANY, "--method", method, "t")
+    db.sql(
+        """SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_progress_copy
+        WHERE datname = current_database()"""
+    )
+    status, err = load.end()
+    assert status == 1 and "terminating connection due to admin" in err, err
+    assert db.rows() == ["(0)"]
+
+
 def test_the_server_is_told_to_give_up_a_vanished_client(new_server):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -100,7 +125,8 @@ def test_progress_shows_rows_and_bytes(db):
     db.sql("CREATE TABLE p (a int PRIMARY KEY); INSERT INTO p VALUES (1)")
     db.sql("CREATE TABLE t (a int REFERENCES p); CREATE INDEX ON t (a)")
     progress = """SELECT relid::regclass::text, command, bytes_processed, bytes_total,
-        tuples_processed FROM pg_stat_progress_copy WHERE datname = current_database()"""
+        tuples_processed FROM pg_stat_progress_copy
+        WHERE datname = current_database()"""
 
     load = OpenLoad(db, "1\n" * 500000, "t")
     [(table, command, done, total, rows)] = db.sql(progress)

@@ -55,7 +55,8 @@ def test_inserted_rows_equal_copys(db, rows, stdin, flag):
 
 def test_a_bad_row_is_named_or_skipped(db):
     db.sql(
-        "CREATE TABLE t (a int NOT NULL, b name[]); ALTER TABLE t ALTER b SET STORAGE PLAIN"
+        "CREATE TABLE t (a int NOT NULL, b name[]);"
+        "ALTER TABLE t ALTER b SET STORAGE PLAIN"
     )
     db.sql("INSERT INTO t VALUES (0)")
     too_big = '2,"{' + "x," * 200 + 'x}"\n'
@@ -71,12 +72,14 @@ PLANS = {
     "insert rows into.*the input is small": ("INSERT INTO t VALUES (0)", "1\n"),
     "append to.*it is not empty": ("INSERT INTO t VALUES (0)", MANY),
     "append to.*much free space; the first 3 MB": (
-        "INSERT INTO t SELECT generate_series(1, 100000); DELETE FROM t WHERE a < 100000",
+        "INSERT INTO t SELECT generate_series(1, 100000);"
+        "DELETE FROM t WHERE a < 100000",
         MANY,
     ),
     "insert rows into.*in a publication": ("CREATE PUBLICATION p FOR TABLE t", MANY),
     "insert rows into.*BRIN": (
-        "ALTER TABLE t ADD b text; CREATE INDEX ON t USING brin (b); INSERT INTO t VALUES (0)",
+        "ALTER TABLE t ADD b text; CREATE INDEX ON t USING brin (b);"
+        "INSERT INTO t VALUES (0)",
         MANY,
     ),
 }
@@ -126,14 +129,15 @@ def logical(new_server):
 def test_a_subscriber_ends_with_the_same_rows(logical, via_root):
     with logical.create_database() as db, logical.create_database() as subscriber:
         db.sql(
-            WIDE
-            + f"CREATE PUBLICATION p FOR TABLE t WITH (publish_via_partition_root = {via_root})"
+            WIDE + f"CREATE PUBLICATION p FOR TABLE t"
+            f" WITH (publish_via_partition_root = {via_root})"
         )
         db.sql("SELECT pg_create_logical_replication_slot('s', 'pgoutput')")
         subscriber.sql(WIDE)
         subscriber.sql(
             f"""CREATE SUBSCRIPTION s CONNECTION 'host={logical.dir} dbname={db.name}'
-            PUBLICATION p WITH (create_slot = false, copy_data = false, streaming = on)"""
+            PUBLICATION p
+            WITH (create_slot = false, copy_data = false, streaming = on)"""
         )
         flags = ["--method=direct", "-Fcsv", "-j4", "t"]
         for step, more in enumerate(
@@ -160,7 +164,9 @@ def test_every_row_is_decoded_unless_the_user_skips_that(logical):
             result = db.load(
                 "--json", "--method=direct", *arguments, input="7\n" * 1000
             )
-            decoded = "SELECT count(*) FROM pg_logical_slot_get_changes('s', NULL, NULL) WHERE data ~ 'INSERT: a.*7'"
+            decoded = """SELECT count(*)
+                FROM pg_logical_slot_get_changes('s', NULL, NULL)
+                WHERE data ~ 'INSERT: a.*7'"""
             return json.loads(result.stdout)["wal"], db.value(decoded)
 
         assert load("t") == load("--truncate", "t") == ("rows", 1000)

@@ -28,7 +28,8 @@ PARTITIONED = """
 
 # An index on this is built only once the advisory lock is free.
 GATED = """CREATE FUNCTION gated(i int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS
-    'BEGIN IF i < 0 THEN PERFORM pg_advisory_xact_lock_shared(1); END IF; RETURN i; END'"""
+    'BEGIN IF i < 0 THEN PERFORM pg_advisory_xact_lock_shared(1); END IF;
+    RETURN i; END'"""
 
 each_method = pytest.mark.parametrize("method", METHODS)
 
@@ -51,7 +52,8 @@ def test_writers_vacuum_and_a_second_load_go_on_beside_an_append(db):
 @each_method
 def test_locking_a_customer_and_inserting_an_order_does_not_deadlock(db, method):
     db.sql(
-        """CREATE TABLE customers (id int PRIMARY KEY); INSERT INTO customers VALUES (1);
+        """CREATE TABLE customers (id int PRIMARY KEY);
+        INSERT INTO customers VALUES (1);
         CREATE TABLE t (c int REFERENCES customers); INSERT INTO t VALUES (1)"""
     )
     load = OpenLoad(db, "1\n" * 150000, "--method", method, "t")
@@ -128,7 +130,8 @@ def test_a_load_neither_waits_for_autovacuum_nor_cancels_it(new_server, method):
 @each_method
 def test_a_migration_that_alters_a_type_goes_on(db, method):
     db.sql(
-        "CREATE TYPE c AS (x int, y int); CREATE TABLE t (a c); INSERT INTO t VALUES (null)"
+        "CREATE TYPE c AS (x int, y int);"
+        "CREATE TABLE t (a c); INSERT INTO t VALUES (null)"
     )
     rows = '"(1,2)"\n' * 60000
     load = OpenLoad(db, rows, "--method", method, "t")
@@ -191,6 +194,43 @@ def test_partitions_without_new_rows_stay_free_for_maintenance(db, method):
     db.assert_intact()
 
 
+@pytest.mark.parametrize("method", ["copy", "auto"])
+def test_a_job_that_holds_another_partition_and_then_the_table_ends(db, method):
+    db.sql(PARTITIONED)
+    job = db.connect().cursor()
+    job.execute("BEGIN; TRUNCATE later")
+    load = OpenLoad(db, MANY, "--method", method, "t")
+    drop = in_background(job, "DROP TABLE later; COMMIT")
+    await_waiters(db)
+    err = load.commit()
+    drop.result()
+    assert method == "copy" or "partition that another session has locked" in err
+
+
+def test_a_load_that_must_be_direct_waits_for_a_locked_partition(db):
+    db.sql(PARTITIONED)
+    job = db.connect().cursor()
+    job.execute("BEGIN; TRUNCATE later")
+    client = db.spawn("--method=direct", "t", db.file(MANY))
+    await_waiters(db)
+    job.execute("COMMIT")
+    assert client.wait() == 0
+
+
+@each_method
+def test_a_deleter_whose_check_is_deferred_comes_first(db, method):
+    db.sql(
+        """CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1);
+        CREATE TABLE t (p int REFERENCES p INITIALLY DEFERRED)"""
+    )
+    deleter = db.connect().cursor()
+    deleter.execute("BEGIN; DELETE FROM p")
+    client = db.spawn("--method", method, "t", db.file("1\n"))
+    await_waiters(db)
+    deleter.execute("COMMIT")
+    assert client.wait() == 1 and db.rows() == []
+
+
 @each_method
 @pytest.mark.parametrize(
     "rule", ["CHECK (a < 0)", "FOREIGN KEY (a) REFERENCES nothing"]
@@ -224,7 +264,8 @@ def test_a_trigger_that_a_partition_gains_meanwhile_is_not_bypassed(db):
     db.sql(PARTITIONED)
     load = OpenLoad(db, MANY, "t")
     impatient(db).execute(
-        """CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+        """CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN RETURN NULL; END';
         CREATE TRIGGER f BEFORE INSERT ON later FOR EACH ROW EXECUTE FUNCTION f()"""
     )
     status, err = load.end("1000000\n")
@@ -260,7 +301,10 @@ def test_the_lock_option_says_who_waits(db, method, lock):
         "CREATE TABLE t (a int)" + "; INSERT INTO t VALUES (0)" * (lock == "exclusive")
     )
     load = OpenLoad(db, MANY, "--method", method, "--lock", lock, "t")
-    held = db.sql("SELECT mode FROM pg_locks WHERE relation = 't'::regclass")
+    held = db.sql(
+        """SELECT mode FROM pg_locks
+        WHERE locktype = 'relation' AND relation = 't'::regclass"""
+    )
     strong = {mode for mode, in held} - {"RowExclusiveLock", "AccessShareLock"}
     assert strong == ({"ShareRowExclusiveLock"} if lock == "exclusive" else set())
     load.commit()

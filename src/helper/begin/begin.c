@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 
 #include "helper/begin/allowance.h"
+#include "helper/begin/claim.h"
 #include "helper/begin/newstorage.h"
 #include "helper/core/load.h"
 #include "helper/core/locks.h"
@@ -159,7 +160,20 @@ lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
 	root = privileges_open_table(request->table_name, request->given,
 								 request->truncate, lockmode);
 	table.relid = RelationGetRelid(root);
-	table.relids = list_with_partitions(table.relid, partition_lock(lockmode));
+	if (root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE &&
+		lockmode == RowExclusiveLock && request->may_use_copy)
+		table.relids = claim_borrow_partitions(table.relid);
+	else
+		table.relids =
+			list_with_partitions(table.relid, partition_lock(lockmode));
+	if (table.relids == NIL)
+	{
+		table.obstacle = obstacle_make(
+			root, "has a partition that another session has locked",
+			"Give --method=direct, to wait for it.");
+		relation_close(root, NoLock);
+		return table;
+	}
 	list_sort(table.relids, list_oid_cmp);
 	table.natts = RelationGetNumberOfAttributes(root);
 	table.defaults = palloc0(table.natts * sizeof(Node *));

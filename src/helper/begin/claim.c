@@ -14,12 +14,44 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/partition.h"
+#include "catalog/pg_inherits.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 
 #include "helper/core/locks.h"
 #include "helper/rules/unpaged.h"
 #include "base/protocol.h"
+
+/* How long to wait for partitions that the load may never need. */
+#define PATIENCE_MS 200
+#define RETRY_MS 10
+
+/*
+ * The wait is by polling.  In a lock's queue, we could deadlock with a session
+ * that holds a partition and then wants the table.
+ */
+List *
+claim_borrow_partitions(Oid relid)
+{
+	for (int waited = 0; waited < PATIENCE_MS; waited += RETRY_MS)
+	{
+		List *partitions =
+			list_delete_first(find_all_inheritors(relid, NoLock, NULL));
+
+		if (locks_try_all(partitions, AccessShareLock))
+		{
+			/* The list may have changed before they were all locked. */
+			List *relids = find_all_inheritors(relid, AccessShareLock, NULL);
+
+			locks_release_all(partitions, AccessShareLock);
+			return relids;
+		}
+		pg_usleep(RETRY_MS * 1000L);
+		CHECK_FOR_INTERRUPTS();
+	}
+	return NIL;
+}
 
 void
 claim_release_partitions(const Load *load)

@@ -8,6 +8,12 @@
 #include "helper/core/load.h"
 
 /*
+ * List a locked table with all its partitions, and take ACCESS SHARE on those.
+ * Returns NIL if another session keeps one of them for more than a moment.
+ */
+extern List *claim_borrow_partitions(Oid relid);
+
+/*
  * Release the partitions of a load that claims them later.  Call this once,
  * when the load has been described.
  */

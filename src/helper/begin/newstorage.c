@@ -179,7 +179,7 @@ try_to_exclude_others(const Load *load, List *relids)
 {
 	ErrorData *error = NULL;
 
-	if (locks_held_by_others(relids))
+	if (locks_held_by_others(relids, AccessExclusiveLock))
 		return false;
 	if (hold_class_rows(load) &&
 		(error = attempt_run(exclude_or_fail, relids)) == NULL)

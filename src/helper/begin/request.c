@@ -43,6 +43,7 @@ read_sharing(LoadRequest *request, StringInfo fields)
 	request->locking = locking;
 	request->expected_kb = message_get_word(fields);
 	request->label = message_get_name(fields);
+	request->may_use_copy = message_get_word(fields) != 0;
 }
 
 /*

@@ -27,6 +27,7 @@ typedef struct LoadRequest
 	Locking locking;
 	int32 expected_kb; /* the input's size, or -1 */
 	const char *label;
+	bool may_use_copy;
 } LoadRequest;
 
 /* Make the request of a client that has said nothing but the table's name. */

@@ -27,7 +27,7 @@ locks_try_all(List *relids, LOCKMODE lockmode)
 }
 
 bool
-locks_held_by_others(const List *relids)
+locks_held_by_others(const List *relids, LOCKMODE lockmode)
 {
 	ListCell *cell;
 	int count = 0;
@@ -37,7 +37,7 @@ locks_held_by_others(const List *relids)
 		LOCKTAG tag;
 
 		SET_LOCKTAG_RELATION(tag, MyDatabaseId, lfirst_oid(cell));
-		(void) GetLockConflicts(&tag, AccessExclusiveLock, &count);
+		(void) GetLockConflicts(&tag, lockmode, &count);
 		if (count > 0)
 			return true;
 	}

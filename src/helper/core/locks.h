@@ -11,8 +11,11 @@
 /* Lock all the relations or none, without waiting. */
 extern bool locks_try_all(List *relids, LOCKMODE lockmode);
 
-/* Does another transaction hold a lock on any of the relations? */
-extern bool locks_held_by_others(const List *relids);
+/*
+ * Does another transaction hold a lock that conflicts with this mode, on any
+ * of the relations?
+ */
+extern bool locks_held_by_others(const List *relids, LOCKMODE lockmode);
 
 /* Release one lock of this mode on each relation. */
 extern void locks_release_all(const List *relids, LOCKMODE lockmode);

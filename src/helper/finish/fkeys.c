@@ -9,12 +9,14 @@
 #include "helper/finish/fkeys.h"
 
 #include "access/table.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "helper/core/locks.h"
 #include "helper/core/triggers.h"
 #include "helper/finish/newrows.h"
 
@@ -66,6 +68,19 @@ deleters_see_new_rows(const Load *load)
 }
 
 /*
+ * May another transaction have deleted a referenced row, and put off looking
+ * for ours?  COPY would wait for that one, and not make its commit fail.
+ */
+static bool
+may_have_deferred_deleter(const ForeignKey *key)
+{
+	return key->trigger->tgdeferrable &&
+		   locks_held_by_others(
+			   find_all_inheritors(key->trigger->tgconstrrelid, NoLock, NULL),
+			   ShareLock);
+}
+
+/*
  * Check the whole table with one query; false if that cannot be done.
  *
  * It runs as ri_PerformCheck() runs the trigger's: as the referenced table's
@@ -107,7 +122,8 @@ fkeys_check(const Load *load, const LoadTarget *target, Relation rel)
 		if (key.trigger->tgfoid != F_RI_FKEY_CHECK_INS ||
 			!trigger_is_enabled(key.trigger))
 			continue;
-		if (!deleters_see_new_rows(load) || !try_check_by_join(&key))
+		if (!deleters_see_new_rows(load) || may_have_deferred_deleter(&key) ||
+			!try_check_by_join(&key))
 			newrows_visit(load, target, rel, check_row, &key);
 	}
 }

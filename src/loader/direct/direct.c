@@ -109,7 +109,8 @@ announce_plan(const Direct *direct)
 				  name_way(started, direct->load->run->options->locking),
 				  table->name);
 	if (table->kind == 'p')
-		buffer_printf(&text, ", in %d partitions", direct->plan->nleaves);
+		buffer_printf(&text, ", in %d partition%s", direct->plan->nleaves,
+					  direct->plan->nleaves == 1 ? "" : "s");
 	if (started->why != NULL)
 		buffer_printf(&text, ", because %s", started->why);
 	if (started->insert_pages > 0)

@@ -75,6 +75,7 @@ put_sharing(const TableLoad *load, Buffer *out)
 						  : bytes / 1024 < INT32_MAX ? (int32_t) (bytes / 1024)
 													 : INT32_MAX);
 	message_put_string(out, label.text, strlen(label.text) + 1);
+	message_put_word(out, !options_insist_on_direct(load->run->options));
 }
 
 /*

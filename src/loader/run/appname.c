@@ -34,18 +34,24 @@ appname_show(const TableLoad *load, Connection *connection, Phase phase,
 			 LoadError *err)
 {
 	Label label = appname_label(load);
+	bool pooled = connection_is_pooled(connection);
 	Buffer text = {0};
 	char *literal;
 	bool ok;
 
-	if (label.text[0] == '\0')
+	/*
+	 * A pooler's next client is not to find the name, and ANALYZE has no
+	 * transaction block.
+	 */
+	if (label.text[0] == '\0' || (pooled && phase == PHASE_ANALYZE))
 		return true;
 	buffer_printf(&text, "%s%s", label.text, progress_phase_name(phase));
 	if ((literal = PQescapeLiteral(connection_handle(connection), text.data,
 								   text.len)) == NULL)
 		memory_exhausted();
 	text.len = 0;
-	buffer_printf(&text, "SET application_name = %s", literal);
+	buffer_printf(&text, "SET %s application_name = %s",
+				  pooled ? "LOCAL" : "SESSION", literal);
 	ok = connection_execute(connection, text.data, err);
 	PQfreemem(literal);
 	buffer_free(&text);

@@ -52,6 +52,13 @@ options_exclude_writers(const LoadOptions *options)
 		   (options->truncate || options->locking == LOCKING_EXCLUSIVE);
 }
 
+/* Do the options forbid falling back on COPY? */
+static inline bool
+options_insist_on_direct(const LoadOptions *options)
+{
+	return options->method == METHOD_DIRECT || options->wal == CHOICE_OFF;
+}
+
 typedef struct Method Method;
 typedef struct Rejects Rejects;
 typedef struct Transaction Transaction;

@@ -16,7 +16,6 @@
 #include "loader/server/blockers.h"
 
 #define INTERVAL_MS 1000
-#define DEADLOCK_DETECTED "40P01"
 
 /*
  * List the stuck backends among $1, each with the process that it waits for
@@ -122,7 +121,7 @@ explain(const Run *run, const PGresult *stuck, LoadError *err)
 					 PQgetvalue(stuck, 0, STUCK_PID), other.data);
 		error_hint(err, "Use --method=copy, without --verify.");
 	}
-	error_sqlstate(err, DEADLOCK_DETECTED);
+	error_sqlstate(err, SQLSTATE_DEADLOCK);
 	buffer_free(&other);
 }
 

@@ -66,15 +66,23 @@ result_field(const PGresult *result, int code)
 
 /*
  * Pass a notice from the server to the display.  One with PHASE_SQLSTATE is not
- * printed: with it, the extension announces a new phase of the load.
+ * printed: with it, the extension announces a new phase of the load.  Nor is
+ * the error that ends an idle session, which its next statement reports.
  */
 static void
 receive_notice(void *arg, const PGresult *result)
 {
 	const char *message = result_field(result, PG_DIAG_MESSAGE_PRIMARY);
 	const char *severity = result_field(result, PG_DIAG_SEVERITY_NONLOCALIZED);
+	Connection *connection = arg;
 
-	((Connection *) arg)->had_notice = true;
+	if (strcmp(severity, "FATAL") == 0)
+	{
+		connection_error(connection, result, &connection->last_error);
+		connection->lost = true;
+		return;
+	}
+	connection->had_notice = true;
 	if (strcmp(result_field(result, PG_DIAG_SQLSTATE), PHASE_SQLSTATE) == 0)
 	{
 		progress_set_phase(strcmp(message, "indexes") == 0 ? PHASE_INDEXES
@@ -323,6 +331,11 @@ connection_error(const Connection *connection, const PGresult *result,
 	error_detail(err, "%s", result_field(result, PG_DIAG_MESSAGE_DETAIL));
 	error_sqlstate(err, sqlstate);
 
+	/* This detail has a line for each process, and none of the user's text. */
+	if (strcmp(sqlstate, SQLSTATE_DEADLOCK) == 0)
+		for (char *end = err->detail; (end = strchr(end, '\n')) != NULL;)
+			*end = ' ';
+
 	/* TRUNCATE ... CASCADE, which it suggests, would empty other tables. */
 	if (strcmp(result_field(result, PG_DIAG_SOURCE_FUNCTION),
 			   "heap_truncate_check_FKs") != 0)
@@ -494,6 +507,22 @@ connection_prepare(Connection *connection, const char *sql, LoadError *err)
 }
 
 /*
+ * Fail because a statement could not be sent.  A server that has hung up may
+ * have said why first, which libpq has read but not parsed.
+ */
+static bool
+fail_to_send(Connection *connection, LoadError *err)
+{
+	PGresult *last = PQstatus(connection->conn) == CONNECTION_BAD
+						 ? PQgetResult(connection->conn)
+						 : NULL;
+
+	fail(connection, last, err);
+	PQclear(last);
+	return false;
+}
+
+/*
  * Send a statement with a sync of its own, and collect the answers that have
  * come for earlier ones.  The caller holds the connection's lock.
  */
@@ -511,7 +540,7 @@ send_pipelined(Connection *connection, const char *sql, int nparams,
 									arrays->values, arrays->lengths,
 									arrays->formats, 0)) ||
 		!PQpipelineSync(conn))
-		return fail(connection, NULL, err);
+		return fail_to_send(connection, err);
 	connection->npending++;
 
 	/* Take the answers that have come; the newest statement has none yet. */

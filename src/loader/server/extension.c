@@ -155,7 +155,7 @@ extension_find(Connection *connection, Extension *extension, LoadError *err)
 		connection_session(connection)->logs_parameters)
 		progress_notice(
 			false,
-			"the server's log may get the rows of a direct load; to prevent that, a superuser can run GRANT SET ON PARAMETER log_parameter_max_length for this role");
+			"the server's log may get the rows of a direct load; to prevent that, a superuser can run GRANT SET ON PARAMETER log_parameter_max_length TO this role");
 	PQclear(may);
 	return ok;
 }

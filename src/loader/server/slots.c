@@ -53,10 +53,13 @@ count_spare(Connection *connection)
 	return count;
 }
 
+/* A lone worker can use the leader's connection, and needs no watchdog then. */
 Slots
 slots_count(Connection *leader)
 {
-	return (Slots){leader, count_spare(leader) / 2};
+	int half = count_spare(leader) / 2;
+
+	return (Slots){leader, half > 1 ? half : 0};
 }
 
 Connection *

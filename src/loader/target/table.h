@@ -11,10 +11,17 @@
 #include "input/reader.h"
 #include "loader/server/connection.h"
 
-/* For SQL: the OIDs of table $1 and of its partitions. */
+/*
+ * For SQL: the OIDs of table $1 and of its partitions.  pg_partition_tree()
+ * would lock them all.
+ */
 #define TABLE_TREE \
-	"(SELECT $1::pg_catalog.oid UNION SELECT relid::pg_catalog.oid " \
-	"FROM pg_catalog.pg_partition_tree($1::pg_catalog.oid))"
+	"(SELECT pg_catalog.unnest(ARRAY(WITH RECURSIVE below (relid) AS (" \
+	"SELECT $1::pg_catalog.oid UNION ALL SELECT inhrelid FROM below " \
+	"JOIN pg_catalog.pg_inherits ON inhparent" EQ "relid " \
+	"JOIN pg_catalog.pg_class p ON p.oid" EQ \
+	"inhrelid WHERE p.relispartition) " \
+	"TABLE below)))"
 
 /* For SQL: may this role take any lock on "c", a row of pg_class? */
 #define TABLE_MAY_LOCK \

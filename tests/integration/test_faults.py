@@ -79,10 +79,11 @@ def test_a_signal_to_the_client(db, signum):
 def test_terminated_backends(db, victims):
     scenarios = Scenario.all_kinds(db)
     loads = [scenario.start() for scenario in scenarios]
-    wait_until(lambda: len(backends(db)[1]) == 8)
+    named = "pg_bulkfill "  # unlike the connections that watch for deadlocks
+    wait_until(lambda: len(backends(db, named)[1]) == 8)
     db.sql(
         "SELECT pg_terminate_backend(p, 60000) FROM unnest(%s) p",
-        [backends(db)[victims]],
+        [backends(db, named)[victims]],
     )
     assert [load.resume()[0] for load in loads] == [1] * 4
     await_quiet(db)

@@ -159,7 +159,9 @@ def test_random_live_appends(new_server, first, record_property):
 
 def test_it_fails_without_the_check_that_a_reserved_block_is_still_new(new_server):
     site = Site(new_server)
-    with pytest.raises((AssertionError, psycopg2.InternalError)) as failure:
+
+    # A server that is built with assertions may be the first to notice.
+    with pytest.raises((AssertionError, psycopg2.DatabaseError)) as failure:
         for seed in range(20):
             site.run(seed, "none", ["still-new:omit"])
     print(failure.value)

@@ -37,6 +37,8 @@ def tls_db(new_server):
         certificate,
     )
     key.chmod(0o600)
+    if server.sql("SHOW ssl_library") == [("",)]:
+        pytest.skip("this server is built without TLS")
     (server.data / "pg_hba.conf").write_text(
         "local all all trust\nhostssl all all 127.0.0.1/32 scram-sha-256\n"
     )

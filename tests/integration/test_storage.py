@@ -109,7 +109,10 @@ def test_loads_across_the_segment_boundary(new_server):
     with server.create_database() as db:
         db.sql("CREATE TABLE t (n int, pad char(500)) WITH (fillfactor = 10)")
         db.load("-j3", "t", input="".join(f"{n},x\n" for n in range(131000)))
-        db.load("-j3", "t", input="".join(f"{n},x\n" for n in range(131000, 131300)))
+
+        # With so many blanks, this is not small enough to be inserted as rows.
+        more = "".join(f"{n},{'x':4000}\n" for n in range(131000, 131300))
+        db.load("-j3", "-Fcsv", "t", db.file(more))
         facts = "SELECT count(*), sum(n), pg_relation_size('t') / 8192 FROM t"
         expected = [(131300, sum(range(131300)), 131300)]
         assert db.sql(facts) == expected

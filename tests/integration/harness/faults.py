@@ -35,11 +35,12 @@ def await_stopped(server, start=0):
     return int(found[1])
 
 
-def backends(db):
-    """The leaders' process ids, and the writers'."""
+def backends(db, prefix="pg_bulkfill"):
+    """The leaders' process ids, and the other connections'."""
     rows = db.sql(
         """SELECT pid, backend_xid IS NOT NULL FROM pg_stat_activity
-        WHERE application_name ^@ 'pg_bulkfill' AND datname = current_database()"""
+        WHERE application_name ^@ %s AND datname = current_database()""",
+        [prefix],
     )
     return [pid for pid, leads in rows if leads], [
         pid for pid, leads in rows if not leads

@@ -11,9 +11,11 @@ from harness.live import METHODS, lines
 
 WIDE = """
     CREATE TABLE t (
-        id int, part int, plain text, packed text COMPRESSION lz4, kept text,
+        id int, part int, plain text, packed text, kept text,
         outside bytea, PRIMARY KEY (id, part)
     ) PARTITION BY LIST (part);
+    DO $$ BEGIN ALTER TABLE t ALTER packed SET COMPRESSION lz4;
+    EXCEPTION WHEN feature_not_supported THEN END $$;
     ALTER TABLE t ALTER kept SET STORAGE MAIN, ALTER outside SET STORAGE EXTERNAL;
     CREATE TABLE t0 PARTITION OF t FOR VALUES IN (0);
     CREATE TABLE t1 (gone int, outside bytea, kept text, packed text, plain text,

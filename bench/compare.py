@@ -18,6 +18,9 @@ from writer import OWN_ROWS, Writer
 
 CEILING = "writing the bytes"
 
+# What a skilled user sets before adding keys.
+SKILLED = "SET maintenance_work_mem = '1GB'"
+
 
 @dataclass
 class Result:
@@ -58,25 +61,29 @@ class Comparison:
         self.table_bytes = 0
         self.digests: dict[str, str] = {}
 
-        # Many old rows are loaded once, and the new ones deleted after each run.
+        # Many old rows are loaded once, and the new ones deleted after each run.  But
+        # that would leave room for them in indexes whose keys are in no order.
         old = workload.old_rows
-        self.keeps_table = old is not None and old.rows > workload.input.rows
+        many = old is not None and old.rows > workload.input.rows
+        self.keeps_table = many and not workload.keys
         self.make_table()
 
-    def make_table(self) -> None:
+    def make_table(self, with_keys: bool = True) -> None:
         self.server.sql(f"DROP TABLE IF EXISTS t; {self.workload.schema}")
         if self.workload.old_rows:
             [path] = self.workload.old_rows.write(self.contenders.folder, 1)
             self.server.sql(self.contenders.copy_statement(path, client=False))
             self.server.sql("VACUUM t")
+        if with_keys and self.workload.keys:
+            self.server.sql(self.workload.keys)
         self.horizon = self.server.sql("SELECT pg_current_xact_id()::xid")
 
-    def reset(self) -> None:
+    def reset(self, with_keys: bool = True) -> None:
         if self.keeps_table:
             self.server.sql(f"DELETE FROM t WHERE {self.new_rows()}")
             self.server.sql("VACUUM (INDEX_CLEANUP on) t")
         else:
-            self.make_table()
+            self.make_table(with_keys)
         self.server.sql("CHECKPOINT")
 
     def new_rows(self) -> str:
@@ -94,20 +101,25 @@ class Comparison:
         size = f"SELECT sum(pg_total_relation_size(oid)) FROM ({tables}) s"
         self.table_bytes = int(self.server.sql(size))
 
-    def prepare(self, commands: list[Command]) -> None:
-        self.reset()
+    def prepare(self, commands: list[Command], with_keys: bool = True) -> None:
+        self.reset(with_keys)
         words = " ".join(str(word) for command in commands for word in command)
         names = set(re.findall(r"/input/([\w.-]+)", words))
         for name in names or [path.name for path in self.contenders.files]:
             read_into_cache(self.contenders.folder / name)
 
-    def time(self, commands: list[Command]) -> Timing:
-        self.prepare(commands)
+    def time(self, commands: list[Command], adds_keys: bool = False) -> Timing:
+        def work() -> None:
+            self.server.run_all(commands)
+            if adds_keys:
+                self.server.sql(f"{SKILLED}; {self.workload.keys}")
+
+        self.prepare(commands, not adds_keys)
         warm_up(min(3 * self.input_bytes, 3 << 30))
         if not self.workload.has_writer:
-            return measure(lambda: self.server.run_all(commands), None)
+            return measure(work, None)
         with Writer(self.server) as writer:
-            timing = measure(lambda: self.server.run_all(commands), None)
+            timing = measure(work, None)
         self.server.sql(f"DELETE FROM t WHERE {OWN_ROWS}")
         return replace(timing, stall=writer.worst_seconds)
 
@@ -116,7 +128,10 @@ class Comparison:
             logged = "UNLOGGED" not in self.workload.schema
             with tempfile.TemporaryDirectory(dir=self.server.folder) as folder:
                 return self.time(write_bytes(Path(folder), self.table_bytes, logged))
-        timing = self.time(self.contenders.commands(name))
+        workload = self.workload
+        adds_keys = name != "pg_bulkfill" and workload.old_rows is None
+        commands = self.contenders.commands(name)
+        timing = self.time(commands, adds_keys and workload.keys != "")
         if name not in self.digests:
             self.check_rows(name)
         return timing

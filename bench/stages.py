@@ -4,11 +4,12 @@ import os
 import statistics
 import subprocess
 import tempfile
+import time
 from dataclasses import replace
 from typing import Callable
 
 from compare import Comparison
-from contenders import Contenders
+from contenders import CORES, Contenders
 from server import TOP, Server, measure
 from workloads import WORKLOADS
 
@@ -16,6 +17,11 @@ TURNS = TOP / "build" / "turns"
 RANGE_BYTES = 128 * 8192
 RANGES = 1000
 MEGABYTES = RANGES * RANGE_BYTES / 1e6
+
+REAL_TABLES = ["checks", "generated", "keys", "uuid-key", "key", "words", "keys-append"]
+LEADERS_FUNCTIONS = (
+    "start,claim,defaults,check_rows,toast_ids,insert_rows,divide_indexes,finish"
+)
 
 
 def seconds_for(work: Callable[[], object]) -> float:
@@ -86,6 +92,37 @@ def measure_round(comparison: Comparison) -> dict[str, float]:
     }
 
 
+def leader_seconds(comparison: Comparison) -> float:
+    """Of a load with a worker for each core, in what only its leader can do."""
+    server, contenders = comparison.server, comparison.contenders
+    comparison.prepare([])
+    server.sql("SELECT pg_stat_reset()")
+    server.run_all([contenders.pg_bulkfill(CORES, contenders.files)])
+    spent = f"""SELECT sum(total_time) / 1000 FROM pg_stat_user_functions
+        WHERE funcname = ANY ('{{{LEADERS_FUNCTIONS}}}')
+        HAVING bool_or(funcname = 'finish')"""
+    while not (seconds := server.sql(spent)):  # it reports as it exits
+        time.sleep(0.05)
+    return float(seconds)
+
+
+def project_real_tables(server: Server, size: float, runs: int) -> None:
+    """They are unlogged, which leaves the WAL out."""
+    server.use_settings({"track_functions": "all"})
+    print("\n| Table | One worker, s | The leader alone, s |", end="")
+    print(" Projected limit, workers |\n| --- | ---: | ---: | ---: |")
+    for name in REAL_TABLES:
+        workload = WORKLOADS[name].scaled(size)
+        schema = workload.schema.replace("TABLE t (", "UNLOGGED TABLE t (")
+        contenders = Contenders(server, replace(workload, schema=schema))
+        comparison = Comparison(contenders)
+        command = contenders.pg_bulkfill(1, contenders.files)
+        alone = statistics.median(comparison.time([command]).wall for _ in range(runs))
+        leader = statistics.median(leader_seconds(comparison) for _ in range(runs))
+        print(f"| {workload.title} | {alone:.2f} | {leader:.3f} |", end="")
+        print(f" {alone / leader:.0f} |")
+
+
 def project(server: Server, size: float, runs: int) -> None:
     """Scaling ends where the workers together are as fast as a stage."""
     comparison = Comparison(Contenders(server, WORKLOADS["unlogged"].scaled(size)))
@@ -96,3 +133,4 @@ def project(server: Server, size: float, runs: int) -> None:
     print("| --- | ---: | ---: |")
     for stage, rate in rates.items():
         print(f"| {stage} | {rate:.0f} | {rate / rates['One worker']:.1f} |")
+    project_real_tables(server, size, runs)

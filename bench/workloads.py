@@ -48,6 +48,7 @@ class Workload:
     input: Input
     schema: str
     columns: str = "*"
+    keys: str = ""  # SQL; the baseline runs it after its load, if the table is empty
     old_rows: Input | None = None
     settings: dict[str, str] = field(default_factory=dict)
     flags: tuple[str, ...] = ()
@@ -84,6 +85,21 @@ def columns_of(name: str) -> str:
 LINEITEM = columns_of("lineitem")
 KEYED = LINEITEM + ", PRIMARY KEY (l_orderkey, l_linenumber)"
 ROWS = Input("lineitem", 6_000_000)
+ORDERS = columns_of("orders")
+ORDERS_COLUMNS = "id, customer, status, total, placed_at, reference, note"
+SOME_ORDERS = Input("orders", 3_000_000)
+CHECKED = (
+    ORDERS
+    + ", CHECK (total >= 0), CHECK (status IN ('new', 'paid', 'shipped', 'cancelled'))"
+)
+CUSTOMERS = """CREATE TABLE IF NOT EXISTS customers (id int PRIMARY KEY, name text);
+    TRUNCATE customers;
+    INSERT INTO customers SELECT n, md5(n::text) FROM generate_series(1, 100000) n;
+    ANALYZE customers;"""
+ORDERS_KEYS = """ALTER TABLE t ADD PRIMARY KEY (id);
+    ALTER TABLE t ADD UNIQUE (reference);
+    CREATE INDEX ON t (customer); CREATE INDEX ON t (placed_at);
+    ALTER TABLE t ADD FOREIGN KEY (customer) REFERENCES customers;"""
 STOCK = ("writing the bytes", "server COPY", "psql \\copy")
 
 WORKLOADS = {
@@ -141,6 +157,57 @@ WORKLOADS = {
         table(LINEITEM, hashed="l_orderkey", count=64),
     ),
     "key": Workload("lineitem, primary key", ROWS, table(KEYED)),
+    "orders": Workload("orders, bare", SOME_ORDERS, table(ORDERS)),
+    "checks": Workload("orders, two CHECKs", SOME_ORDERS, table(CHECKED)),
+    "generated": Workload(
+        "orders, a stored generated column",
+        SOME_ORDERS,
+        table(ORDERS + ", gross numeric GENERATED ALWAYS AS (total * 1.2) STORED"),
+        columns=ORDERS_COLUMNS,
+    ),
+    "keys": Workload(
+        "orders, CHECKs, four indexes and a foreign key",
+        SOME_ORDERS,
+        CUSTOMERS + table(CHECKED),
+        keys=ORDERS_KEYS,
+    ),
+    "keys-append": Workload(
+        "400,000 of those onto 2 million",
+        Input("orders", 400_000, first=2_000_000),
+        CUSTOMERS + table(CHECKED),
+        keys=ORDERS_KEYS,
+        old_rows=Input("orders", 2_000_000),
+        others=(),
+    ),
+    "uuid-key": Workload(
+        "orders, a key that defaults to gen_random_uuid()",
+        SOME_ORDERS,
+        table(ORDERS + ", key uuid NOT NULL DEFAULT gen_random_uuid()"),
+        columns=ORDERS_COLUMNS,
+        keys="ALTER TABLE t ADD PRIMARY KEY (key);",
+    ),
+    "flows": Workload(
+        "network flows: inet, macaddr, interval",
+        Input("flows", 3_000_000),
+        table(columns_of("flows")),
+    ),
+    "trips": Workload(
+        "trips: American dates, floats of 15 digits",
+        Input("trips", 3_000_000),
+        table(columns_of("trips")),
+    ),
+    "words": Workload(
+        "5 kB of words a row",
+        Input("text", 100_000, 1, "text", 5000),
+        table("data text"),
+    ),
+    "lz4": Workload(
+        "lineitem, --wal-compression=lz4",
+        ROWS,
+        table(LINEITEM),
+        flags=("--wal-compression=lz4",),
+        others=(),
+    ),
     "events": Workload(
         "events: identity key, timestamptz, uuid, jsonb",
         Input("events", 2_000_000),

@@ -18,6 +18,7 @@ _pg_bulkfill() {
 	--method) choices='auto direct copy parallel-copy' ;;
 	--lock) choices='auto shared exclusive' ;;
 	--wal | --compress) choices='auto on off' ;;
+	--wal-compression) choices='lz4 zstd off' ;;
 	--datestyle) choices='DMY MDY YMD' ;;
 	--header) choices='match' ;;
 	*)

@@ -25,7 +25,9 @@ typedef struct Kind
 static const Kind kinds[] = {
 	{"lineitem", rows_lineitem, 16, false}, {"events", rows_events, 3, false},
 	{"readings", rows_readings, 4, false},	{"numbers", rows_numbers, 1, true},
-	{"text", rows_text, 1, true},			{"noise", rows_noise, 2, false}};
+	{"text", rows_text, 1, true},			{"noise", rows_noise, 2, false},
+	{"orders", rows_orders, 7, false},		{"flows", rows_flows, 9, false},
+	{"trips", rows_trips, 10, false}};
 
 static const char usage[] =
 	"Usage: generate [OPTION]... KIND ROWS\n"
@@ -34,6 +36,9 @@ static const char usage[] =
 	"  lineitem   16 columns, for data/lineitem.sql\n"
 	"  events     timestamptz, uuid and jsonb, for data/events.sql\n"
 	"  readings   a key, a sensor, timestamptz and numeric\n"
+	"  orders     seven columns, for data/orders.sql\n"
+	"  flows      inet, macaddr and interval, for data/flows.sql\n"
+	"  trips      American dates and long floats, for data/trips.sql\n"
 	"  numbers    one short number\n"
 	"  text       one column of words\n"
 	"  noise      a key and one column of random characters\n"

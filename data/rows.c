@@ -5,6 +5,7 @@
  * lineitem has the columns of TPC-H's table and about its ranges of values at
  * scale factor 1, but it is not TPC-H's data.
  */
+#include <stdbool.h>
 #include <time.h>
 
 #include "random.h"
@@ -26,6 +27,9 @@
 /* Every 28 rows make seven orders, of one to seven lines. */
 #define MAX_ORDER_LINES 7
 #define GROUP_ROWS 28
+
+/* Orders are of customers 1 to this. */
+#define NCUSTOMERS 100000
 
 /* Made once; rows take slices of them. */
 static char prose[2 * ROWS_MAX_WIDTH];
@@ -172,6 +176,17 @@ rows_lineitem(Output *out, const RowRequest *row)
 	prose_field(out, &rng, random_between(&rng, 10, 43));
 }
 
+/* Add HH:MM:SS. */
+static void
+add_clock(Output *out, uint64_t hours, uint64_t seconds)
+{
+	output_digits(out, hours, 2);
+	output_string(out, ":");
+	output_digits(out, seconds / 60 % 60, 2);
+	output_string(out, ":");
+	output_digits(out, seconds % 60, 2);
+}
+
 static void
 timestamp_field(Output *out, uint64_t microseconds)
 {
@@ -180,11 +195,7 @@ timestamp_field(Output *out, uint64_t microseconds)
 	output_string(out,
 				  dates[(FIRST_EVENT_DAY + seconds / SECONDS_PER_DAY) % NDAYS]);
 	output_string(out, " ");
-	output_digits(out, seconds / 3600 % 24, 2);
-	output_string(out, ":");
-	output_digits(out, seconds / 60 % 60, 2);
-	output_string(out, ":");
-	output_digits(out, seconds % 60, 2);
+	add_clock(out, seconds / 3600 % 24, seconds);
 	output_string(out, ".");
 	output_digits(out, microseconds % 1000000, 6);
 	string_field(out, "+00");
@@ -249,6 +260,125 @@ rows_readings(Output *out, const RowRequest *row)
 	integer_field(out, 1 + row->number % 100);
 	timestamp_field(out, row->number * 50000 + random_below(&rng, 50000));
 	cents_field(out, random_below(&rng, 100000));
+}
+
+/*
+ * Orders come one a second.  Their references are all different, and in no
+ * order: multiplying by an odd number permutes the numbers of 40 bits.
+ */
+void
+rows_orders(Output *out, const RowRequest *row)
+{
+	static const char *const statuses[] = {"new",	  "paid",	 "paid",
+										   "shipped", "shipped", "cancelled"};
+	Random rng = stream_for(row->seed, row->number);
+
+	integer_field(out, 1 + row->number);
+	integer_field(out, random_between(&rng, 1, NCUSTOMERS));
+	string_field(out, PICK(&rng, statuses));
+	cents_field(out, random_between(&rng, 100, 250000));
+	timestamp_field(out, row->number * 1000000 + random_below(&rng, 1000000));
+	output_string(out, "ORD-");
+	output_digits(
+		out, row->number * UINT64_C(0x9E3779B97F) % (UINT64_C(1) << 40), 13);
+	output_end_field(out);
+	prose_field(out, &rng, random_between(&rng, 10, 60));
+}
+
+/* Add so many random bytes in hexadecimal. */
+static void
+add_hex(Output *out, Random *rng, int nbytes)
+{
+	for (int i = 0; i < 2 * nbytes; i++)
+		output_bytes(out, &"0123456789abcdef"[random_below(rng, 16)], 1);
+}
+
+/* One address in five is IPv6. */
+static void
+address_field(Output *out, Random *rng)
+{
+	bool is_v6 = random_below(rng, 5) == 0;
+
+	output_string(out, is_v6 ? "2001:db8:" : "10");
+	for (int i = 0; i < 3; i++)
+	{
+		output_string(out, is_v6 ? ":" : ".");
+		if (is_v6)
+			add_hex(out, rng, 2);
+		else
+			output_digits(out, random_below(rng, 256), 1);
+	}
+	output_end_field(out);
+}
+
+void
+rows_flows(Output *out, const RowRequest *row)
+{
+	Random rng = stream_for(row->seed, row->number);
+
+	timestamp_field(out, row->number * 500 + random_below(&rng, 500));
+	address_field(out, &rng);
+	address_field(out, &rng);
+	for (int i = 0; i < 6; i++)
+	{
+		output_string(out, i > 0 ? ":" : "");
+		add_hex(out, &rng, 1);
+	}
+	output_end_field(out);
+	integer_field(out, random_between(&rng, 1024, 65535));
+	integer_field(out, random_between(&rng, 1, 1023));
+	integer_field(out, random_between(&rng, 1, 1000));
+	integer_field(out, random_between(&rng, 40, 1500000));
+	add_clock(out, 0, random_below(&rng, 600));
+	output_string(out, ".");
+	output_digits(out, random_below(&rng, 1000), 3);
+	output_end_field(out);
+}
+
+/* A time such as 01/19/2024 05:00:00 PM. */
+static void
+american_time_field(Output *out, uint64_t seconds)
+{
+	const char *date =
+		dates[(FIRST_EVENT_DAY + seconds / SECONDS_PER_DAY) % NDAYS];
+	uint64_t hour = seconds / 3600 % 24;
+
+	output_bytes(out, date + 5, 2);
+	output_string(out, "/");
+	output_bytes(out, date + 8, 2);
+	output_string(out, "/");
+	output_bytes(out, date, 4);
+	output_string(out, " ");
+	add_clock(out, (hour + 11) % 12 + 1, seconds);
+	string_field(out, hour < 12 ? " AM" : " PM");
+}
+
+/* A latitude and a longitude, of 15 digits each. */
+static void
+place_fields(Output *out, Random *rng)
+{
+	for (int i = 0; i < 2; i++)
+	{
+		output_string(out, i == 0 ? "41." : "-87.");
+		output_digits(out, random_below(rng, UINT64_C(10000000000000)), 13);
+		output_end_field(out);
+	}
+}
+
+void
+rows_trips(Output *out, const RowRequest *row)
+{
+	Random rng = stream_for(row->seed, row->number);
+	uint64_t start = row->number * 5 + random_below(&rng, 5);
+
+	integer_field(out, 1 + row->number);
+	american_time_field(out, start);
+	american_time_field(out, start + random_between(&rng, 60, 3600));
+	place_fields(out, &rng);
+	place_fields(out, &rng);
+	cents_field(out, random_between(&rng, 10, 3000));
+	cents_field(out, random_between(&rng, 325, 9000));
+	string_field(out, random_below(&rng, 3) == 0 ? "Cash" : "Credit Card");
 }
 
 void

@@ -19,7 +19,7 @@ UNIT_FLAGS := $(BASE_FLAGS) -Itests/unit $(PG_FLAGS) \
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_NAMES := $(or $(T),$(UNIT_SOURCES:tests/unit/test_%.c=%))
 UNIT_LOADER := $(addprefix src/loader/,driver.c copyin/linemap.c \
-	direct/pagebuffers.c direct/sections.c)
+	direct/pagebuffers.c protocol/sections.c)
 UNIT_OBJECTS := $(patsubst %.c,$(UNIT_DIR)/%.o,$(CORE_SOURCES) $(UNIT_LOADER) \
 	$(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c)))
 

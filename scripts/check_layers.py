@@ -19,10 +19,10 @@ def folders(top: str, names: str) -> list[list[str]]:
     return [[top], *layers]
 
 
-LOADER = folders("loader", "cli direct|copy run copyin target server display")
+LOADER = folders("loader", "cli direct|copy protocol run copyin target server display")
 INPUT = folders("input", "detect format format/delimited columns chunk lex io")
 PAGEBUILD = folders("pagebuild", "types route heap")
-HELPER = folders("helper", "finish evaluate begin rules core")
+HELPER = folders("helper", "finish evaluate begin btree rules core")
 
 # Each from the top down.  A file may include only from a stack that it is in.
 STACKS = [

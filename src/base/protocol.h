@@ -36,6 +36,17 @@
  */
 #define PHASE_SQLSTATE "BF001"
 
+/*
+ * If it fails because of a row, it first describes that row in an INFO message
+ * with this SQLSTATE, to a client that has sent SECTION_WORK.  The text is
+ * words with a space before each.  The first is 2 if the fault is to have the
+ * key of another row, and otherwise 1.  Three follow for each column: its
+ * attnum in the table; 1 if the fault depends on it, or else 0; and the hash of
+ * its value's bytes, without any varlena header, or 0 for a null.  The hash is
+ * the one that partitions use.
+ */
+#define CULPRIT_SQLSTATE "BF002"
+
 /* The extension's phases, as the display and application_name word them. */
 #define PHASE_LOAD_WORDS "loading rows"
 #define PHASE_INDEXES_WORDS "building indexes"
@@ -60,6 +71,14 @@
  * range has.
  */
 
+/*
+ * bulkfill.check_rows and bulkfill.screen_rows take tuples in the table's
+ * layout, with nulls for its generated columns.  The value that answers a good
+ * one holds a word with its leaf's number, and a value for each stored
+ * generated column.  bulkfill.screen_rows may answer any tuple with a null or
+ * an error, which only means that bulkfill.check_rows must decide.
+ */
+
 /* The values of --lock; part of SECTION_SHARING. */
 typedef enum Locking
 {
@@ -79,6 +98,15 @@ typedef enum DefaultKind
 	DEFAULT_EACH_ROW
 } DefaultKind;
 
+/* Who evaluates a DEFAULT_EACH_ROW; part of SECTION_COLUMN. */
+typedef enum Drawer
+{
+	DRAWER_LEADER,		   /* bulkfill.defaults, in the input's order */
+	DRAWER_WRITER_IN_TURN, /* bulkfill.draw_defaults, in that order */
+	DRAWER_WRITER,		   /* bulkfill.draw_defaults, in any order */
+	DRAWER_CLIENT		   /* it is a random UUID, of version 4 */
+} Drawer;
+
 /*
  * A section is a word with its tag, and a string with its fields.  Two rules
  * let the protocol grow without a new number.  A reader ignores what follows
@@ -95,7 +123,7 @@ typedef enum DefaultKind
 typedef enum SectionTag
 {
 	/*
-	 * A request has these two, in any order, and may have SECTION_SHARING.
+	 * A request has these two, in any order, and may have the optional ones.
 	 */
 
 	/*
@@ -136,6 +164,11 @@ typedef enum SectionTag
 	 * A type is its base type's OID and typmod; whether it is a domain with
 	 * constraints; a list of enum labels, each a name and an OID; and whether
 	 * it is an array.  If so, its element's attlen, alignment and type follow.
+	 *
+	 * From version 1.2 on: whether its base type is pgvector's vector; its
+	 * Drawer; whether it is generated and stored; and whether it is a domain
+	 * whose constraints bulkfill.screen_rows tests.  If so, its base type
+	 * follows.
 	 */
 	SECTION_COLUMN = 103,
 
@@ -162,6 +195,11 @@ typedef enum SectionTag
 	 *   value;
 	 * - a list of indexes, and then the null and default indexes;
 	 * - a list of children, each its leaf's number, or -1 and its own bounds.
+	 *
+	 * From version 1.2 on: whether bulkfill.screen_rows may be called; and
+	 * whether the writers build indexes.  If they do, each must call
+	 * bulkfill.flush_keys after its last range, then the leader
+	 * bulkfill.divide_indexes, and then the writers bulkfill.pack_indexes.
 	 */
 	SECTION_ROUTES = 106,
 
@@ -184,7 +222,16 @@ typedef enum SectionTag
 	 * and whether the client would rather use COPY than wait where COPY would
 	 * not.
 	 */
-	SECTION_SHARING = 1001
+	SECTION_SHARING = 1001,
+
+	/*
+	 * With this, a client says that it lets the writers do the work of version
+	 * 1.2 that is described above, and that it fills in generated columns.
+	 *
+	 * How many workers it has; and the name of a value for wal_compression,
+	 * which is empty for the server's own.
+	 */
+	SECTION_WORK = 1002
 } SectionTag;
 
 #endif

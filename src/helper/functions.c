@@ -3,7 +3,8 @@
  *	  The SQL functions, which the extension's scripts describe.
  *
  * Each only unpacks its arguments.  write.c has bulkfill.write_range, insert.c
- * bulkfill.insert_rows, and positional.c the two that only protocol 1 uses.
+ * bulkfill.insert_rows, delegated.c the rest of what writers do, and
+ * positional.c the two that only protocol 1 uses.
  *
  * The session that calls bulkfill.start is the load's leader: its transaction
  * holds the locks and owns the rows.  Any session that calls

@@ -176,8 +176,7 @@ bulkfill_insert_rows(PG_FUNCTION_ARGS)
 	fault_point("inserted");
 
 	/* Storing a value out of line has used up a command id. */
-	CommandCounterIncrement();
-	load->next_cid = GetCurrentCommandId(false);
+	load_accept_own_changes(load);
 	message_keep_freed_memory();
 	PG_RETURN_VOID();
 }

@@ -14,10 +14,12 @@
 #include "miscadmin.h"
 #include "storage/lock.h"
 
+#include "helper/btree/gather.h"
 #include "helper/core/message.h"
 #include "helper/core/shared.h"
 #include "helper/core/stamp.h"
 #include "walgen/fault.h"
+#include "walgen/images.h"
 #include "walgen/range.h"
 
 /* The pages of one range, uncompressed and aligned. */
@@ -79,30 +81,6 @@ check_pages(Pages pages, int natts)
 		if (problem != NULL)
 			report_malformed(problem);
 	}
-}
-
-/*
- * Enter the fence, and reserve the next npages blocks of an uncontested target.
- */
-static BlockRun
-reserve_own_blocks(SharedLoad *shared, SharedTarget *target, int npages)
-{
-	BlockRun run;
-
-	shared_enter(shared);
-	LWLockAcquire(&target->reserve_lock, LW_EXCLUSIVE);
-	run = segment_make_run(&target->storage, target->next_block, npages);
-	segment_reserve(run);
-	target->next_block += npages;
-	LWLockRelease(&target->reserve_lock);
-
-	/*
-	 * Even if this range is never written, the files' new lengths must last: a
-	 * short segment would hide the rows that are later put in the next.
-	 */
-	if (!shared->new_storage)
-		segment_request_sync(run);
-	return run;
 }
 
 /*
@@ -176,7 +154,7 @@ store_pages(SharedLoad *shared, SharedTarget *target, char *pages, int npages)
 {
 	BlockRun run = shared->contested
 					   ? reserve_contested_blocks(shared, target, npages)
-					   : reserve_own_blocks(shared, target, npages);
+					   : shared_reserve(shared, target, npages);
 	int64 ntuples;
 	int stored = npages;
 
@@ -232,6 +210,8 @@ bulkfill_write_range(PG_FUNCTION_ARGS)
 		done += store_pages(shared, target, pages.data + (size_t) done * BLCKSZ,
 							npages - done);
 	}
+	pg_atomic_fetch_add_u64(&shared->logging_us, images_take_time());
+	gather_pages(shared, PG_GETARG_INT32(1), pages.data, npages);
 	if (!shared->new_storage && target->storage.wal == WAL_PAGE_IMAGES)
 		policy_wake_wal_writer();
 	shared_detach(attached);

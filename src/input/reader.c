@@ -148,6 +148,27 @@ reader_create(const ReaderOptions *options, LoadError *err)
 	return reader;
 }
 
+/* Drop a notice, which the user has had before. */
+static void
+drop_notice(bool warning, const char *message)
+{
+	(void) warning, (void) message;
+}
+
+Reader *
+reader_create_again(const Reader *reader)
+{
+	ReaderOptions options = reader->options;
+	LoadError ignored;
+
+	for (int i = 0; i < options.nfiles; i++)
+		if (strcmp(options.files[i], "-") == 0)
+			return NULL;
+	options.ordered = true;
+	options.notice = drop_notice;
+	return reader->total_bytes < 0 ? NULL : reader_create(&options, &ignored);
+}
+
 void
 reader_free(Reader *reader)
 {

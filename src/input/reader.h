@@ -28,6 +28,12 @@ typedef struct Reader Reader;
 extern Reader *reader_create(const ReaderOptions *options, LoadError *err);
 extern void reader_free(Reader *reader);
 
+/*
+ * Make a reader that gives the same rows from the start, in order and without
+ * notices.  Returns NULL if the input cannot be read again.
+ */
+extern Reader *reader_create_again(const Reader *reader);
+
 /* Return the first file's source, which reader_create has settled. */
 extern const Source *reader_first_source(const Reader *reader);
 

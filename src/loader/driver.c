@@ -143,6 +143,16 @@ run_transaction(const Sink *sink, Run *run, TableLoad *loads, int nloads,
 	return ok && transaction_commit(run->transaction, err);
 }
 
+/* Roll back, and have the table's method explain the error, if it can do so. */
+static void
+explain_failure(TableLoad *load, LoadError *err)
+{
+	if (load->method == NULL || load->method->explain == NULL)
+		return;
+	transaction_end(load->run->transaction);
+	load->method->explain(load, err);
+}
+
 bool
 driver_run(const Sink *sink, Run *run, TableLoad *loads, int nloads,
 		   LoadError *err)
@@ -152,6 +162,9 @@ driver_run(const Sink *sink, Run *run, TableLoad *loads, int nloads,
 	for (int i = 0; ok && i < nloads; i++)
 		ok = sink->admit(&loads[i], err) && choose_method(sink, &loads[i], err);
 	ok = ok && run_transaction(sink, run, loads, nloads, err);
+
+	for (int i = 0; !ok && i < nloads; i++)
+		explain_failure(&loads[i], err);
 
 	/*
 	 * Release the methods first: one may have a statement open, which ROLLBACK

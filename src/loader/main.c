@@ -66,9 +66,13 @@ drive(Run *run, TableLoad *loads, int nloads, LoadError *err)
 		interrupt_set_outcome(OUTCOME_COMMITTED);
 	else if (err->outcome != OUTCOME_UNKNOWN)
 	{
-		/* Whatever a signal made fail, the signal is what to report. */
+		/*
+		 * Whatever a signal made fail, the signal is what to report; but not
+		 * if it only ended the search for a bad row.
+		 */
 		interrupt_set_outcome(OUTCOME_FAILED);
-		(void) interrupt_check(err);
+		if (connection_culprit(run->leader) == NULL)
+			(void) interrupt_check(err);
 	}
 	for (int i = 0; ok && sink->follow_up != NULL && i < nloads; i++)
 		sink->follow_up(&loads[i]);

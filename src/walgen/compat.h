@@ -12,19 +12,21 @@
 #error "pg_bulkfill supports PostgreSQL 15 to 18"
 #endif
 
+#include "access/nbtree.h"
 #include "catalog/index.h"
 #include "catalog/pg_constraint.h"
-#include "catalog/pg_namespace.h"
 #include "commands/progress.h"
 #include "commands/vacuum.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "parser/parse_relation.h"
+#include "rewrite/rewriteHandler.h"
 #include "storage/lockdefs.h"
 #include "storage/smgr.h"
 #include "storage/sync.h"
 #include "utils/acl.h"
 #include "utils/backend_status.h"
+#include "utils/pg_locale.h"
 #include "utils/regproc.h"
 #include "utils/rel.h"
 
@@ -51,6 +53,25 @@ typedef BackendId ProcNumber;
 #define INVALID_PROC_NUMBER InvalidBackendId
 #define summarize_wal false
 #endif
+
+#if PG_VERSION_NUM < 180000
+#define ATTRIBUTE_GENERATED_VIRTUAL 'v' /* which no column is */
+#define expand_generated_columns_in_expr(expr, rel, index) (expr)
+#define compat_check_is_enforced(check) true
+#define compat_collation_is_bytewise(oid) lc_collate_is_c(oid)
+#else
+#define compat_check_is_enforced(check) ((check)->ccenforced)
+#define compat_collation_is_bytewise(oid) \
+	(pg_newlocale_from_collation(oid)->collate_is_c)
+#endif
+
+/* BTMaxItemSize, which before version 18 takes a page to learn its size. */
+#define COMPAT_BTREE_MAX_ITEM_BYTES \
+	(MAXALIGN_DOWN((BLCKSZ - \
+					MAXALIGN(SizeOfPageHeaderData + 3 * sizeof(ItemIdData)) - \
+					MAXALIGN(sizeof(BTPageOpaqueData))) / \
+				   3) - \
+	 MAXALIGN(sizeof(ItemPointerData)))
 
 /*
  * Minor versions from before November 2024 neither have this lock nor heed it.
@@ -129,18 +150,6 @@ compat_constraint_has_period(const FormData_pg_constraint *form)
 	return form->conperiod;
 #else
 	return false;
-#endif
-}
-
-/* Has the current role USAGE on the schema? */
-static inline bool
-compat_may_use_schema(Oid schema)
-{
-#if PG_VERSION_NUM >= 160000
-	return object_aclcheck(NamespaceRelationId, schema, GetUserId(),
-						   ACL_USAGE) == ACLCHECK_OK;
-#else
-	return pg_namespace_aclcheck(schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
 #endif
 }
 

@@ -18,7 +18,8 @@
 Storage
 policy_choose(Relation rel, bool wal_off)
 {
-	Storage storage = {.locator = compat_relation_locator(rel)};
+	Storage storage = {.locator = compat_relation_locator(rel),
+					   .compression = wal_compression};
 
 	/* Under wal_level=minimal, COMMIT syncs the transaction's new files. */
 	if (!RelationIsPermanent(rel))

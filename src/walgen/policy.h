@@ -20,6 +20,7 @@ typedef struct Storage
 {
 	RelFileLocator locator;
 	WalMode wal;
+	int compression; /* the leader's wal_compression */
 } Storage;
 
 /*

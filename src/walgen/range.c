@@ -7,7 +7,6 @@
 #include "walgen/range.h"
 
 #include "access/xloginsert.h"
-#include "catalog/pg_control.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/proc.h"
@@ -16,24 +15,22 @@
 #include "base/protocol.h"
 #include "walgen/checksum.h"
 #include "walgen/fault.h"
+#include "walgen/images.h"
 
 /* Log an image of each page of a run, and set the pages' LSNs. */
 static void
 log_new_pages(BlockRun run, char *pages)
 {
-	RelFileLocator locator = run.storage->locator;
-	BlockNumber blknos[RANGE_MAX_PAGES];
-	Page pointers[RANGE_MAX_PAGES];
+	Imaging imaging = images_begin(run.storage);
 
-	for (int i = 0; i < run.npages; i++)
+	for (int done = 0; done < run.npages;)
 	{
-		blknos[i] = run.first + i;
-		pointers[i] = pages + (size_t) i * BLCKSZ;
-	}
+		BlockRun group = {run.storage, run.fork, run.first + done,
+						  images_limit(&imaging, run.npages - done)};
 
-	/* A map page has no free space between pd_lower and pd_upper to omit. */
-	log_newpages(&locator, run.fork, run.npages, blknos, pointers,
-				 run.fork == MAIN_FORKNUM);
+		images_log_pages(&imaging, group, pages + (size_t) done * BLCKSZ);
+		done += group.npages;
+	}
 }
 
 /* Checksum a run's pages, write them to their files, and ask for a sync. */
@@ -96,23 +93,6 @@ range_get_ring(void)
 	return ring;
 }
 
-/*
- * Log images of locked, dirty buffers in one record, and set their LSNs.  The
- * record must agree with that of log_newpage_range().
- */
-static void
-log_buffers(const Buffer *buffers, int nbuffers)
-{
-	XLogRecPtr lsn;
-
-	XLogBeginInsert();
-	for (int i = 0; i < nbuffers; i++)
-		XLogRegisterBuffer(i, buffers[i], REGBUF_FORCE_IMAGE | REGBUF_STANDARD);
-	lsn = XLogInsert(RM_XLOG_ID, XLOG_FPI);
-	for (int i = 0; i < nbuffers; i++)
-		PageSetLSN(BufferGetPage(buffers[i]), lsn);
-}
-
 /* Pin the buffer of a run's block, counting from 0. */
 static Buffer
 read_block(BlockRun run, int number, ReadBufferMode mode)
@@ -160,7 +140,7 @@ lock_still_new(BlockRun run, Buffer *buffers)
  * their order, then change, dirty and log them in one critical section.
  */
 static int
-append_group(BlockRun run, const char *pages, bool contested)
+append_group(Imaging *imaging, BlockRun run, const char *pages, bool contested)
 {
 	Buffer buffers[XLR_MAX_BLOCK_ID];
 	int npages = run.npages;
@@ -178,7 +158,7 @@ append_group(BlockRun run, const char *pages, bool contested)
 		MarkBufferDirty(buffers[i]);
 	}
 	if (npages > 0 && run.storage->wal == WAL_PAGE_IMAGES)
-		log_buffers(buffers, npages);
+		images_log_buffers(imaging, buffers, npages);
 	END_CRIT_SECTION();
 
 	for (int i = 0; i < npages; i++)
@@ -191,15 +171,16 @@ range_append(BlockRun run, const char *pages, bool contested)
 {
 	/* Pin no more than a fair share of a small pool. */
 	int most = Max(1, Min(XLR_MAX_BLOCK_ID, NBuffers / MaxBackends));
+	Imaging imaging = images_begin(run.storage);
 	int done = 0;
 
 	XLogEnsureRecordSpace(XLR_MAX_BLOCK_ID - 1, 0);
 	while (done < run.npages)
 	{
 		BlockRun group = {run.storage, run.fork, run.first + done,
-						  Min(most, run.npages - done)};
-		int stored =
-			append_group(group, pages + (size_t) done * BLCKSZ, contested);
+						  images_limit(&imaging, Min(most, run.npages - done))};
+		int stored = append_group(&imaging, group,
+								  pages + (size_t) done * BLCKSZ, contested);
 
 		done += stored;
 		fault_point("logged");

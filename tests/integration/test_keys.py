@@ -35,7 +35,7 @@ PARTITIONED = """
 def test_row_security_hides_nothing_from_a_foreign_key(db, app, hidden):
     db.sql(f"SET ROLE {app}; {PARTITIONED} {FORCE.format(hidden)} RESET ROLE")
     flags = ["-U", app, "--method=direct", "t"]
-    assert_refused(db, r"foreign key.*\(77\)", *flags, input="77\n")
+    assert_refused(db, "violates foreign key", *flags, input="77\n")
     db.load(*flags, input="1\n")
     assert db.rows() == ["(1)"]
 

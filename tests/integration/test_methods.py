@@ -13,8 +13,6 @@ OBSTACLES = {
     "has trigger": TABLE
     + TRIGGER.format("NEW.a = -NEW.a; RETURN NEW")
     + "CREATE TRIGGER f BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()",
-    "generated column": "CREATE TABLE t (a int, b int GENERATED ALWAYS"
-    " AS (a * 2) STORED)",
     "is a view": "CREATE TABLE base (a int); CREATE VIEW t AS TABLE base;"
     + TRIGGER.format("INSERT INTO base VALUES (NEW.a); RETURN NEW")
     + "CREATE TRIGGER f INSTEAD OF INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()",

@@ -75,7 +75,7 @@ class Site:
 
     def start_load(self, path, rng, faults):
         flags = ["--method=direct", "-Fcsv", f"-j{rng.randint(1, 3)}", "t"]
-        env = fault("reserved:dawdle", *faults)
+        env = fault("reserved:dawdle", "few-entries:omit", *faults)
         if rng.random() < 0.7:
             return self.db.spawn(*flags, path, env=env)
         with open(path) as file:  # through a pipe, the input's size is not known

@@ -6,6 +6,7 @@ import random
 import psycopg2
 import pytest
 from harness import assert_same_as_copy, values
+from harness.faults import fault
 
 TABLES = int(os.environ.get("BULKFILL_TABLES", 120))
 PARTS = 4
@@ -15,6 +16,20 @@ PACKABLE = ("text", "varchar", "char(", "bytea", "json", "numeric")
 KEY_TYPES = (
     "bool int2 int4 int8 text date timestamptz uuid bytea numeric(6) mood".split()
 )
+
+
+# These have no B-tree operator class, or values that may be too long for one.
+UNORDERED = ("json", "jsonb", "point", "text ", "bytea ")
+TEXTUAL = ("text", "varchar", "char(", "bpchar")
+
+# Each is an expression on the columns k and n, which every table has.
+GENERATED = [
+    "int8 GENERATED ALWAYS AS (n * 3)",
+    "bool GENERATED ALWAYS AS (k IS NULL)",
+    "text GENERATED ALWAYS AS (repeat('ab', n * 9 * (n % 40 / 39)))",
+    "numeric(4, 1) GENERATED ALWAYS AS (1000.0 / nullif(n, 7))",
+]
+CHECKS = ["n < 250", "n > 0", "k IS NOT NULL OR n <> 150", "now() > to_timestamp(n)"]
 
 
 def literal(value):
@@ -30,8 +45,11 @@ class RandomTable:
         self.types["k"] = rng.choice(KEY_TYPES)
         self.null_rate = rng.choice([0, 0.1, 0.6])
         self.keys = self.sorted_keys()
+        self.known_keys = False
         self.statements = []
         self.define("t", partitioned=rng.random() < 0.4)
+        self.add_generated_columns()
+        self.add_foreign_key()
         self.given = [name for name in self.types if rng.random() < 0.85] or ["k"]
         rng.shuffle(self.given)
 
@@ -95,7 +113,8 @@ class RandomTable:
             self.create(table, table == "t")
         else:
             strategy = rng.choice(["HASH", "LIST", "RANGE"])
-            key = rng.choice(["k", "k, n"]) if strategy == "HASH" else "k"
+            key = rng.choice(["k", "k", "(CASE WHEN n > 0 THEN k END)"])
+            key += ", n" * (strategy == "HASH" and rng.random() < 0.5)
             self.create(table, table == "t", f"PARTITION BY {strategy} ({key})")
             for number, bound in enumerate(self.bounds(strategy)):
                 child = f"{table}_{number}"
@@ -104,25 +123,83 @@ class RandomTable:
                     f"ALTER TABLE {table} ATTACH PARTITION {child} {bound}"
                 )
         for chance, statement in [
-            (0.3, "CREATE INDEX ON {} (n)"),
-            (0.08, "ALTER TABLE {} ADD CHECK (n < 250)"),
+            (0.5, self.index(may_be_unique=not partitioned)),
+            (0.3, self.index(may_be_unique=not partitioned)),
+            (0.1, self.index(may_be_unique=False)),
+            (0.2, f"ALTER TABLE {{}} ADD CHECK ({rng.choice(CHECKS)})"),
             (0.05, "ALTER TABLE {} ALTER c0 SET NOT NULL"),
         ]:
             if rng.random() < chance and (table == "t" or not partitioned):
                 self.statements.append(statement.format(table))
+
+    def index(self, may_be_unique):
+        rng = self.rng
+        names = ["n"] + [n for n, kind in self.types.items() if kind not in UNORDERED]
+        chosen = rng.choices(names, k=rng.randint(1, 3))
+        unique = may_be_unique and rng.random() < 0.3
+        chosen += ["n"] * (unique and rng.random() < 0.8)
+        keys = []
+        for name in chosen:
+            kind = self.types.get(name, "int")
+            collates = kind.startswith(TEXTUAL) and "[" not in kind
+            keys.append(
+                name
+                + ' COLLATE "POSIX"' * (collates and rng.random() < 0.3)
+                + rng.choice(["", "", " DESC", " NULLS FIRST", " DESC NULLS LAST"])
+            )
+        keys += ["(n % 5)"] * (rng.random() < 0.05)
+        return (
+            f"CREATE {'UNIQUE' * unique} INDEX ON {{}} ({', '.join(keys)})"
+            + f" INCLUDE ({rng.choice(names)})" * (rng.random() < 0.2)
+            + " NULLS NOT DISTINCT" * (unique and rng.random() < 0.3)
+            + rng.choice(["", " WITH (fillfactor = 10)", " WITH (fillfactor = 100)"])
+            + " WHERE n > 9" * (rng.random() < 0.05)
+        )
+
+    def add_generated_columns(self):
+        rng = self.rng
+        kinds = ["STORED", "STORED"] + ["VIRTUAL"] * (self.db.server.version >= 18)
+        for number in range(rng.choice([0, 0, 0, 1, 2])):
+            kind = rng.choice(kinds)
+            definition = rng.choice(GENERATED if kind == "STORED" else GENERATED[:1])
+            rule = rng.choice(
+                ["", "", "", "NOT NULL", f"CHECK (g{number} IS NOT NULL)"]
+            )
+            self.statements.append(
+                f"ALTER TABLE t ADD g{number} {definition} {kind} {rule}"
+            )
+            if kind == "STORED" and rng.random() < 0.4:
+                self.statements.append(f"CREATE INDEX ON t (g{number})")
+
+    def add_foreign_key(self):
+        """On the serial number, on the key that is often known, or on both."""
+        rng = self.rng
+        if rng.random() < 0.7:
+            return
+        columns = rng.choice(["n", "n", "k", "k, n"])
+        self.known_keys = "k" in columns
+        keys = f"unnest(ARRAY[{', '.join(map(literal, self.keys))}]) k"
+        self.statements += [
+            f"""CREATE TABLE p AS SELECT DISTINCT {columns} FROM
+            (SELECT k::{self.types['k']} FROM {keys}) s,
+            generate_series(1::int8, {rng.choice([250, 2000, 2000])}) n""",
+            f"ALTER TABLE p ADD PRIMARY KEY ({columns})",
+            f"""ALTER TABLE t ADD FOREIGN KEY ({columns}) REFERENCES p
+            {rng.choice(['', '', 'MATCH FULL', 'INITIALLY DEFERRED'])}""",
+        ]
 
     def row(self):
         rng = self.rng
         row = [
             None if rng.random() < self.null_rate else self.value(n) for n in self.given
         ]
-        if "k" in self.given and rng.random() < 0.5:
+        if "k" in self.given and rng.random() < (0.998 if self.known_keys else 0.5):
             row[self.given.index("k")] = rng.choice(self.keys)
         return row
 
     def rows(self):
         rng = self.rng
-        rows = [self.row() for _ in range(rng.choice([0, 1, 20, 100, 300]))]
+        rows = [self.row() for _ in range(rng.choice([0, 1, 20, 100, 300, 300]))]
         if rows and rng.random() < 0.25:
             row = rng.choice(rows)
             at = rng.randrange(len(row))
@@ -149,6 +226,22 @@ class RandomTable:
         return bytes(data)
 
 
+def churn(db, table):
+    """The indexes take further inserts, deletes and VACUUM."""
+    columns = ", ".join([*table.types, "n"])
+    db.sql("CREATE TEMPORARY TABLE kept AS SELECT * FROM t WHERE n % 3 > 0")
+    db.sql("DELETE FROM t WHERE n % 3 > 0")
+    for vacuums in (table.rng.random() < 0.5, True):
+        if vacuums:
+            db.sql("VACUUM (INDEX_CLEANUP on) t")
+        db.sql(
+            f"""WITH moved AS (DELETE FROM kept WHERE n % 2 = 0 OR {vacuums} RETURNING *)
+            INSERT INTO t ({columns}) SELECT {columns} FROM moved"""
+        )
+    db.sql("DROP TABLE kept")
+    db.assert_intact()
+
+
 def check_one(db, seed):
     """Returns whether it loaded."""
     rng = random.Random(seed)
@@ -163,7 +256,7 @@ def check_one(db, seed):
     # Half of the loads append, to a row that is there or to a dead one.
     if rng.random() < 0.5:
         table.statements.append(
-            "DO $$ BEGIN INSERT INTO t DEFAULT VALUES;"
+            "DO $$ BEGIN INSERT INTO t DEFAULT VALUES; SET CONSTRAINTS ALL IMMEDIATE;"
             " EXCEPTION WHEN others THEN END $$"
         )
     method = rng.choice(["direct"] * 5 + ["copy"])
@@ -179,8 +272,11 @@ def check_one(db, seed):
         query="SELECT tableoid::regclass::text, ROW(t.*)::text FROM t ORDER BY n",
         stdin=rng.random() < 0.2,
         method=method,
+        env=fault("few-entries:omit"),
     )
-    db.sql("DROP TABLE t")
+    if result.returncode == 0:
+        churn(db, table)
+    db.sql("DROP TABLE t; DROP TABLE IF EXISTS p")
     return result.returncode == 0
 
 
@@ -195,4 +291,4 @@ def test_random_tables(db, part, record_property):
             db.sql("VACUUM")
     record_property("loaded", sum(outcomes))
     record_property("refused", outcomes.count(False))
-    assert len(outcomes) / 2 < sum(outcomes) < len(outcomes)
+    assert len(outcomes) / 3 < sum(outcomes) < len(outcomes)

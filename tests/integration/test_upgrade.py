@@ -111,7 +111,12 @@ def assert_loads(db, client, *flags):
 
     report, _ = run("--method=direct", "--max-errors=2", "checked", input="1\n0\nx\n")
     assert report["rejected"] == 2 and db.rows("checked") == ["(1)"]
-    assert "generated column" in run("generated", input="1\n")[0]["reason"]
+
+    # Generated columns take the COPY method until all is of version 1.2.
+    reason = run("generated", input="1\n")[0]["reason"]
+    is_current = client == build.client() and "extension" not in notices
+    assert reason is None if is_current else "generated column" in reason
+    assert set(db.rows("generated")) == {"(1,1)"}
     return notices
 
 

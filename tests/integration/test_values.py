@@ -66,6 +66,87 @@ def test_local_times_follow_the_zone(db):
         assert_same_bytes_in_both_forms(db, "timestamptz", env={"PGTZ": zone})
 
 
+def assert_native(db, type_name, spelt, settings=""):
+    """The client alone gives these values COPY's bytes, under these settings."""
+    env = {"PGOPTIONS": f"-c log_statement=all {settings}"}
+    for setting in settings.split()[1::2]:
+        db.sql("SELECT set_config(%s, %s, false)", setting.split("="))
+    start = len(db.server.log())
+    data = "".join(values.csv_line(["t", value]) for value in spelt)
+    options = dict(query=TUPLES, method="direct", refused=False, env=env)
+    assert_same_as_copy(db, schema(type_name), data, ["-j1", "-Fcsv"], **options)
+    assert "bulkfill.convert" not in db.server.log()[start:], type_name
+    db.sql("DROP TABLE t")
+
+
+def test_common_spellings_need_no_server(new_server):
+    rng = random.Random(1)
+
+    def many(maker, *arguments):
+        return [maker(rng, *arguments) for _ in range(3000)]
+
+    with new_server({"timezone": "UTC"}).create_database() as db:
+        db.sql(values.TYPES_SQL)
+        for type_name, maker in {
+            "inet": values.address(False),
+            "cidr": values.address(True),
+            "macaddr": values.macaddr,
+            "time": values.spelt_time,
+            "float4": values.long_float("f"),
+            "float8": values.long_float("d"),
+            "natural_number": values.NATIVE["natural_number"],
+            "word": values.NATIVE["word"],
+            "stamp": values.spelt_timestamp,
+        }.items():
+            assert_native(db, type_name, many(maker))
+        for style in ["postgres", "sql_standard"]:
+            setting = f"-c IntervalStyle={style}"
+            assert_native(db, "interval", many(values.interval), setting)
+        for order in ["MDY", "DMY"]:
+            spelt = many(values.spelt_timestamp, order == "DMY")
+            for type_name in ["date", "timestamp", "timestamptz"]:
+                assert_native(db, type_name, spelt, f"-c DateStyle={order}")
+
+
+@pytest.mark.parametrize(
+    "type_name, setting, value",
+    [
+        ("interval", "IntervalStyle=sql_standard", "-1 day 02:00:00"),
+        ("date", "DateStyle=YMD", "01/02/03"),
+        ("date", "DateStyle=YMD", "12 Jan 2024"),
+        ("timestamptz", "TimeZone=PM-3", "2024-01-19 05:00 PM"),
+        ("timestamptz", "TimeZone=UTC-3", "2024-01-19 05:00 UTC"),
+    ],
+)
+def test_spellings_that_a_setting_gives_another_meaning(db, type_name, setting, value):
+    db.sql("SELECT set_config(%s, %s, false)", setting.split("="))
+    env = {"PGOPTIONS": f"-c {setting}"}
+    assert_same_as_copy(db, schema(type_name), f"t,{value}\n", query=TUPLES, env=env)
+
+
+def test_pgvectors_vectors(new_server):
+    with new_server().create_database() as db:
+        if not db.sql("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
+            pytest.skip("this server has no pgvector")
+        db.sql("CREATE EXTENSION vector;" + JUDGE)
+        rng = random.Random(1)
+
+        def vector(count):
+            floats = [values.long_float("f")(rng) for _ in range(count - 1)]
+            return "[" + rng.choice([",", ", "]).join([*floats, "-0"]) + "]"
+
+        assert_native(db, "vector", [vector(rng.randint(1, 40)) for _ in range(500)])
+        assert_native(db, "vector(3)", [vector(3) for _ in range(500)])
+        spoilt = [values.spoil(rng, vector(rng.choice([2, 3, 3]))) for _ in range(300)]
+        spoilt += ["[]", "[1,2,NaN]", "[1,2,1e39]", "[1,2,1e-46]", "[1,2,3,]"]
+        lines = [values.csv_line([value]).encode() for value in spoilt]
+        assert_same_verdicts(db, "vector(3)", lines, "csv")
+        for count, refused in [(16000, False), (16001, True)]:
+            data = values.csv_line([vector(count)])
+            assert_same_as_copy(db, "CREATE TABLE t (v vector)", data, refused=refused)
+            db.sql("DROP TABLE t")
+
+
 def assert_same_verdicts(db, type_name, inputs, format):
     """Each input is a file of one row; pg_bulkfill skips those that COPY refuses."""
     folder = db.file("").parent
@@ -113,6 +194,7 @@ def test_the_copy_methods_binary_gives_the_same_values(db):
     """Values that are all native, so that no batch falls back to text."""
     types = "bool int2 int4 int8 float4 float8 numeric(15,2) numeric text char(12)"
     types += " date time(1) timestamp(0) timestamptz uuid bytea json jsonb"
+    types += " inet cidr macaddr interval"
     columns = ", ".join(f"c{i} {name}" for i, name in enumerate(types.split()))
     rng = random.Random(1)
     rows = []
@@ -126,6 +208,8 @@ def test_the_copy_methods_binary_gives_the_same_values(db):
         row += [number] * 4 + [values.text(200)(rng), values.text(12)(rng)]
         row += [instant[:10], instant[11:], instant, instant + "+02", "ab" * 16]
         row += ["\\x%04x" % i, *['{"b": [1.50], "a": "é"}'] * 2]
+        row += [values.address(False)(rng), values.address(True)(rng)]
+        row += [values.macaddr(rng), values.interval(rng)]
         rows.append([None if rng.random() < 0.05 else value for value in row])
 
     db.sql(f"ALTER DATABASE {db.name} SET log_statement = 'mod'")
@@ -140,7 +224,7 @@ def test_the_copy_methods_binary_gives_the_same_values(db):
 
 
 def test_the_copy_method_goes_on_in_text_for_an_odd_value(db):
-    data = "1,2024-01-01\n" * 30000 + "2,Jan 8 1999\n" + "3,2024-01-02\n" * 30000
+    data = "1,2024-01-01\n" * 30000 + "2,19990108\n" + "3,2024-01-02\n" * 30000
     schema = "CREATE TABLE t (a int, b date)"
     assert_same_as_copy(db, schema, data, ["-Fcsv", "--method=copy"], refused=False)
 

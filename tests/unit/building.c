@@ -61,6 +61,10 @@ const TestType test_types[] = {
 	VARYING(OID_BYTEA, -1),
 	VARYING(OID_JSON, -1),
 	VARYING(OID_JSONB, -1),
+	FIXED(OID_INTERVAL, -1, 16, 8),
+	FIXED(OID_MACADDR, -1, 6, 4),
+	VARYING(OID_INET, -1),
+	VARYING(OID_CIDR, -1),
 	ARRAY_OF(0, 8, 8),
 	ARRAY_OF(1, -1, 4),
 	{{.oid = 20000, .typmod = -1, .nlabels = 3, .labels = labels},
@@ -73,6 +77,7 @@ const int ntest_types = lengthof_array(test_types);
 static const ZoneSpan spans[] = {
 	{0, 3600}, {765162000, 7200}, {783306000, 3600}};
 static const EncodeContext context = {.charset = CHARSET_UTF8,
+									  .day_order = DAY_ORDER_MONTH_FIRST,
 									  .zone = {3, spans, 800000000}};
 
 /* Digits around the field would be the likeliest to get read as part of it. */

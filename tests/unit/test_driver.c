@@ -95,12 +95,12 @@ progress_notice(bool warning, const char *message)
 	buffer_printf(&calls, "(%s%s) ", warning ? "warning: " : "", message);
 }
 
-static const Method direct = {"direct",	 assess,	  prepare,
-							  load_step, finish_step, release};
-static const Method copy = {"copy",	   assess,		prepare,
-							load_step, finish_step, release};
-static const Method parallel = {"parallel", assess,		 prepare,
-								load_step,	finish_step, release};
+static const Method direct = {"direct",	   assess, prepare, load_step,
+							  finish_step, NULL,   release};
+static const Method copy = {"copy",		 assess, prepare, load_step,
+							finish_step, NULL,	 release};
+static const Method parallel = {"parallel",	 assess, prepare, load_step,
+								finish_step, NULL,	 release};
 static const Sink storing = {&direct,	 &copy,		&parallel, admit_step,
 							 check_step, seal_step, NULL};
 static const Sink dry = {&direct,	 &copy, &parallel, admit_step,

@@ -3,7 +3,7 @@
  *	  A client reads a description that has grown, and refuses one that it
  *cannot.
  */
-#include "loader/direct/sections.h"
+#include "loader/protocol/sections.h"
 #include "unit.h"
 
 #define UNKNOWN_REQUIRED (SECTION_FIRST_OPTIONAL - 1)

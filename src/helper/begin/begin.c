@@ -17,13 +17,17 @@
 #include "catalog/pg_inherits.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 
 #include "helper/begin/allowance.h"
+#include "helper/begin/briefing.h"
 #include "helper/begin/claim.h"
 #include "helper/begin/newstorage.h"
+#include "helper/btree/tree.h"
 #include "helper/core/load.h"
 #include "helper/core/locks.h"
+#include "helper/rules/generated.h"
 #include "helper/rules/privileges.h"
 #include "helper/rules/unpaged.h"
 
@@ -177,9 +181,9 @@ lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
 	list_sort(table.relids, list_oid_cmp);
 	table.natts = RelationGetNumberOfAttributes(root);
 	table.defaults = palloc0(table.natts * sizeof(Node *));
-	table.obstacle =
-		eligible_find_obstacle(root, table.relids, request->defaulted,
-							   request->truncate, table.defaults);
+	table.obstacle = eligible_find_obstacle(
+		root, table.relids, request->defaulted, request->truncate,
+		request->nworkers > 0, table.defaults);
 	relation_close(root, NoLock);
 
 	/* Only inserted rows are decoded, and not every load can insert them. */
@@ -220,6 +224,8 @@ create_load(const LoadRequest *request, const LockedTable *table)
 	load->dry_run = request->dry_run;
 	load->wal_off = request->wal_off;
 	load->skip_logical_decoding = request->skip_logical_decoding;
+	load->nworkers = request->nworkers;
+	load->drawers = palloc0(table->natts * sizeof(Drawer));
 	load->label = pstrdup(request->label);
 	load->defaulted = bms_copy(request->defaulted);
 	load->defaults = palloc(table->natts * sizeof(Node *));
@@ -294,7 +300,31 @@ put_off_claims(Load *load, const List *relids)
 				lappend_oid(load->middle_levels, lfirst_oid(cell));
 	for (int i = load->nleaves; i < load->ntargets; i++)
 		load->borrowed = lappend_oid(load->borrowed, load->targets[i].relid);
+	for (int i = 0; i < load->nleaves; i++)
+	{
+		Relation rel = table_open(load->targets[i].relid, NoLock);
+
+		load->targets[i].generation = generated_describe(rel);
+		table_close(rel, NoLock);
+	}
 	MemoryContextSwitchTo(old);
+}
+
+/* Settle what work the writers take over, and open the load to them. */
+static void
+open_to_writers(Load *load, const LoadRequest *request)
+{
+	StringInfoData annexes[NUM_ANNEXES] = {0};
+	bool delegates = load->nworkers > 0 && !load->dry_run;
+
+	if (delegates)
+		annexes[ANNEX_BRIEFING] = briefing_write(load, request->given);
+	if (delegates && load->new_storage && load->insert_pages == 0)
+		annexes[ANNEX_FOREST] = tree_describe_all(load, load->nworkers);
+	load->has_forest = annexes[ANNEX_FOREST].len > 0;
+	load_open(load, annexes);
+	if (load->has_forest)
+		tree_plant_all(tree_get_forest(load_get_shared(load)));
 }
 
 Obstacle *
@@ -310,6 +340,10 @@ begin_load(const LoadRequest *request)
 	if (table.obstacle != NULL)
 		return table.obstacle;
 
+	if (request->wal_compression[0] != '\0')
+		(void) set_config_option("wal_compression", request->wal_compression,
+								 PGC_SUSET, PGC_S_SESSION, GUC_ACTION_LOCAL,
+								 true, 0, false);
 	load = create_load(request, &table);
 	partitioned = get_rel_relkind(load->relid) == RELKIND_PARTITIONED_TABLE;
 	find_targets(load, table.relids,
@@ -322,6 +356,6 @@ begin_load(const LoadRequest *request)
 	load->frozen = load->new_storage && request->freeze &&
 				   load->insert_pages != INSERT_ALL;
 	load->wal_mode = settle_wal_mode(load);
-	load_open(load);
+	open_to_writers(load, request);
 	return NULL;
 }

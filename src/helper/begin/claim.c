@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 
 #include "helper/core/locks.h"
+#include "helper/rules/generated.h"
 #include "helper/rules/unpaged.h"
 #include "base/protocol.h"
 
@@ -112,6 +113,9 @@ judge_again(const Load *load, const LoadTarget *leaf)
 		obstacle = unpaged_beside_vacuum(rel);
 	if (obstacle == NULL && rel->rd_rel->reltoastrelid != toast)
 		obstacle = obstacle_make(rel, "has another TOAST table", NULL);
+	if (obstacle == NULL &&
+		strcmp(generated_describe(rel), leaf->generation) != 0)
+		obstacle = obstacle_make(rel, "has other generated columns", NULL);
 	if (obstacle != NULL)
 		report_change(load, psprintf("Now %s", obstacle->reason));
 	table_close(rel, NoLock);

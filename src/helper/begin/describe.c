@@ -13,8 +13,10 @@
 #include "access/heaptoast.h"
 #include "access/table.h"
 #include "access/toast_compression.h"
+#include "catalog/dependency.h"
 #include "catalog/pg_enum.h"
 #include "catalog/pg_type.h"
+#include "commands/extension.h"
 #include "optimizer/optimizer.h"
 #include "pgtime.h"
 #include "utils/catcache.h"
@@ -92,7 +94,8 @@ put_storage(StringInfo out, const FormData_pg_attribute *att)
 	message_put_word(out, CompressionMethodIsValid(att->attcompression)
 							  ? att->attcompression
 							  : default_toast_compression);
-	message_put_word(out, att->attnotnull && !att->attisdropped);
+	message_put_word(out, att->attnotnull && !att->attisdropped &&
+							  att->attgenerated != ATTRIBUTE_GENERATED_VIRTUAL);
 	message_put_word(out, att->attisdropped);
 }
 
@@ -161,6 +164,44 @@ classify_default(Node *expr)
 }
 
 /*
+ * Is this the type "vector" of the extension pgvector?  Its OID is not fixed.
+ */
+static bool
+is_pgvector(Oid type)
+{
+	Oid extension = type >= FirstNormalObjectId
+						? getExtensionOfObject(TypeRelationId, type)
+						: InvalidOid;
+	Oid input;
+	Oid ioparam;
+
+	if (!OidIsValid(extension) ||
+		strcmp(get_extension_name(extension), "vector") != 0)
+		return false;
+	getTypeInputInfo(type, &input, &ioparam);
+	return strcmp(get_func_name(input), "vector_in") == 0;
+}
+
+/*
+ * Write the fields that version 1.2 added to SECTION_COLUMN.  Returns whether
+ * they need the session's time zone.
+ */
+static bool
+put_column_work(StringInfo out, const Load *load,
+				const FormData_pg_attribute *att)
+{
+	int32 typmod = att->atttypmod;
+	Oid base = getBaseTypeAndTypmod(att->atttypid, &typmod);
+	bool screened = bms_is_member(att->attnum, load->screened_domains);
+
+	message_put_word(out, is_pgvector(base));
+	message_put_word(out, (int32) load->drawers[att->attnum - 1]);
+	message_put_word(out, att->attgenerated == ATTRIBUTE_GENERATED_STORED);
+	message_put_word(out, screened);
+	return screened && put_type(out, base, typmod);
+}
+
+/*
  * Write SECTION_ROOT, and a SECTION_COLUMN for each attribute.  Returns
  * whether some column needs the session's time zone.
  */
@@ -188,13 +229,15 @@ put_columns(Description *description, const Load *load, Relation root)
 		/* A check may compare with now(), which differs among sessions. */
 		message_put_word(out, contain_mutable_functions(
 								  (Node *) exprs_domain_checks(att->atttypid)));
+		if (description->tagged)
+			zoned |= put_column_work(out, load, att);
 	}
 	return zoned;
 }
 
 /*
  * Write the fields of one SECTION_LEAF.  Returns whether the leaf has CHECK
- * constraints, which only the server can test.
+ * constraints or generated columns that the server must evaluate.
  */
 static bool
 put_leaf(StringInfo out, const LoadTarget *target, Oid root)
@@ -216,6 +259,8 @@ put_leaf(StringInfo out, const LoadTarget *target, Oid root)
 	{
 		Form_pg_attribute att = TupleDescAttr(desc, i);
 
+		has_checks |= att->attgenerated == ATTRIBUTE_GENERATED_STORED ||
+					  (att->attgenerated && att->attnotnull);
 		put_storage(out, att);
 		message_put_word(out,
 						 att->attisdropped
@@ -306,6 +351,11 @@ describe_load(const Load *load, int protocol)
 								  &load->targets[i], load->relid);
 	put_routes(next_section(&description, SECTION_ROUTES), load, root,
 			   server_checks);
+	if (description.tagged)
+	{
+		message_put_word(out, load->screens);
+		message_put_word(out, load->has_forest);
+	}
 
 	out = next_section(&description, SECTION_ZONE);
 	if (zoned)

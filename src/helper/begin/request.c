@@ -46,6 +46,17 @@ read_sharing(LoadRequest *request, StringInfo fields)
 	request->may_use_copy = message_get_word(fields) != 0;
 }
 
+/* Copy the fields of SECTION_WORK into the request. */
+static void
+read_work(LoadRequest *request, StringInfo fields)
+{
+	request->nworkers = message_get_word(fields);
+	request->wal_compression = message_get_name(fields);
+	if (request->nworkers < 1)
+		ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
+				errmsg("the request has no workers"));
+}
+
 /*
  * Copy one section's fields into the request.  An unknown section is an error,
  * unless its tag marks it as optional.
@@ -69,6 +80,9 @@ read_section(LoadRequest *request, int32 tag, StringInfo fields)
 		case SECTION_SHARING:
 			read_sharing(request, fields);
 			break;
+		case SECTION_WORK:
+			read_work(request, fields);
+			break;
 		default:
 			if (tag < SECTION_FIRST_OPTIONAL)
 				ereport(
@@ -84,7 +98,8 @@ request_make(const text *table_name)
 	return (LoadRequest){.table_name = text_to_cstring(table_name),
 						 .locking = LOCKING_EXCLUSIVE,
 						 .expected_kb = -1,
-						 .label = ""};
+						 .label = "",
+						 .wal_compression = ""};
 }
 
 LoadRequest

@@ -28,6 +28,10 @@ typedef struct LoadRequest
 	int32 expected_kb; /* the input's size, or -1 */
 	const char *label;
 	bool may_use_copy;
+
+	/* From SECTION_WORK, of which the same is true. */
+	int nworkers; /* 0 without that */
+	const char *wal_compression;
 } LoadRequest;
 
 /* Make the request of a client that has said nothing but the table's name. */

@@ -1,6 +1,6 @@
 /*
  * classrow.c
- *	  Make GRANT wait for a transaction that changes a table's row in pg_class.
+ *	  Change the pg_class row of new storage, and make GRANT wait for that.
  *
  * GRANT takes no lock on the table.  If it meets a row that an open transaction
  * has changed, it waits, and then fails with "tuple concurrently updated".  But
@@ -15,13 +15,14 @@
 #include "helper/core/classrow.h"
 
 #include "access/heapam.h"
+#include "catalog/indexing.h"
+#include "storage/bufmgr.h"
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "walgen/compat.h"
-#include "storage/bufmgr.h"
 
 /* The LOCKTAGs that are held, in TopTransactionContext. */
 static List *held = NIL;
@@ -103,4 +104,30 @@ classrow_try_to_hold(Oid relid)
 	if (!HeapTupleIsValid(row))
 		elog(ERROR, "cache lookup failed for relation %u", relid);
 	return try_to_lock(&row->t_self) && is_settled(row->t_self);
+}
+
+void
+classrow_record_size(Relation rel, double ntuples, bool frozen)
+{
+	Relation catalog = table_open(RelationRelationId, RowExclusiveLock);
+	HeapTuple tuple =
+		SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(RelationGetRelid(rel)));
+	BlockNumber nblocks = RelationGetNumberOfBlocks(rel);
+	Form_pg_class form;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for relation %u",
+			 RelationGetRelid(rel));
+	form = (Form_pg_class) GETSTRUCT(tuple);
+
+	/* The server's build of an index counts its table's rows too. */
+	if ((BlockNumber) form->relpages != nblocks)
+	{
+		form->relpages = (int32) nblocks;
+		form->reltuples = (float4) ntuples;
+		if (frozen)
+			compat_set_frozen_pages(form, nblocks);
+		CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
+	}
+	table_close(catalog, RowExclusiveLock);
 }

@@ -1,9 +1,11 @@
 /*
  * classrow.h
- *	  Make GRANT wait for a transaction that changes a table's row in pg_class.
+ *	  Change the pg_class row of new storage, and make GRANT wait for that.
  */
 #ifndef BULKFILL_CLASSROW_H
 #define BULKFILL_CLASSROW_H
+
+#include "utils/relcache.h"
 
 /*
  * Keep GRANT from the relation's row until the transaction has ended.  This
@@ -13,5 +15,8 @@ extern bool classrow_try_to_hold(Oid relid);
 
 /* Let go of the rows that are held, without having changed them. */
 extern void classrow_release_all(void);
+
+/* Record the size of a relation's new storage, for the planner. */
+extern void classrow_record_size(Relation rel, double ntuples, bool frozen);
 
 #endif

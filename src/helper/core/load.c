@@ -19,7 +19,6 @@
 #include "utils/lsyscache.h"
 #include "utils/portal.h"
 
-#include "base/protocol.h"
 #include "walgen/fault.h"
 
 static Load *current_load = NULL;
@@ -49,8 +48,10 @@ load_close(Load *load)
 		if (target->counts != NULL)
 			target->counts->tuples_inserted += (PgStat_Counter) target->ntuples;
 	}
+	if (load->division != NULL)
+		dsm_detach(load->division);
 	dsm_detach(load->segment);
-	load->segment = NULL;
+	load->segment = load->division = NULL;
 }
 
 /*
@@ -280,7 +281,7 @@ load_claim(Load *load, int leaf)
 }
 
 void
-load_open(Load *load)
+load_open(Load *load, const StringInfoData *annexes)
 {
 	SharedLoad *shared;
 	MemoryContext old;
@@ -288,7 +289,7 @@ load_open(Load *load)
 	if (load->dry_run)
 		return;
 
-	load->segment = shared_create(load->ntargets);
+	load->segment = shared_create(load->ntargets, annexes);
 	shared = dsm_segment_address(load->segment);
 	/* Inserted rows put the transaction's id in the WAL by themselves. */
 	if (load->insert_pages != INSERT_ALL)
@@ -306,6 +307,15 @@ load_open(Load *load)
 	MemoryContextSwitchTo(old);
 }
 
+SharedLoad *
+load_get_shared(const Load *load)
+{
+	if (load->segment == NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("a dry run has no writers"));
+	return dsm_segment_address(load->segment);
+}
+
 /* Any write moves the command counter on. */
 void
 load_check_undisturbed(const Load *load)
@@ -315,6 +325,13 @@ load_check_undisturbed(const Load *load)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot go on with a load whose transaction has made "
 					   "other changes meanwhile"));
+}
+
+void
+load_accept_own_changes(Load *load)
+{
+	CommandCounterIncrement();
+	load->next_cid = GetCurrentCommandId(false);
 }
 
 Load *

@@ -8,6 +8,7 @@
 #include "nodes/bitmapset.h"
 #include "pgstat.h"
 
+#include "base/protocol.h"
 #include "helper/core/activity.h"
 #include "helper/core/blockset.h"
 #include "helper/core/shared.h"
@@ -24,6 +25,8 @@ typedef struct LoadTarget
 	int leaf; /* its own target number, or that of its TOAST table's owner */
 	int toast_target;	   /* its TOAST table's target number, or -1 */
 	bool may_have_changed; /* between the load's start and the claim */
+	const char
+		*generation; /* generated_describe's text, if it is claimed later */
 
 	/* Known once it is claimed. */
 	bool claimed;
@@ -38,6 +41,8 @@ typedef struct LoadTarget
 	uint64 nbegun;
 	uint64 npages;
 	uint64 ntuples;
+
+	List *built_indexes; /* the OIDs of those that the writers have built */
 
 	/* Where the rows are.  bulkfill.finish adds the writers' blocks. */
 	BlockSet blocks;
@@ -65,6 +70,15 @@ typedef struct Load
 	bytea *token;		/* NULL in a dry run */
 	CommandId cid;		/* that of all the load's rows */
 	CommandId next_cid; /* the transaction's, unless it has done other work */
+
+	/* What the writers do besides storing pages; see begin/briefing.h. */
+	int nworkers;	 /* the client's; 0 if it knows nothing of such work */
+	Drawer *drawers; /* by attnum - 1 */
+	bool screens;	 /* bulkfill.screen_rows may be called */
+	Bitmapset *screened_domains; /* attnums whose domains that tests */
+	bool has_forest;
+	bool is_divided;
+	dsm_segment *division; /* NULL before that, and once the load is closed */
 
 	const char *label; /* for activity_show_phase */
 	Progress progress;
@@ -96,9 +110,12 @@ extern void load_watch(Load *load);
 
 /*
  * Give a filled-in load its token.  Its leaves are claimed, unless that is to
- * be done later.
+ * be done later.  The annexes are for shared_create.
  */
-extern void load_open(Load *load);
+extern void load_open(Load *load, const StringInfoData *annexes);
+
+/* Return an open load as its writers see it.  A dry run is an error. */
+extern SharedLoad *load_get_shared(const Load *load);
 
 /* Let the load write to a leaf and its TOAST table, which are locked by now. */
 extern void load_claim(Load *load, int leaf);
@@ -108,6 +125,9 @@ extern void load_claim(Load *load, int leaf);
  * the load, since that began.
  */
 extern void load_check_undisturbed(const Load *load);
+
+/* Count the changes since load_check_undisturbed as a part of the load. */
+extern void load_accept_own_changes(Load *load);
 
 /* Return this session's open load, or raise an error if it has none. */
 extern Load *load_get(void);

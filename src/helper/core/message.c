@@ -289,3 +289,12 @@ message_answer(const bytea *requests, bool keep_going, Answerer answerer,
 	MemoryContextDelete(per_attempt);
 	return pq_endtypsend(&out);
 }
+
+void
+message_inform(const char *sqlstate, const char *text)
+{
+	ereport(INFO,
+			errcode(MAKE_SQLSTATE(sqlstate[0], sqlstate[1], sqlstate[2],
+								  sqlstate[3], sqlstate[4])),
+			errmsg_internal("%s", text));
+}

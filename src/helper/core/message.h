@@ -80,4 +80,7 @@ typedef void (*Answerer)(StringInfo in, StringInfo out, void *arg);
 extern bytea *message_answer(const bytea *requests, bool keep_going,
 							 Answerer answerer, void *arg);
 
+/* Send the client an INFO message, with one of protocol.h's SQLSTATEs. */
+extern void message_inform(const char *sqlstate, const char *text);
+
 #endif

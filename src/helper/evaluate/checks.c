@@ -12,10 +12,12 @@
 #include "access/table.h"
 #include "access/tupconvert.h"
 #include "executor/execPartition.h"
+#include "executor/nodeModifyTable.h"
 #include "miscadmin.h"
 #include "partitioning/partdesc.h"
 
 #include "helper/core/message.h"
+#include "helper/rules/generated.h"
 
 /* The executor state with which one call's tuples are routed and checked. */
 typedef struct Checker
@@ -24,6 +26,8 @@ typedef struct Checker
 	ResultRelInfo *root;
 	TupleTableSlot *slot;
 	bool tries_indexes;
+	List *generated;	   /* the attnums of the root's stored ones */
+	StringInfoData answer; /* to the latest tuple */
 
 	/* NULL unless the table is partitioned. */
 	PartitionTupleRouting *routing;
@@ -38,7 +42,9 @@ static void
 checker_init(Checker *checker, Relation rel, bool tries_indexes)
 {
 	*checker = (Checker){.estate = CreateExecutorState(),
-						 .tries_indexes = tries_indexes};
+						 .tries_indexes = tries_indexes,
+						 .generated = generated_list_stored(rel)};
+	initStringInfo(&checker->answer);
 	checker->root = compat_init_result_relation(checker->estate, rel);
 	checker->slot = ExecInitExtraTupleSlot(
 		checker->estate, RelationGetDescr(rel), &TTSOpsHeapTuple);
@@ -112,12 +118,35 @@ try_index_expressions(const ResultRelInfo *leaf, TupleTableSlot *slot,
 	}
 }
 
+/* Write the answer for a good tuple, which is in the layout of its leaf. */
+static void
+write_answer(Checker *checker, Relation leaf, TupleTableSlot *slot)
+{
+	Relation root = checker->root->ri_RelationDesc;
+	ListCell *cell;
+
+	resetStringInfo(&checker->answer);
+	message_put_word(&checker->answer,
+					 load_find_leaf(load_get(), RelationGetRelid(leaf)));
+	foreach (cell, checker->generated)
+	{
+		AttrNumber attnum = generated_find_column(root, lfirst_int(cell), leaf);
+		Form_pg_attribute att =
+			TupleDescAttr(RelationGetDescr(leaf), attnum - 1);
+		bool isnull;
+		Datum value = slot_getattr(slot, attnum, &isnull);
+
+		message_put_datum(&checker->answer, value, isnull, att->attlen,
+						  att->attbyval);
+	}
+}
+
 /*
- * Route the slot's tuple and test its constraints, as CopyFrom() does.
- * Returns the leaf that takes it; a tuple that fails raises the server's own
- * error.
+ * Route the slot's tuple, compute its generated columns and test its
+ * constraints, as CopyFrom() does, and write the answer.  A tuple that fails
+ * raises the server's own error.
  */
-static Oid
+static void
 check_tuple(Checker *checker)
 {
 	EState *estate = checker->estate;
@@ -132,6 +161,8 @@ check_tuple(Checker *checker)
 	}
 	slot->tts_tableOid = RelationGetRelid(leaf->ri_RelationDesc);
 
+	if (checker->generated != NIL)
+		ExecComputeStoredGenerated(leaf, estate, slot, CMD_INSERT);
 	if (RelationGetDescr(leaf->ri_RelationDesc)->constr != NULL)
 		ExecConstraints(leaf, slot, estate);
 	if (checker->routing == NULL &&
@@ -139,11 +170,11 @@ check_tuple(Checker *checker)
 		ExecPartitionCheck(leaf, slot, estate, true);
 	if (checker->tries_indexes)
 		try_index_expressions(leaf, slot, estate);
-	return RelationGetRelid(leaf->ri_RelationDesc);
+	write_answer(checker, leaf->ri_RelationDesc, slot);
 }
 
 /*
- * Answer each tuple with the number of its leaf; this is an Answerer. arg
+ * Answer each tuple as protocol.h says; this is an Answerer. arg
  * points to whether bad rows may be skipped, for only then is it worth trying
  * the indexes' expressions.
  */
@@ -158,11 +189,9 @@ check_tuples(StringInfo in, StringInfo out, void *arg)
 	checker_init(&checker, rel, *may_skip);
 	while (in->cursor < in->len)
 	{
-		int32 leaf;
-
 		read_tuple(&checker, in);
-		leaf = load_find_leaf(load, check_tuple(&checker));
-		message_put_string(out, (const char *) &leaf, sizeof(leaf));
+		check_tuple(&checker);
+		message_put_string(out, checker.answer.data, checker.answer.len);
 		ExecClearTuple(checker.slot);
 		ResetPerTupleExprContext(checker.estate);
 		CHECK_FOR_INTERRUPTS();

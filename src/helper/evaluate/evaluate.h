@@ -8,7 +8,7 @@
 #include "helper/core/load.h"
 
 /*
- * The first three take requests and give answers as message_answer does.  Only
+ * All but the last take requests and give answers as message_answer does.  Only
  * with keep_going do they go on after a request whose answer is an error.
  */
 
@@ -22,6 +22,14 @@ extern bytea *defaults_evaluate(Load *load, const bytea *attnums,
 
 /* Answer each tuple with its leaf's number, or the constraint it breaks. */
 extern bytea *checks_run(const bytea *tuples, bool keep_going);
+
+/* Do what checks_run does for the tuples that are good, in any writer. */
+extern bytea *screen_rows(SharedLoad *shared, const bytea *tuples,
+						  bool keep_going);
+
+/* Do what defaults_evaluate does for the columns that writers draw. */
+extern bytea *screen_draw_defaults(SharedLoad *shared, const bytea *attnums,
+								   bool keep_going);
 
 /* Draw "count" unused value ids, four bytes each, for TOAST target "number". */
 extern bytea *toastids_draw(Load *load, int number, int count);

@@ -11,13 +11,16 @@
 #include "access/table.h"
 #include "access/visibilitymap.h"
 #include "access/xact.h"
-#include "catalog/indexing.h"
 #include "storage/bufmgr.h"
 #include "storage/predicate.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
 
 #include "base/protocol.h"
+#include "helper/core/attempt.h"
+#include "helper/core/classrow.h"
+#include "helper/core/message.h"
+#include "helper/finish/adopt.h"
+#include "helper/finish/culprit.h"
 #include "helper/finish/fkeys.h"
 #include "helper/finish/indexes.h"
 #include "helper/finish/recheck.h"
@@ -60,11 +63,7 @@ static void
 announce(const Load *load, const char *phase, const char *words)
 {
 	activity_show_phase(load->label, words);
-	ereport(INFO,
-			errcode(MAKE_SQLSTATE(PHASE_SQLSTATE[0], PHASE_SQLSTATE[1],
-								  PHASE_SQLSTATE[2], PHASE_SQLSTATE[3],
-								  PHASE_SQLSTATE[4])),
-			errmsg_internal("%s", phase));
+	message_inform(PHASE_SQLSTATE, phase);
 	fault_point(phase);
 }
 
@@ -144,32 +143,14 @@ complete_storage(const Load *load, const LoadTarget *target, Relation rel)
 }
 
 /*
- * Record the size of new storage in pg_class, for the planner.  An append
- * leaves the row alone, as COPY does: GRANT may be changing it.
+ * Record the size of new storage in pg_class.  An append leaves the row alone,
+ * as COPY does: GRANT may be changing it.
  */
 static void
 update_pg_class(const Load *load, const LoadTarget *target, Relation rel)
 {
-	Relation catalog = table_open(RelationRelationId, RowExclusiveLock);
-	HeapTuple tuple =
-		SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(target->relid));
-	BlockNumber nblocks = RelationGetNumberOfBlocks(rel);
-	Form_pg_class form;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for relation %u", target->relid);
-	form = (Form_pg_class) GETSTRUCT(tuple);
-
-	/* An index build has counted the rows already. */
-	if ((BlockNumber) form->relpages != nblocks)
-	{
-		form->relpages = (int32) nblocks;
-		form->reltuples = (float4) (target->ntuples + target->ninserted);
-		if (load->frozen)
-			compat_set_frozen_pages(form, nblocks);
-		CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
-	}
-	table_close(catalog, RowExclusiveLock);
+	classrow_record_size(rel, (double) (target->ntuples + target->ninserted),
+						 load->frozen);
 }
 
 /*
@@ -183,14 +164,60 @@ check_serializable(const Load *load, const LoadTarget *target, Relation rel)
 	CheckForSerializableConflictIn(rel, NULL, InvalidBlockNumber);
 }
 
+/* The argument of enforce. */
+typedef struct Enforcing
+{
+	Load *load;
+	List *outcomes; /* of the trees that the writers were to build */
+} Enforcing;
+
+/* Bring the indexes up to date, and check all keys; this is an Attempt. */
+static void
+enforce(void *arg)
+{
+	const Enforcing *enforcing = arg;
+	Load *load = enforcing->load;
+
+	announce(load, "indexes", PHASE_INDEXES_WORDS);
+	adopt_trees(load, enforcing->outcomes);
+	indexes_update(load);
+	announce(load, "constraints", PHASE_CONSTRAINTS_WORDS);
+	take_step(load, recheck_if_changed);
+	take_step(load, fkeys_check);
+}
+
+/*
+ * Run enforce.  If that fails, its subtransaction leaves us able to read the
+ * row that is to blame, and to describe it before the error goes out.
+ */
+static void
+enforce_or_blame(Load *load, List *outcomes)
+{
+	ErrorData *error;
+
+	culprit_acquit();
+	if ((error = attempt_run(enforce, &(Enforcing){load, outcomes})) == NULL)
+		return;
+	if (load->nworkers > 0 && culprit_may_explain(error))
+	{
+		if (!OidIsValid(culprit_suspect.relid))
+			error = indexes_find_suspect(load, error);
+		culprit_report(load, error);
+	}
+	ReThrowError(error);
+}
+
 void
 finish_load(Load *load, int64 npages, int64 nrows)
 {
+	List *outcomes;
+
 	if (IsSubTransaction() || load->dry_run)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("cannot finish a load in a subtransaction or a dry run"));
 
+	outcomes = adopt_list_outcomes(load);
 	load_close(load);
 	fault_point("closed");
 	load_check_undisturbed(load);
@@ -198,12 +225,7 @@ finish_load(Load *load, int64 npages, int64 nrows)
 	for (int i = 0; i < load->ntargets; i++)
 		locate_pages(load, &load->targets[i]);
 	take_step(load, complete_storage);
-
-	announce(load, "indexes", PHASE_INDEXES_WORDS);
-	take_step(load, indexes_update);
-	announce(load, "constraints", PHASE_CONSTRAINTS_WORDS);
-	take_step(load, recheck_if_changed);
-	take_step(load, fkeys_check);
+	enforce_or_blame(load, outcomes);
 	take_step(load, check_serializable);
 	if (load->new_storage)
 		take_step(load, update_pg_class);

@@ -2,53 +2,211 @@
  * fkeys.c
  *	  Check a target's new rows against its foreign keys.
  *
- * Deferred keys are checked now too, as nothing follows the load but COMMIT.
+ * Each distinct value is checked once, in a batch with many others.  A batch
+ * can only accept values.  For any other, the key's own trigger is fired, so
+ * every refusal is the server's.  Deferred keys are checked now too, as
+ * nothing follows the load but COMMIT.
  */
 #include "postgres.h"
 
 #include "helper/finish/fkeys.h"
 
-#include "access/table.h"
+#include "access/tableam.h"
+#include "access/xact.h"
 #include "catalog/pg_inherits.h"
-#include "miscadmin.h"
+#include "common/hashfn.h"
+#include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "helper/core/locks.h"
 #include "helper/core/triggers.h"
+#include "helper/finish/culprit.h"
+#include "helper/finish/lookup.h"
 #include "helper/finish/newrows.h"
 
-/* A foreign key, as its table and the trigger that checks inserted rows. */
-typedef struct ForeignKey
+#define FIRST_CAPACITY 256
+
+/* A batch's arrays and its query's memory are to stay far below 1 GB. */
+#define MAX_BATCH_BYTES ((Size) 128 * 1024 * 1024)
+
+/* The checking of one foreign key, with its batch of distinct values. */
+typedef struct KeyCheck
 {
 	Relation rel;
 	Trigger *trigger;
-} ForeignKey;
+	Lookup lookup;
+	bool byval[INDEX_MAX_KEYS];
+	int16 len[INDEX_MAX_KEYS];
+
+	MemoryContext context; /* holds the rest */
+	struct seen_hash *seen;
+	int count;
+	int capacity;
+	Datum *columns[INDEX_MAX_KEYS];
+	ItemPointerData *tids; /* of a row that has each value */
+} KeyCheck;
+
+/* A member of the set of values: its place in the batch. */
+typedef struct Seen
+{
+	int place;
+	uint32 hash;
+	char status;
+} Seen;
+
+/* Hash the bytes of the value at a place in the batch. */
+static inline uint32
+hash_key(const KeyCheck *check, int place)
+{
+	uint32 hash = 0;
+
+	for (int i = 0; i < check->lookup.ncolumns; i++)
+	{
+		Datum value = check->columns[i][place];
+
+		hash = hash_combine(
+			hash, check->byval[i]
+					  ? murmurhash32((uint32) (value ^ (uint64) value >> 32))
+					  : datum_image_hash(value, false, check->len[i]));
+	}
+	return hash;
+}
+
+/* Have the values at two places in the batch the same bytes? */
+static inline bool
+keys_are_same(const KeyCheck *check, int a, int b)
+{
+	for (int i = 0; i < check->lookup.ncolumns; i++)
+		if (!datum_image_eq(check->columns[i][a], check->columns[i][b],
+							check->byval[i], check->len[i]))
+			return false;
+	return true;
+}
+
+#define SH_PREFIX seen
+#define SH_ELEMENT_TYPE Seen
+#define SH_KEY_TYPE int
+#define SH_KEY place
+#define SH_HASH_KEY(table, key) hash_key((table)->private_data, key)
+#define SH_EQUAL(table, a, b) keys_are_same((table)->private_data, a, b)
+#define SH_STORE_HASH
+#define SH_GET_HASH(table, member) (member)->hash
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+/* Forget the batch, and start an empty one. */
+static void
+start_batch(KeyCheck *check)
+{
+	MemoryContextReset(check->context);
+	check->seen = seen_create(check->context, FIRST_CAPACITY, check);
+	check->count = 0;
+	check->capacity = FIRST_CAPACITY;
+	for (int i = 0; i < check->lookup.ncolumns; i++)
+		check->columns[i] =
+			MemoryContextAlloc(check->context, FIRST_CAPACITY * sizeof(Datum));
+	check->tids = MemoryContextAlloc(check->context,
+									 FIRST_CAPACITY * sizeof(ItemPointerData));
+}
 
 /* Call the key's trigger function, which also locks the row referred to. */
 static void
-check_row(TupleTableSlot *slot, void *arg)
+fire_trigger(TupleTableSlot *slot, const KeyCheck *check)
 {
-	const ForeignKey *key = arg;
-
-	trigger_fire(RI_FKey_check_ins, key->trigger, key->rel, slot);
+	trigger_fire(RI_FKey_check_ins, check->trigger, check->rel, slot);
 }
 
-/* Has this foreign key a PERIOD? Such a key is checked row by row. */
-static bool
-has_period(Oid constraint)
+/* Check the batch's values, and start a new batch. */
+static void
+check_batch(KeyCheck *check)
 {
-	HeapTuple tuple = SearchSysCache1(CONSTROID, ObjectIdGetDatum(constraint));
-	bool result;
+	MemoryContext per_row = AllocSetContextCreate(
+		check->context, "pg_bulkfill key", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext old = MemoryContextSwitchTo(check->context);
+	TupleTableSlot *slot = table_slot_create(check->rel, NULL);
+	bool *found = palloc0(check->count);
 
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for constraint %u", constraint);
-	result =
-		compat_constraint_has_period((Form_pg_constraint) GETSTRUCT(tuple));
-	ReleaseSysCache(tuple);
-	return result;
+	culprit_acquit();
+	lookup_keys(&check->lookup, check->columns, check->count, found);
+	MemoryContextSwitchTo(per_row);
+	for (int i = 0; i < check->count; i++)
+	{
+		if (found[i])
+			continue;
+		CHECK_FOR_INTERRUPTS();
+		if (!table_tuple_fetch_row_version(check->rel, &check->tids[i],
+										   SnapshotAny, slot))
+			elog(ERROR, "failed to fetch a row of the load");
+		culprit_watch(RelationGetRelid(check->rel), &check->tids[i]);
+		fire_trigger(slot, check);
+		culprit_acquit();
+		ExecClearTuple(slot);
+		MemoryContextReset(per_row);
+	}
+	ExecDropSingleTupleTableSlot(slot);
+	MemoryContextSwitchTo(old);
+	start_batch(check);
+}
+
+/* Keep the value after the batch's last, which is a new one, in the batch. */
+static void
+keep_value(KeyCheck *check, ItemPointer tid)
+{
+	MemoryContext old = MemoryContextSwitchTo(check->context);
+	int place = check->count++;
+
+	check->tids[place] = *tid;
+	for (int i = 0; i < check->lookup.ncolumns; i++)
+		check->columns[i][place] =
+			datumCopy(check->columns[i][place], check->byval[i], check->len[i]);
+	if (check->count == check->capacity)
+	{
+		check->capacity *= 2;
+		check->tids =
+			repalloc(check->tids, check->capacity * sizeof(ItemPointerData));
+		for (int i = 0; i < check->lookup.ncolumns; i++)
+			check->columns[i] =
+				repalloc(check->columns[i], check->capacity * sizeof(Datum));
+	}
+	MemoryContextSwitchTo(old);
+}
+
+/* Add a row's value to the batch, unless it is there; this is a RowVisitor. */
+static void
+add_row(TupleTableSlot *slot, void *arg)
+{
+	KeyCheck *check = arg;
+	bool known;
+
+	for (int i = 0; i < check->lookup.ncolumns; i++)
+	{
+		bool isnull;
+		Datum value = slot_getattr(slot, check->lookup.attnums[i], &isnull);
+
+		if (isnull && !check->lookup.ignores_nulls)
+			fire_trigger(slot, check);
+		if (isnull)
+			return;
+		check->columns[i][check->count] =
+			check->len[i] == -1
+				? PointerGetDatum(PG_DETOAST_DATUM_PACKED(value))
+				: value;
+	}
+	(void) seen_insert(check->seen, check->count, &known);
+	if (known)
+		return;
+	keep_value(check, &slot->tts_tid);
+
+	/* The query needs as much memory again. */
+	if (MemoryContextMemAllocated(check->context, false) >
+		Min((Size) maintenance_work_mem * 1024 / 2, MAX_BATCH_BYTES))
+		check_batch(check);
 }
 
 /*
@@ -58,12 +216,13 @@ has_period(Oid constraint)
  * The deleter must look in our table, and with new storage it waits for our
  * commit.  It takes its snapshot once it has locked the table on which the key
  * was declared.  If we hold only a partition of that, the snapshot is older
- * than our commit, and sees our rows only if they are frozen.
+ * than our commit, and sees our rows only if they are frozen.  And our
+ * own snapshot must be new enough to see a deleter's commit.
  */
 static bool
 deleters_see_new_rows(const Load *load)
 {
-	return load->new_storage &&
+	return load->new_storage && !IsolationUsesXactSnapshot() &&
 		   (load->frozen || !get_rel_relispartition(load->relid));
 }
 
@@ -72,41 +231,32 @@ deleters_see_new_rows(const Load *load)
  * for ours?  COPY would wait for that one, and not make its commit fail.
  */
 static bool
-may_have_deferred_deleter(const ForeignKey *key)
+may_have_deferred_deleter(const Trigger *trigger)
 {
-	return key->trigger->tgdeferrable &&
+	return trigger->tgdeferrable &&
 		   locks_held_by_others(
-			   find_all_inheritors(key->trigger->tgconstrrelid, NoLock, NULL),
+			   find_all_inheritors(trigger->tgconstrrelid, NoLock, NULL),
 			   ShareLock);
 }
 
-/*
- * Check the whole table with one query; false if that cannot be done.
- *
- * It runs as ri_PerformCheck() runs the trigger's: as the referenced table's
- * owner, and without forced row security.  RI_Initial_Check() declines if that
- * role may not read all the rows of both tables.
- */
-static bool
-try_check_by_join(const ForeignKey *key)
+/* Check a target's new rows against the foreign key that a trigger guards. */
+static void
+check_key(const Load *load, const LoadTarget *target, Relation rel,
+		  Trigger *trigger)
 {
-	Relation referenced;
-	Oid user;
-	int context;
-	bool checked;
+	KeyCheck check = {.rel = rel, .trigger = trigger};
 
-	if (has_period(key->trigger->tgconstraint))
-		return false;
-	referenced = table_open(key->trigger->tgconstrrelid, RowShareLock);
-	GetUserIdAndSecContext(&user, &context);
-	SetUserIdAndSecContext(referenced->rd_rel->relowner,
-						   context | SECURITY_LOCAL_USERID_CHANGE |
-							   SECURITY_NOFORCE_RLS);
-	checked = compat_may_use_schema(RelationGetNamespace(key->rel)) &&
-			  RI_Initial_Check(key->trigger, key->rel, referenced);
-	SetUserIdAndSecContext(user, context);
-	table_close(referenced, NoLock);
-	return checked;
+	check.lookup = lookup_prepare(rel, trigger,
+								  !deleters_see_new_rows(load) ||
+									  may_have_deferred_deleter(trigger));
+	for (int i = 0; i < check.lookup.ncolumns; i++)
+		get_typlenbyval(check.lookup.types[i], &check.len[i], &check.byval[i]);
+	check.context = AllocSetContextCreate(
+		CurrentMemoryContext, "pg_bulkfill keys", ALLOCSET_DEFAULT_SIZES);
+	start_batch(&check);
+	newrows_visit(newrows_of(load, target), rel, add_row, &check);
+	check_batch(&check);
+	MemoryContextDelete(check.context);
 }
 
 void
@@ -117,13 +267,10 @@ fkeys_check(const Load *load, const LoadTarget *target, Relation rel)
 
 	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
 	{
-		ForeignKey key = {rel, &triggers->triggers[i]};
+		Trigger *trigger = &triggers->triggers[i];
 
-		if (key.trigger->tgfoid != F_RI_FKEY_CHECK_INS ||
-			!trigger_is_enabled(key.trigger))
-			continue;
-		if (!deleters_see_new_rows(load) || may_have_deferred_deleter(&key) ||
-			!try_check_by_join(&key))
-			newrows_visit(load, target, rel, check_row, &key);
+		if (trigger->tgfoid == F_RI_FKEY_CHECK_INS &&
+			trigger_is_enabled(trigger))
+			check_key(load, target, rel, trigger);
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * indexes.c
- *	  Bring a target's indexes up to date, enforcing their constraints.
+ *	  Bring a load's indexes up to date, enforcing their constraints.
  *
  * Inserting the new rows is what COPY does, so it defines the right outcome.
  * Rebuilding an index is a shortcut, and gives way to inserting wherever it
@@ -11,7 +11,9 @@
 #include "helper/finish/indexes.h"
 
 #include "access/genam.h"
+#include "access/table.h"
 #include "access/xact.h"
+#include "catalog/namespace.h"
 #include "nodes/makefuncs.h"
 #include "storage/bufmgr.h"
 #include "utils/fmgroids.h"
@@ -22,6 +24,8 @@
 #include "helper/core/attempt.h"
 #include "helper/core/locks.h"
 #include "helper/core/triggers.h"
+#include "helper/finish/culprit.h"
+#include "helper/finish/inorder.h"
 #include "helper/finish/newrows.h"
 
 /* Inserting a row into a B-tree costs about this many times building it in. */
@@ -208,15 +212,21 @@ insert_new_rows(const Load *load, const LoadTarget *target, Relation rel,
 	for (int i = 0; i < table->ri_NumIndices; i++)
 		table->ri_IndexRelationInfo[i]->ii_ReadyForInserts = list_member_oid(
 			indexes, RelationGetRelid(table->ri_IndexRelationDescs[i]));
-	newrows_visit(load, target, rel, insert_row, &insertion);
+	newrows_visit(newrows_of(load, target), rel, insert_row, &insertion);
 	ExecCloseIndices(table);
 	FreeExecutorState(insertion.estate);
 }
 
-void
-indexes_update(const Load *load, const LoadTarget *target, Relation rel)
+/*
+ * Rebuild a target's indexes, or else insert its rows into them.  Those that
+ * take the rows in key order are only added to a list of chores.
+ */
+static void
+update_target(const Load *load, const LoadTarget *target, List **chores)
 {
-	List *indexes = list_ready_indexes(rel);
+	Relation rel = table_open(target->relid, NoLock);
+	List *indexes =
+		list_difference_oid(list_ready_indexes(rel), target->built_indexes);
 	uint64 npages = blockset_count(&target->blocks);
 	bool many =
 		npages > FEW_PAGES && npages * INSERT_COST_FACTOR > target->first_block;
@@ -238,8 +248,82 @@ indexes_update(const Load *load, const LoadTarget *target, Relation rel)
 			continue;
 		if (load->new_storage)
 			make_empty(rel, lfirst_oid(cell));
-		remaining = lappend_oid(remaining, lfirst_oid(cell));
+		if (!inorder_add_chore(chores, load, target, lfirst_oid(cell)))
+			remaining = lappend_oid(remaining, lfirst_oid(cell));
 	}
 	if (remaining != NIL)
 		insert_new_rows(load, target, rel, remaining);
+	table_close(rel, NoLock);
+}
+
+/* Bring the indexes of the targets from "first" up to "end" up to date. */
+static void
+update_targets(const Load *load, int first, int end)
+{
+	MemoryContext per_target = AllocSetContextCreate(
+		CurrentMemoryContext, "pg_bulkfill target", ALLOCSET_DEFAULT_SIZES);
+	List *chores = NIL;
+
+	for (int i = first; i < end; i++)
+	{
+		MemoryContext old = MemoryContextSwitchTo(per_target);
+
+		if (load->targets[i].blocks.count > 0)
+			update_target(load, &load->targets[i], &chores);
+		MemoryContextSwitchTo(old);
+		MemoryContextReset(per_target);
+	}
+	inorder_insert(load, chores);
+}
+
+/* A leaf's index may need a value that only its TOAST table's can find. */
+void
+indexes_update(const Load *load)
+{
+	update_targets(load, load->nleaves, load->ntargets);
+	update_targets(load, 0, load->nleaves);
+}
+
+/* The argument of insert_instead: an index, whose table is a leaf. */
+typedef struct Retrial
+{
+	const Load *load;
+	Oid index;
+} Retrial;
+
+/* Insert a leaf's rows into one index; this is an Attempt on a Retrial. */
+static void
+insert_instead(void *arg)
+{
+	const Retrial *retrial = arg;
+	const Load *load = retrial->load;
+	Oid relid = IndexGetRelation(retrial->index, false);
+	const LoadTarget *target = &load->targets[load_find_leaf(load, relid)];
+	Relation rel = table_open(relid, NoLock);
+
+	if (load->new_storage)
+		make_empty(rel, retrial->index);
+	insert_new_rows(load, target, rel, list_make1_oid(retrial->index));
+	table_close(rel, NoLock);
+}
+
+ErrorData *
+indexes_find_suspect(const Load *load, ErrorData *error)
+{
+	Retrial retrial = {load, InvalidOid};
+	ErrorData *again;
+
+	/* A load that shares its table rebuilds nothing. */
+	if (load->contested || error->schema_name == NULL ||
+		error->constraint_name == NULL)
+		return error;
+	retrial.index = get_relname_relid(
+		error->constraint_name, get_namespace_oid(error->schema_name, true));
+	if (get_rel_relkind(retrial.index) != RELKIND_INDEX)
+		return error;
+	again = attempt_run(insert_instead, &retrial);
+	if (again != NULL && again->sqlerrcode == error->sqlerrcode)
+		return again;
+	culprit_acquit();
+	return error;
 }

@@ -17,10 +17,12 @@
 #include "storage/bufmgr.h"
 #include "utils/memutils.h"
 
+#include "helper/finish/culprit.h"
+
 /* The state of one visit to a target's rows. */
 typedef struct Visit
 {
-	const Load *load;
+	NewRows rows;
 	Relation rel;
 	RowVisitor visitor;
 	void *arg;
@@ -32,11 +34,11 @@ typedef struct Visit
 
 /* Did the load store this tuple?  Frozen storage holds nothing else. */
 static bool
-is_new(const Load *load, HeapTupleHeader tuple)
+is_new(const NewRows *rows, HeapTupleHeader tuple)
 {
-	return load->frozen ||
+	return rows->frozen ||
 		   (HeapTupleHeaderGetXmin(tuple) == GetTopTransactionIdIfAny() &&
-			HeapTupleHeaderGetCmin(tuple) == load->cid);
+			HeapTupleHeaderGetCmin(tuple) == rows->cid);
 }
 
 /*
@@ -58,7 +60,7 @@ list_new_rows(const Visit *visit, Buffer buffer, HeapTupleData *tuples)
 		HeapTuple tuple = &tuples[count];
 
 		if (!ItemIdIsNormal(item) ||
-			!is_new(visit->load, (HeapTupleHeader) PageGetItem(page, item)))
+			!is_new(&visit->rows, (HeapTupleHeader) PageGetItem(page, item)))
 			continue;
 		tuple->t_data = (HeapTupleHeader) PageGetItem(page, item);
 		tuple->t_len = ItemIdGetLength(item);
@@ -83,11 +85,13 @@ visit_block(Visit *visit, BlockNumber blkno)
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
+		culprit_watch(RelationGetRelid(visit->rel), &tuples[i].t_self);
 		visit->visitor(
 			ExecStoreBufferHeapTuple(&tuples[i], visit->slot, buffer),
 			visit->arg);
 		MemoryContextReset(visit->per_row);
 	}
+	culprit_acquit();
 	MemoryContextSwitchTo(old);
 	ExecClearTuple(visit->slot);
 	ReleaseBuffer(buffer);
@@ -95,10 +99,9 @@ visit_block(Visit *visit, BlockNumber blkno)
 }
 
 void
-newrows_visit(const Load *load, const LoadTarget *target, Relation rel,
-			  RowVisitor visitor, void *arg)
+newrows_visit(NewRows rows, Relation rel, RowVisitor visitor, void *arg)
 {
-	Visit visit = {.load = load,
+	Visit visit = {.rows = rows,
 				   .rel = rel,
 				   .visitor = visitor,
 				   .arg = arg,
@@ -108,14 +111,14 @@ newrows_visit(const Load *load, const LoadTarget *target, Relation rel,
 													"pg_bulkfill row",
 													ALLOCSET_DEFAULT_SIZES)};
 
-	for (int i = 0; i < target->blocks.count; i++)
-		for (BlockNumber blkno = target->blocks.spans[i].first;
-			 blkno < target->blocks.spans[i].end; blkno++)
+	for (int i = 0; i < rows.blocks.count; i++)
+		for (BlockNumber blkno = rows.blocks.spans[i].first;
+			 blkno < rows.blocks.spans[i].end; blkno++)
 		{
 			CHECK_FOR_INTERRUPTS();
 			visit_block(&visit, blkno);
 		}
-	if (visit.nrows != target->ntuples + target->ninserted)
+	if (visit.nrows != rows.count)
 		ereport(
 			ERROR, errcode(ERRCODE_DATA_CORRUPTED),
 			errmsg("relation \"%s\" does not have the rows that were stored",

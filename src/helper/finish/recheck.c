@@ -38,6 +38,6 @@ recheck_if_changed(const Load *load, const LoadTarget *target, Relation rel)
 		return;
 	state.estate = CreateExecutorState();
 	state.table = compat_init_result_relation(state.estate, rel);
-	newrows_visit(load, target, rel, recheck_row, &state);
+	newrows_visit(newrows_of(load, target), rel, recheck_row, &state);
 	FreeExecutorState(state.estate);
 }

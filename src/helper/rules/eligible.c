@@ -20,6 +20,7 @@
 
 #include "helper/core/triggers.h"
 #include "helper/rules/exprs.h"
+#include "helper/rules/generated.h"
 #include "helper/rules/rerouted.h"
 
 Obstacle *
@@ -98,23 +99,6 @@ check_triggers(Relation rel, bool is_root, bool truncate)
 	return NULL;
 }
 
-/* Refuse a relation with a generated column. */
-static Obstacle *
-check_generated(Relation rel)
-{
-	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
-	{
-		Form_pg_attribute att = TupleDescAttr(RelationGetDescr(rel), i);
-
-		if (att->attgenerated && !att->attisdropped)
-			return obstacle_make(
-				rel,
-				psprintf("has generated column \"%s\"", NameStr(att->attname)),
-				"Add that column after the load.");
-	}
-	return NULL;
-}
-
 /*
  * Refuse an expression that could give another result here than under COPY.
  * "expr" is planned, or NULL if planning failed, which is an obstacle too.
@@ -138,6 +122,61 @@ check_expression(Relation rel, Node *expr, ExprRole role, const char *what,
 		psprintf("calls function \"%s\", which %s, in %s \"%s\"",
 				 get_func_name(witness.function), witness.why, what, name),
 		role == EXPR_DEFAULT ? "Give that column's values in the file." : hint);
+}
+
+/*
+ * Refuse a generated column unless the client can fill it in, as the root has
+ * it, and judge its expression.
+ */
+static Obstacle *
+check_generated(Relation root, Relation rel, AttrNumber in_root,
+				bool can_generate)
+{
+	AttrNumber attnum = generated_find_column(root, in_root, rel);
+	Form_pg_attribute att = TupleDescAttr(RelationGetDescr(rel), attnum - 1);
+	const char *name = NameStr(att->attname);
+
+	if (att->attgenerated !=
+		TupleDescAttr(RelationGetDescr(root), in_root - 1)->attgenerated)
+		return obstacle_make(
+			rel,
+			psprintf(
+				"differs from its parent in whether column \"%s\" is generated",
+				name),
+			NULL);
+	if (!att->attgenerated)
+		return NULL;
+	if (!can_generate)
+		return obstacle_make(rel, psprintf("has generated column \"%s\"", name),
+							 "Update the program and the extension.");
+	return check_expression(
+		rel, exprs_try_to_plan(build_column_default(rel, attnum)), EXPR_CHECK,
+		"generated column", name);
+}
+
+/* Has a relation any generated column, stored or virtual? */
+static bool
+has_generated(Relation rel)
+{
+	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
+		if (TupleDescAttr(RelationGetDescr(rel), i)->attgenerated)
+			return true;
+	return false;
+}
+
+/* Judge the generated columns of the root, or of one of its partitions. */
+static Obstacle *
+check_all_generated(Relation root, Relation rel, bool can_generate)
+{
+	Obstacle *obstacle = NULL;
+
+	if (!has_generated(root) && !has_generated(rel))
+		return NULL;
+	for (int i = 0; obstacle == NULL && i < RelationGetNumberOfAttributes(root);
+		 i++)
+		if (!TupleDescAttr(RelationGetDescr(root), i)->attisdropped)
+			obstacle = check_generated(root, rel, i + 1, can_generate);
+	return obstacle;
 }
 
 /* Judge the expression of each of a relation's CHECK constraints. */
@@ -192,15 +231,13 @@ eligible_judge_member(Relation rel, bool is_root, bool truncate)
 	if (obstacle == NULL)
 		obstacle = check_triggers(rel, is_root, truncate);
 	if (obstacle == NULL)
-		obstacle = check_generated(rel);
-	if (obstacle == NULL)
 		obstacle = check_constraints(rel);
 	return obstacle;
 }
 
 Obstacle *
 eligible_find_obstacle(Relation root, List *relids, const Bitmapset *defaulted,
-					   bool truncate, Node **defaults)
+					   bool truncate, bool can_generate, Node **defaults)
 {
 	const char *extension = rerouted_by(root);
 	Obstacle *obstacle = NULL;
@@ -214,6 +251,8 @@ eligible_find_obstacle(Relation root, List *relids, const Bitmapset *defaulted,
 		Relation rel = relation_open(list_nth_oid(relids, i), NoLock);
 
 		obstacle = eligible_judge_member(rel, rel == root, truncate);
+		if (obstacle == NULL)
+			obstacle = check_all_generated(root, rel, can_generate);
 		relation_close(rel, NoLock);
 	}
 	for (int attnum = 1;

@@ -25,12 +25,14 @@ extern Obstacle *obstacle_make(Relation rel, const char *predicate,
  *
  * relids lists root and all its partitions, each locked by the caller.
  * "defaulted" holds the attnums of root whose defaults the input may need.
+ * can_generate says that the client fills in generated columns.
  * Returns NULL if the load can be direct.  Those defaults are then in
  * "defaults", by attnum - 1, planned just as they were judged.
  */
 extern Obstacle *eligible_find_obstacle(Relation root, List *relids,
 										const Bitmapset *defaulted,
-										bool truncate, Node **defaults);
+										bool truncate, bool can_generate,
+										Node **defaults);
 
 /*
  * Run those of its checks that apply to the root and to each partition alike.

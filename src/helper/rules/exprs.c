@@ -26,13 +26,29 @@
 /*
  * The symbols of volatile functions, in the server, in uuid-ossp and in
  * pgcrypto, whose results do not depend on what was evaluated before them.
+ * Those that read the clock are called in turn, so that their values rise
+ * through the input as they do under COPY.
  */
-static const char *const harmless_functions[] = {
-	"clock_timestamp",	"timeofday",		"drandom",
-	"drandom_normal",	"int4random",		"int8random",
-	"numeric_random",	"gen_random_uuid",	"uuidv7",
-	"uuidv7_interval",	"uuid_generate_v1", "uuid_generate_v1mc",
-	"uuid_generate_v4", "pg_random_uuid",	"pg_random_bytes",
+static const struct
+{
+	const char *symbol;
+	Drawer drawer;
+} harmless_functions[] = {
+	{"clock_timestamp", DRAWER_WRITER_IN_TURN},
+	{"timeofday", DRAWER_WRITER_IN_TURN},
+	{"uuidv7", DRAWER_WRITER_IN_TURN},
+	{"uuidv7_interval", DRAWER_WRITER_IN_TURN},
+	{"uuid_generate_v1", DRAWER_WRITER_IN_TURN},
+	{"uuid_generate_v1mc", DRAWER_WRITER_IN_TURN},
+	{"drandom", DRAWER_WRITER},
+	{"drandom_normal", DRAWER_WRITER},
+	{"int4random", DRAWER_WRITER},
+	{"int8random", DRAWER_WRITER},
+	{"numeric_random", DRAWER_WRITER},
+	{"pg_random_bytes", DRAWER_WRITER},
+	{"gen_random_uuid", DRAWER_CLIENT},
+	{"pg_random_uuid", DRAWER_CLIENT},
+	{"uuid_generate_v4", DRAWER_CLIENT},
 };
 
 /* Replace the expression that arg points to by its planned form; an Attempt. */
@@ -54,17 +70,24 @@ exprs_try_to_plan(Node *expr)
 	return error == NULL ? expr : NULL;
 }
 
+List *
+exprs_domain_constraints(Oid domain)
+{
+	/* The reference stays registered with its memory context. */
+	DomainConstraintRef *ref = palloc0(sizeof(DomainConstraintRef));
+
+	InitDomainConstraintRef(domain, ref, CurrentMemoryContext, false);
+	return ref->constraints;
+}
+
 /* List a domain's CHECK expressions, with those of the domains it is over. */
 static List *
 own_domain_checks(Oid domain)
 {
-	/* The reference stays registered with its memory context. */
-	DomainConstraintRef *ref = palloc0(sizeof(DomainConstraintRef));
 	List *checks = NIL;
 	ListCell *cell;
 
-	InitDomainConstraintRef(domain, ref, CurrentMemoryContext, false);
-	foreach (cell, ref->constraints)
+	foreach (cell, exprs_domain_constraints(domain))
 	{
 		const DomainConstraintState *constraint = lfirst(cell);
 
@@ -112,32 +135,56 @@ exprs_domain_checks(Oid type)
 	}
 }
 
-/* Can the function be trusted neither to read tables nor to write them? */
-static bool
-is_harmless(Oid function)
+/* Return the symbol of a function that is compiled, or else NULL. */
+static char *
+find_symbol(Oid function)
 {
-	HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function));
-	Form_pg_proc form;
-	bool compiled;
-	char *symbol;
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	char *symbol = NULL;
+	Oid language;
 	bool isnull;
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for function %u", function);
-	form = (Form_pg_proc) GETSTRUCT(tuple);
-	compiled =
-		form->prolang == INTERNALlanguageId || form->prolang == ClanguageId;
-	if (form->provolatile == PROVOLATILE_IMMUTABLE)
-		return true;
-	if (form->provolatile == PROVOLATILE_STABLE)
-		return compiled || function < FirstNormalObjectId;
+	language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
+	if (language == INTERNALlanguageId || language == ClanguageId)
+		symbol = TextDatumGetCString(
+			SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &isnull));
+	ReleaseSysCache(tuple);
+	return symbol;
+}
 
-	symbol = TextDatumGetCString(
-		SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &isnull));
-	for (size_t i = 0; compiled && i < lengthof(harmless_functions); i++)
-		if (strcmp(symbol, harmless_functions[i]) == 0)
+bool
+exprs_is_compiled(Oid function)
+{
+	return find_symbol(function) != NULL;
+}
+
+Drawer
+exprs_find_drawer(Oid function)
+{
+	const char *symbol = find_symbol(function);
+
+	for (size_t i = 0; symbol != NULL && i < lengthof(harmless_functions); i++)
+		if (strcmp(symbol, harmless_functions[i].symbol) == 0)
+			return harmless_functions[i].drawer;
+	return DRAWER_LEADER;
+}
+
+/* Can the function be trusted neither to read tables nor to write them? */
+static bool
+is_harmless(Oid function)
+{
+	switch (func_volatile(function))
+	{
+		case PROVOLATILE_IMMUTABLE:
 			return true;
-	return false;
+		case PROVOLATILE_STABLE:
+			return function < FirstNormalObjectId ||
+				   exprs_is_compiled(function);
+		default:
+			return exprs_find_drawer(function) != DRAWER_LEADER;
+	}
 }
 
 /*

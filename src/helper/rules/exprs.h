@@ -8,6 +8,8 @@
 #include "nodes/pg_list.h"
 #include "utils/relcache.h"
 
+#include "base/protocol.h"
+
 /*
  * Plan an expression as the executor would, or return NULL if that fails.
  *
@@ -15,6 +17,15 @@
  * arguments of functions, and replaces simple functions by their bodies.
  */
 extern Node *exprs_try_to_plan(Node *expr);
+
+/* Is this function written in C? */
+extern bool exprs_is_compiled(Oid function);
+
+/* Return who, besides the leader, could stand in for a volatile function. */
+extern Drawer exprs_find_drawer(Oid function);
+
+/* List the DomainConstraintStates of a domain, and of those that it is over. */
+extern List *exprs_domain_constraints(Oid domain);
 
 /* List the planned CHECK expressions of all the domains within a type. */
 extern List *exprs_domain_checks(Oid type);

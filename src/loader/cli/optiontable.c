@@ -110,6 +110,15 @@ take_lock(void *member, Argument argument)
 	*(Locking *) member = argument_word(argument, lock_names);
 }
 
+/* Store the name of a way to compress page images. */
+static void
+take_wal_compression(void *member, Argument argument)
+{
+	static const char *const names[] = {"lz4", "zstd", "off", NULL};
+
+	*(const char **) member = names[argument_word(argument, names)];
+}
+
 /* Store a HeaderMode.  A bare --header means that the first row is skipped. */
 static void
 take_header(void *member, Argument argument)
@@ -266,6 +275,9 @@ const OptionSpec option_table[] = {
 	 "do not write frozen rows"},
 	{"wal", required_argument, 0, take_choice, AT(load.wal), "=auto|on|off",
 	 "off leaves the rows out of backups and standbys"},
+	{"wal-compression", required_argument, 0, take_wal_compression,
+	 AT(load.wal_compression), "=METHOD",
+	 "lz4, zstd or off, for the pages in the WAL"},
 	{"skip-logical-decoding", no_argument, 0, take_flag,
 	 AT(load.skip_logical_decoding), "",
 	 "write pages although wal_level is logical"},

@@ -14,6 +14,9 @@
 /* Messages are cut to this size, since the server's quote values whole. */
 #define SHOWN_BYTES 400
 
+/* A load that spends this much of its time on the WAL is held up by it. */
+#define WAL_SHARE 0.25
+
 typedef struct Shown
 {
 	char text[SHOWN_BYTES];
@@ -184,6 +187,11 @@ print_phases(const Summary *summary)
 		Max(0, summary->work_seconds - summary->server_seconds),
 		summary->server_seconds);
 	pg_log_info("the speed was limited by %s", find_limit(summary));
+	if (summary->plain_wal_seconds >
+		WAL_SHARE * total_seconds() * summary->nworkers)
+		pg_log_info(
+			"the server spent %.2f s on page images for the WAL; --wal-compression=lz4 may be faster, if it has CPUs to spare",
+			summary->plain_wal_seconds / summary->nworkers);
 }
 
 /* Print the line that sums up the load: its rows, speed and method. */

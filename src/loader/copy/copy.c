@@ -391,12 +391,13 @@ release(TableLoad *load)
 	free(copy);
 }
 
-const Method copy_method = {"copy",	   assess, prepare,
-							load_rows, finish, release};
-const Method parallel_copy_method = {"parallel-copy",  assess_parallel,
-									 prepare_parallel, load_rows,
-									 finish,		   release};
-const Method copy_trial_method = {"copy",	 assess_trial, prepare_trial,
-								  load_rows, finish,	   release};
+const Method copy_method = {"copy", assess, prepare, load_rows,
+							finish, NULL,	release};
+const Method parallel_copy_method = {
+	"parallel-copy", assess_parallel, prepare_parallel, load_rows, finish, NULL,
+	release};
+const Method copy_trial_method = {
+	"copy", assess_trial, prepare_trial, load_rows, finish, NULL, release};
 const Method parallel_copy_trial_method = {
-	"parallel-copy", assess_trial, prepare_trial, load_rows, finish, release};
+	"parallel-copy", assess_trial, prepare_trial, load_rows,
+	finish,			 NULL,		   release};

@@ -11,8 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "loader/direct/culprit.h"
 #include "loader/direct/directworker.h"
-#include "loader/direct/start.h"
+#include "loader/protocol/start.h"
 #include "loader/display/progress.h"
 #include "loader/run/transaction.h"
 #include "loader/direct/reporter.h"
@@ -118,7 +119,12 @@ announce_plan(const Direct *direct)
 					  (started->insert_pages + PAGES_PER_MB / 2) /
 						  PAGES_PER_MB);
 	if (direct->plan->server_checks)
-		buffer_printf(&text, "; the server checks each row");
+		buffer_printf(&text, "; the server checks each row%s",
+					  direct->plan->screens || !direct->sink->stores
+						  ? ""
+						  : ", in one backend");
+	if (direct->plan->has_forest)
+		buffer_printf(&text, "; B-trees are built from the rows as they pass");
 	if (direct->sink->stores)
 		progress_detail(text.data);
 	else
@@ -135,22 +141,21 @@ make_plan(Direct *direct, LoadError *err)
 {
 	const TableLoad *load = direct->load;
 	Connection *leader = load->run->leader;
-
-	direct->plan =
-		plan_create(leader, load->table, &direct->started.description, err);
-	if (direct->plan == NULL)
-		return false;
-	if (direct->started.relid != load->table->oid)
-		return table_report_change(load->table, err);
+	PlanNeeds needs = {.is_current = load->run->extension.can_share};
 
 	/*
 	 * To skip a row that an index expression refuses, we must find it before it
-	 * is stored.  So with --max-errors, such an index makes the server check
+	 * is stored.  So with --max-errors, such an index makes the leader check
 	 * each row.
 	 */
-	return load->run->options->max_errors == 0 || direct->plan->server_checks ||
-		   table_has_index_expressions(load->table, leader,
-									   &direct->plan->server_checks, err);
+	if (load->run->options->max_errors > 0 &&
+		!table_has_index_expressions(load->table, leader, &needs.leader_checks,
+									 err))
+		return false;
+	direct->plan = plan_create(leader, load->table,
+							   &direct->started.description, needs, err);
+	return direct->plan != NULL && (direct->started.relid == load->table->oid ||
+									table_report_change(load->table, err));
 }
 
 /* The prepare step: have the extension start the load, and make the plan. */
@@ -244,6 +249,55 @@ send_last_pages(const Direct *direct, LoadError *err)
 		   connection_drain(first->sender.connection, err);
 }
 
+/* Have all the workers' writers run a statement on the token, side by side. */
+static bool
+run_on_writers(const Direct *direct, const char *sql, LoadError *err)
+{
+	Param token =
+		BINARY_PARAM(direct->outlet.token.data, direct->outlet.token.len);
+	bool ok = true;
+
+	for (int i = 0; ok && i < direct->nworkers; i++)
+		if (direct->workers[i] != NULL)
+			ok = connection_send(direct->workers[i]->sender.connection, sql, 1,
+								 &token, err);
+	for (int i = 0; ok && i < direct->nworkers; i++)
+		if (direct->workers[i] != NULL)
+			ok = connection_drain(direct->workers[i]->sender.connection, err);
+	return ok;
+}
+
+/* Have the writers build the indexes whose keys they have taken, if any. */
+static bool
+build_indexes(const Direct *direct, LoadError *err)
+{
+	Connection *leader = direct->load->run->leader;
+
+	if (!direct->plan->has_forest)
+		return true;
+	progress_set_phase(PHASE_INDEXES);
+	return appname_show(direct->load, leader, PHASE_INDEXES, err) &&
+		   run_on_writers(direct, "SELECT bulkfill.flush_keys($1)", err) &&
+		   connection_execute(leader, "SELECT bulkfill.divide_indexes()",
+							  err) &&
+		   run_on_writers(direct, "SELECT bulkfill.pack_indexes($1)", err);
+}
+
+/* Add up the time that has been spent on all the load's connections. */
+static double
+count_server_seconds(const Direct *direct)
+{
+	Connection *leader = direct->load->run->leader;
+	double seconds = connection_seconds(leader);
+
+	for (int i = 0; i < direct->nworkers; i++)
+		if (direct->workers[i] != NULL &&
+			direct->workers[i]->sender.connection != leader)
+			seconds +=
+				connection_seconds(direct->workers[i]->sender.connection);
+	return seconds;
+}
+
 /*
  * Add the workers' counts to the summary, close their own connections and free
  * them.  Returns how many pages they sent.
@@ -263,11 +317,7 @@ dismiss_workers(const Direct *direct)
 		npages += worker->sender.npages;
 		load->summary.rows += worker->store.nrows;
 		if (worker->sender.connection != load->run->leader)
-		{
-			load->summary.server_seconds +=
-				connection_seconds(worker->sender.connection);
 			connection_close(worker->sender.connection);
-		}
 		directworker_free(worker);
 	}
 	free(direct->workers);
@@ -317,13 +367,14 @@ open_outlet(Direct *direct)
 
 /*
  * Have the workers any use for connections of their own?  If they write no
- * pages, that is only to have values converted side by side.
+ * pages, that is only to have values converted and rows checked side by side.
  */
 static bool
 needs_writers(const Direct *direct)
 {
 	const Table *table = direct->load->table;
-	bool needed = direct->started.insert_pages != INSERT_ALL;
+	bool needed = direct->started.insert_pages != INSERT_ALL ||
+				  (direct->plan->server_checks && direct->plan->screens);
 
 	for (int i = 0; i < table->ncolumns; i++)
 		needed |= direct->plan->encoders[FORM_TEXT][i] == NULL &&
@@ -375,12 +426,31 @@ load_rows(TableLoad *load, LoadError *err)
 	ok = workers_run(load, &steps, direct->nworkers, err) &&
 		 send_last_pages(direct, err);
 	reporter_stop(reporter);
+	load->summary.server_seconds +=
+		count_server_seconds(direct) - leader_seconds;
+	ok = ok && build_indexes(direct, err);
 	direct->npages = dismiss_workers(direct);
 	summarize_wal(direct);
-	load->summary.server_seconds += connection_seconds(leader) - leader_seconds;
 	if (!ok)
 		prefer_leaders_error(load, err);
 	return ok;
+}
+
+/* Find out how much the WAL has held the load up, for --verbose. */
+static bool
+measure_wal(TableLoad *load, LoadError *err)
+{
+	PGresult *result;
+
+	if (!progress_is_verbose() || !load->run->extension.can_share)
+		return true;
+	result = connection_query(
+		load->run->leader, "SELECT bulkfill.plain_wal_seconds()", 0, NULL, err);
+	if (result != NULL)
+		load->summary.plain_wal_seconds =
+			strtod(PQgetvalue(result, 0, 0), NULL);
+	PQclear(result);
+	return result != NULL;
 }
 
 /*
@@ -399,7 +469,8 @@ finish(TableLoad *load, LoadError *err)
 	snprintf(sql, sizeof(sql), "SELECT bulkfill.finish(%llu, %llu)",
 			 (unsigned long long) direct->npages,
 			 (unsigned long long) load->summary.rows);
-	return connection_execute(load->run->leader, sql, err);
+	return measure_wal(load, err) &&
+		   connection_execute(load->run->leader, sql, err);
 }
 
 /* The finish step of a dry run: have the extension give up the load. */
@@ -408,6 +479,16 @@ finish_trial(TableLoad *load, LoadError *err)
 {
 	return connection_execute(load->run->leader, "SELECT bulkfill.abort()",
 							  err);
+}
+
+/* The explain step: find the line of a row that broke a key. */
+static void
+explain(TableLoad *load, LoadError *err)
+{
+	const Direct *direct = load->method_state;
+
+	if (direct->plan != NULL && err->file == NULL)
+		culprit_locate(load, direct->plan, err);
 }
 
 /* The release step: free the state, however far the load has come. */
@@ -422,7 +503,7 @@ release(TableLoad *load)
 	free(direct);
 }
 
-const Method direct_method = {"direct",	 assess, prepare,
-							  load_rows, finish, release};
-const Method direct_trial_method = {"direct",  assess_trial, prepare,
-									load_rows, finish_trial, release};
+const Method direct_method = {"direct", assess,	 prepare, load_rows,
+							  finish,	explain, release};
+const Method direct_trial_method = {
+	"direct", assess_trial, prepare, load_rows, finish_trial, NULL, release};

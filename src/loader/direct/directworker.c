@@ -3,8 +3,9 @@
  *	  One thread of a direct load: from batches of rows to ranges of pages.
  *
  * Each row is built into a tuple, routed to its leaf and handed to the store.
- * Where the server must check or route a tuple first, the tuple is "staged": it
- * waits with others of its batch, so that one call serves them all.
+ * Where the server must check, route or complete a tuple first, the tuple is
+ * "staged": it waits with others of its batch, so that one call serves them
+ * all.
  */
 #include "loader/direct/directworker.h"
 
@@ -41,13 +42,15 @@ DirectWorker *
 directworker_create(const TableLoad *load, const Plan *plan, Sender sender)
 {
 	DirectWorker *self = memory_alloc(1, sizeof(DirectWorker));
+	Servers servers = {sender.connection, load->run->leader,
+					   sender.outlet->token,
+					   load->run->options->max_errors > 0};
 
 	self->plan = plan;
 	self->sender = sender;
 	self->store = store_make(plan, &self->sender);
-	self->evaluator =
-		evaluator_create(plan, sender.connection, load->run->leader,
-						 load->run->options->max_errors > 0);
+	self->evaluator = evaluator_create(plan, servers);
+	self->defaults = defaults_create(plan, servers);
 	return self;
 }
 
@@ -56,11 +59,13 @@ directworker_free(DirectWorker *self)
 {
 	row_builder_free(self->builder);
 	evaluator_free(self->evaluator);
+	defaults_free(self->defaults);
 	store_free(&self->store);
 	sender_free(&self->sender);
 	buffer_free(&self->staged);
 	vector_free(&self->staged_rows);
 	buffer_free(&self->aligned);
+	buffer_free(&self->completed);
 	free(self);
 }
 
@@ -105,31 +110,98 @@ store_row(const BatchContext *context, uint32_t row, int leaf, Tuple tuple)
 }
 
 /*
+ * Reject a row if the domain of one of its first "end" columns refuses it, and
+ * set *outcome.  Returns false if none does.  COPY tests a domain as it reads
+ * the field, so this goes before any later fault of the row's.
+ */
+static bool
+reject_for_domain(const BatchContext *context, uint32_t row, int end,
+				  RowOutcome *outcome)
+{
+	const Plan *plan = context->self->plan;
+	Value result;
+
+	for (int i = 0; plan->has_domains && i < end; i++)
+	{
+		if (!evaluator_try_domain(context->self->evaluator, context->batch, row,
+								  i, &result, context->err))
+			*outcome = STOP_FAILED;
+		else if (result.len == VALUE_ERROR)
+			*outcome =
+				reject_value(context, row, i,
+							 evaluator_explain(result, &plan->table->columns[i],
+											   context->err));
+		else
+			continue;
+		return true;
+	}
+	return false;
+}
+
+/* Reject a row whose tuple would be longer than any can be. */
+static RowOutcome
+reject_too_long(const BatchContext *context, uint32_t row)
+{
+	error_set(context->err, "row is longer than the server's limit of 1GB");
+	error_sqlstate(context->err, SQLSTATE_LIMIT_EXCEEDED);
+	return reject_value(context, row, -1, true);
+}
+
+/* Remake a tuple with the generated columns that follow in its verdict. */
+static Tuple
+complete(DirectWorker *self, Tuple tuple, Message *answer)
+{
+	const Plan *plan = self->plan;
+	Value values[TUPLE_MAX_ATTS];
+
+	tuple_deform(&plan->layout, tuple, values);
+	for (int i = 0; i < plan->layout.natts; i++)
+		if (plan->columns[i].is_generated)
+			values[i] = message_get_value(answer);
+	buffer_recycle(&self->completed);
+	return answer->broken ? tuple
+						  : tuple_form(&plan->layout, values, &self->completed);
+}
+
+/*
  * Act on the server's verdict on one staged tuple: reject its row, or store it
  * in the leaf that the server named.  Staged tuples lie unaligned, so the tuple
  * is first copied to aligned memory, with zeros after it.
  */
 static RowOutcome
-apply_verdict(const BatchContext *context, uint32_t row, Value bytes,
-			  Value verdict)
+apply_verdict(const BatchContext *context, uint32_t row,
+			  const RowVerdict *verdict)
 {
-	Buffer *aligned = &context->self->aligned;
-	int32_t leaf = -1;
+	DirectWorker *self = context->self;
+	const Plan *plan = self->plan;
+	RowOutcome outcome;
+	Message answer;
+	Tuple tuple;
+	int leaf;
 
-	if (verdict.len == VALUE_ERROR)
-		return reject_value(context, row, -1,
-							evaluator_explain(verdict, NULL, context->err));
-	if (verdict.len == sizeof(leaf))
-		memcpy(&leaf, verdict.data, sizeof(leaf));
-	if (bytes.data == NULL || leaf < 0 || leaf >= context->self->plan->nleaves)
-	{
-		message_report_unexpected(context->err);
+	if (verdict->was_doubted &&
+		reject_for_domain(context, row, plan->layout.natts, &outcome))
+		return outcome;
+	if (verdict->answer.len == VALUE_ERROR)
+		return reject_value(
+			context, row, -1,
+			evaluator_explain(verdict->answer, NULL, context->err));
+
+	buffer_recycle(&self->aligned);
+	buffer_append(&self->aligned, verdict->tuple.data,
+				  (size_t) verdict->tuple.len);
+	memset(self->aligned.data + self->aligned.len, 0, MAX_ALIGN);
+	tuple = (Tuple){self->aligned.data, self->aligned.len};
+	answer = message_within(verdict->answer.len > 0 ? verdict->answer
+													: (Value){"", 0});
+	leaf = message_get_word(&answer);
+	if (plan->generates)
+		tuple = complete(self, tuple, &answer);
+	answer.broken |= leaf < 0 || leaf >= plan->nleaves;
+	if (!message_check(&answer, context->err))
 		return STOP_FAILED;
-	}
-	buffer_recycle(aligned);
-	buffer_append(aligned, bytes.data, (size_t) bytes.len);
-	memset(aligned->data + aligned->len, 0, MAX_ALIGN);
-	return store_row(context, row, leaf, (Tuple){aligned->data, aligned->len});
+	return tuple.len > MAX_VALUE_BYTES ? reject_too_long(context, row)
+									   : store_row(context, row, leaf, tuple);
 }
 
 /*
@@ -142,17 +214,12 @@ check_staged(const BatchContext *context)
 	DirectWorker *self = context->self;
 	const uint32_t *rows = self->staged_rows.items;
 	size_t nrows = self->staged_rows.count;
-	Message tuples =
-		message_within((Value){self->staged.data, (int32_t) self->staged.len});
-	Message verdicts;
-	RowOutcome outcome = GO_ON;
+	const RowVerdict *verdicts = evaluator_check_rows(
+		self->evaluator, &self->staged, nrows, context->err);
+	RowOutcome outcome = verdicts != NULL ? GO_ON : STOP_FAILED;
 
-	if (!evaluator_check_rows(self->evaluator, &self->staged, &verdicts,
-							  context->err))
-		return STOP_FAILED;
 	for (size_t i = 0; i < nrows && outcome == GO_ON; i++)
-		outcome = apply_verdict(context, rows[i], message_get_value(&tuples),
-								message_get_value(&verdicts));
+		outcome = apply_verdict(context, rows[i], &verdicts[i]);
 	buffer_recycle(&self->staged);
 	self->staged_rows.count = 0;
 	return outcome;
@@ -164,9 +231,16 @@ stage(const BatchContext *context, uint32_t row, Tuple tuple)
 {
 	DirectWorker *self = context->self;
 	const Plan *plan = self->plan;
-	int column = tuple_find_forbidden_null(&plan->layout, tuple);
 
-	/* The server would refuse the null too, but not tell us its column. */
+	/*
+	 * The server would refuse a null too, but not tell us its column.  Domains
+	 * and generated columns come before NOT NULL, though; with those, the store
+	 * finds the null.
+	 */
+	int column = plan->generates || plan->has_domains
+					 ? -1
+					 : tuple_find_forbidden_null(&plan->layout, tuple);
+
 	if (column >= 0)
 	{
 		store_report_null(
@@ -189,13 +263,12 @@ reject_unbuilt(const BatchContext *context, uint32_t row, RowResult result,
 {
 	const Supply *supply =
 		&evaluator_supplies(context->self->evaluator)[column];
+	RowOutcome outcome;
 
+	if (reject_for_domain(context, row, column, &outcome))
+		return outcome;
 	if (result == ROW_TOO_LONG)
-	{
-		error_set(context->err, "row is longer than the server's limit of 1GB");
-		error_sqlstate(context->err, SQLSTATE_LIMIT_EXCEEDED);
-		return reject_value(context, row, -1, true);
-	}
+		return reject_too_long(context, row);
 	if (result == ROW_BAD_VALUE)
 		return reject_value(
 			context, row, column,
@@ -242,7 +315,7 @@ load_row(const BatchContext *context, uint32_t row)
 	 * A row that fits no partition is staged too, so that its error is in the
 	 * server's words.
 	 */
-	if (plan->routes != NULL)
+	if (plan->routes != NULL && !plan->server_checks)
 		leaf = route_tuple(plan->routes, &plan->layout, tuple);
 	if (plan->server_checks || leaf < 0)
 		return stage(context, row, tuple);
@@ -277,7 +350,9 @@ directworker_process(void *arg, Worker *worker, const RowBatch *batch,
 	const BatchContext context = {arg, worker, batch, err};
 	RowOutcome outcome = GO_ON;
 
-	if (!evaluator_start_batch(context.self->evaluator, worker, batch, err))
+	evaluator_start_batch(context.self->evaluator);
+	if (!defaults_draw(context.self->defaults, worker, batch,
+					   evaluator_supplies(context.self->evaluator), err))
 		return false;
 	prepare_builder(context.self, batch);
 	for (uint32_t row = 0; row < batch->nrows && outcome == GO_ON; row++)

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_DIRECTWORKER_H
 #define BULKFILL_DIRECTWORKER_H
 
-#include "loader/direct/evaluate.h"
+#include "loader/direct/defaults.h"
 #include "loader/direct/store.h"
 
 /* The state of one worker, which it keeps from batch to batch. */
@@ -15,6 +15,7 @@ typedef struct DirectWorker
 	Sender sender;
 	Store store;
 	Evaluator *evaluator;
+	Defaults *defaults;
 
 	RowBuilder *builder;
 	const Source *source; /* the source that the builder was made for */
@@ -22,7 +23,8 @@ typedef struct DirectWorker
 	/* Tuples that await the server's verdict: as strings, and their rows. */
 	Buffer staged;
 	VECTOR(uint32_t) staged_rows;
-	Buffer aligned; /* an aligned copy of the one being stored */
+	Buffer aligned;	  /* an aligned copy of the one being stored */
+	Buffer completed; /* that one, with its generated columns */
 } DirectWorker;
 
 /* Create a worker, which takes over the sender but not its connection. */

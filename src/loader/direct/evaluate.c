@@ -8,44 +8,42 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "loader/direct/request.h"
 #include "loader/target/blame.h"
 
-/* The server's answers for one column, which the column's Supply points to. */
-typedef struct ColumnAnswers
+/*
+ * The conversion of one column's values, which the column's Supply points to.
+ */
+typedef struct Conversion
 {
-	VECTOR(Value) defaults; /* both vectors are indexed by row */
-	VECTOR(Value) converted;
-	PGresult *conversion; /* holds the bytes of the converted values */
-} ColumnAnswers;
+	Request request;
+	VECTOR(Value) values; /* by row */
+} Conversion;
 
 struct Evaluator
 {
 	const Plan *plan;
-	Connection *own;
-	Connection *leader;
-	bool keep_going;
+	Servers servers;
 
 	Supply *supplies;
-	ColumnAnswers *columns;
-	PGresult *defaults;
-	PGresult *verdicts;
-
-	Buffer request;
-	VECTOR(Value *) questions; /* where each answer to the request goes */
+	Conversion *conversions; /* by column */
 	Buffer encoded;
+	Request domain; /* for one value */
+
+	Request screening;
+	Request checking;
+	VECTOR(RowVerdict) verdicts;
 };
 
 Evaluator *
-evaluator_create(const Plan *plan, Connection *own, Connection *leader,
-				 bool keep_going)
+evaluator_create(const Plan *plan, Servers servers)
 {
 	Evaluator *evaluator = memory_alloc(1, sizeof(Evaluator));
 
-	*evaluator = (Evaluator){
-		.plan = plan, .own = own, .leader = leader, .keep_going = keep_going};
+	*evaluator = (Evaluator){.plan = plan, .servers = servers};
 	evaluator->supplies = memory_alloc(plan->layout.natts, sizeof(Supply));
-	evaluator->columns =
-		memory_alloc(plan->layout.natts, sizeof(ColumnAnswers));
+	evaluator->conversions =
+		memory_alloc(plan->layout.natts, sizeof(Conversion));
 	return evaluator;
 }
 
@@ -54,171 +52,27 @@ evaluator_free(Evaluator *evaluator)
 {
 	for (int i = 0; i < evaluator->plan->layout.natts; i++)
 	{
-		vector_free(&evaluator->columns[i].defaults);
-		vector_free(&evaluator->columns[i].converted);
-		PQclear(evaluator->columns[i].conversion);
+		request_free(&evaluator->conversions[i].request);
+		vector_free(&evaluator->conversions[i].values);
 	}
-	PQclear(evaluator->defaults);
-	PQclear(evaluator->verdicts);
-	buffer_free(&evaluator->request);
-	vector_free(&evaluator->questions);
 	buffer_free(&evaluator->encoded);
+	request_free(&evaluator->domain);
+	request_free(&evaluator->screening);
+	request_free(&evaluator->checking);
+	vector_free(&evaluator->verdicts);
 	free(evaluator->supplies);
-	free(evaluator->columns);
+	free(evaluator->conversions);
 	free(evaluator);
 }
 
-const Supply *
+Supply *
 evaluator_supplies(const Evaluator *evaluator)
 {
 	return evaluator->supplies;
 }
 
-/*
- * Send a request to one of the extension's functions, and return its result, or
- * NULL on failure.  This fills in the last two of the params, with the request
- * and keep_going; the caller fills in any before them.
- */
-static PGresult *
-ask(const Evaluator *evaluator, Connection *connection, const char *sql,
-	Param *params, int nparams, const Buffer *request, LoadError *err)
-{
-	if (request->len > MAX_VALUE_BYTES)
-	{
-		error_set(err, "value is too long to send to the server");
-		return NULL;
-	}
-	params[nparams - 2] = BINARY_PARAM(request->data, request->len);
-	params[nparams - 1] = BOOL_PARAM(evaluator->keep_going);
-	return connection_query_binary(connection, sql, nparams, params, err);
-}
-
-/* Empty the request and its list of questions, to build a new one. */
-static void
-start_request(Evaluator *evaluator)
-{
-	buffer_recycle(&evaluator->request);
-	evaluator->questions.count = 0;
-}
-
-/* Note where to put the answer to the item just added to the request. */
-static inline void
-add_question(Evaluator *evaluator, Value *answer)
-{
-	vector_push(&evaluator->questions, answer);
-}
-
-/*
- * Put each answer in the result where its question asked for it.  Without
- * keep_going the server stops at its first error, and the questions after that
- * one get the same error.  A NULL result means that the call failed, and err is
- * already set.
- */
-static bool
-take_answers(const Evaluator *evaluator, const PGresult *result, LoadError *err)
-{
-	Value value = {NULL, VALUE_NULL};
-	Message in;
-
-	if (result == NULL)
-		return false;
-	in = message_open(result);
-	for (size_t i = 0; i < evaluator->questions.count; i++)
-	{
-		if (evaluator->keep_going || value.len != VALUE_ERROR)
-			value = message_get_value(&in);
-		*evaluator->questions.items[i] = value;
-	}
-	return message_check(&in, err);
-}
-
-/*
- * List the columns that may need a default for each row, and return their
- * count.  They are in the order in which COPY's NextCopyFrom() evaluates them:
- * first the fields that may hold the default marker, then the columns that the
- * input leaves out.  The order shows when columns share a sequence.
- */
-static int
-list_drawn_columns(const Plan *plan, const Source *source, int *columns)
-{
-	int count = 0;
-
-	for (int i = 0;
-		 source->dialect.default_marker != NULL && i < source->nfields; i++)
-	{
-		int column = source->column_of_field[i];
-
-		if (column >= 0 &&
-			plan->columns[column].default_kind == DEFAULT_EACH_ROW)
-			columns[count++] = column;
-	}
-	for (int i = 0; i < plan->layout.natts; i++)
-		if (source->field_of_column[i] < 0 &&
-			plan->columns[i].default_kind == DEFAULT_EACH_ROW)
-			columns[count++] = i;
-	return count;
-}
-
-/*
- * Build the request for a batch's per-row defaults: row by row, the attnum of
- * each column that needs one.  Rows known to be bad draw nothing.
- */
-static void
-request_defaults(Evaluator *evaluator, const RowBatch *batch)
-{
-	int columns[TUPLE_MAX_ATTS];
-	int ncolumns = list_drawn_columns(evaluator->plan, batch->source, columns);
-
-	start_request(evaluator);
-	for (int i = 0; i < ncolumns; i++)
-		evaluator->supplies[columns[i]].row_defaults = vector_reserve(
-			&evaluator->columns[columns[i]].defaults, batch->nrows);
-
-	for (uint32_t row = 0; row < batch->nrows; row++)
-		for (int i = 0; i < ncolumns && batch->rows[row].fields != ROW_BAD; i++)
-		{
-			int field = batch->source->field_of_column[columns[i]];
-
-			if (field >= 0 &&
-				batch->fields[batch->rows[row].fields + field].len !=
-					FIELD_DEFAULT)
-				continue;
-			message_put_word(&evaluator->request, columns[i] + 1);
-			add_question(evaluator,
-						 evaluator->columns[columns[i]].defaults.items + row);
-		}
-}
-
-/*
- * Have the leader evaluate a batch's per-row defaults.  Batches take turns at
- * this, so that sequences number the rows in input order.  A batch that needs
- * no default still takes its turn.
- */
-static bool
-draw_defaults(Evaluator *evaluator, Worker *worker, const RowBatch *batch,
-			  LoadError *err)
-{
-	Param params[2];
-
-	request_defaults(evaluator, batch);
-	if (!worker_await_turn(worker, TURN_DEFAULTS, err))
-		return false;
-	PQclear(evaluator->defaults);
-	evaluator->defaults = NULL;
-	if (evaluator->request.len > 0)
-		evaluator->defaults = ask(evaluator, evaluator->leader,
-								  "SELECT bulkfill.defaults($1, $2)", params, 2,
-								  &evaluator->request, err);
-	if (evaluator->request.len > 0 && evaluator->defaults == NULL)
-		return false;
-	worker_end_turn(worker, TURN_DEFAULTS);
-	return evaluator->defaults == NULL ||
-		   take_answers(evaluator, evaluator->defaults, err);
-}
-
-bool
-evaluator_start_batch(Evaluator *evaluator, Worker *worker,
-					  const RowBatch *batch, LoadError *err)
+void
+evaluator_start_batch(Evaluator *evaluator)
 {
 	const Plan *plan = evaluator->plan;
 
@@ -226,11 +80,8 @@ evaluator_start_batch(Evaluator *evaluator, Worker *worker,
 	{
 		evaluator->supplies[i] =
 			(Supply){.constant_default = plan->columns[i].constant_default};
-		PQclear(evaluator->columns[i].conversion);
-		evaluator->columns[i].conversion = NULL;
+		request_clear(&evaluator->conversions[i].request);
 	}
-	return !plan->ordered_defaults ||
-		   draw_defaults(evaluator, worker, batch, err);
 }
 
 /*
@@ -272,8 +123,8 @@ request_conversions(Evaluator *evaluator, const RowBatch *batch, int column,
 	const Encoder *encoder =
 		plan->encoders[batch->source->format->values][column];
 	int number = batch->source->field_of_column[column];
+	Request *request = &evaluator->conversions[column].request;
 
-	start_request(evaluator);
 	for (uint32_t row = first_row; row < batch->nrows; row++)
 	{
 		Field field;
@@ -284,63 +135,130 @@ request_conversions(Evaluator *evaluator, const RowBatch *batch, int column,
 		buffer_recycle(&evaluator->encoded);
 
 		if (field.len == FIELD_NULL && plan->types[column].checks_nulls)
-			message_put_word(&evaluator->request, WIRE_NULL);
+			message_put_word(&request->questions, WIRE_NULL);
 		else if (field.len >= 0 &&
 				 (encoder == NULL ||
 				  !encoder_encode(encoder, batch->data + field.offset,
 								  (size_t) field.len, &evaluator->encoded)))
-			message_put_string(&evaluator->request, batch->data + field.offset,
+			message_put_string(&request->questions, batch->data + field.offset,
 							   (size_t) field.len);
 		else
 			continue;
-		add_question(evaluator, &values[row]);
+		request_expect(request, &values[row]);
 	}
+}
+
+/* Have the server convert a request's fields to a column's own type. */
+static bool
+ask_to_convert(const Evaluator *evaluator, const RowBatch *batch, int column,
+			   Request *request, LoadError *err)
+{
+	const Plan *plan = evaluator->plan;
+	const Servers *servers = &evaluator->servers;
+	bool binary = batch->source->format->values == FORM_BINARY;
+	char type[12];
+	char typmod[12];
+	Param params[5] = {TEXT_PARAM(type), TEXT_PARAM(typmod),
+					   BOOL_PARAM(binary)};
+	bool needs_leader =
+		plan->columns[column].leader_converts ||
+		(!binary && plan->table->input_columns[column].kind != COLUMN_TEXT &&
+		 mentions_now(&request->questions));
+
+	snprintf(type, sizeof(type), "%u", plan->table->columns[column].type);
+	snprintf(typmod, sizeof(typmod), "%d", plan->table->columns[column].typmod);
+	return request_ask(request, needs_leader ? servers->leader : servers->own,
+					   "SELECT bulkfill.convert($1, $2, $3, $4, $5)", params, 5,
+					   servers->keep_going, err);
 }
 
 bool
 evaluator_convert(Evaluator *evaluator, const RowBatch *batch, int column,
 				  uint32_t first_row, LoadError *err)
 {
-	const Plan *plan = evaluator->plan;
-	ColumnAnswers *answers = &evaluator->columns[column];
-	Value *values = vector_reserve(&answers->converted, batch->nrows);
-	bool binary = batch->source->format->values == FORM_BINARY;
-	char type[12];
-	char typmod[12];
-	Param params[5] = {TEXT_PARAM(type), TEXT_PARAM(typmod),
-					   BOOL_PARAM(binary)};
-	bool needs_leader;
+	Conversion *conversion = &evaluator->conversions[column];
+	Value *values = vector_reserve(&conversion->values, batch->nrows);
 
-	snprintf(type, sizeof(type), "%u", plan->table->columns[column].type);
-	snprintf(typmod, sizeof(typmod), "%d", plan->table->columns[column].typmod);
 	request_conversions(evaluator, batch, column, first_row, values);
-	needs_leader =
-		plan->columns[column].leader_converts ||
-		(!binary && plan->table->input_columns[column].kind != COLUMN_TEXT &&
-		 mentions_now(&evaluator->request));
-
-	answers->conversion =
-		ask(evaluator, needs_leader ? evaluator->leader : evaluator->own,
-			"SELECT bulkfill.convert($1, $2, $3, $4, $5)", params, 5,
-			&evaluator->request, err);
 	evaluator->supplies[column].converted = values;
-	return take_answers(evaluator, answers->conversion, err);
+	return ask_to_convert(evaluator, batch, column, &conversion->request, err);
 }
 
 bool
-evaluator_check_rows(Evaluator *evaluator, const Buffer *tuples,
-					 Message *verdicts, LoadError *err)
+evaluator_try_domain(Evaluator *evaluator, const RowBatch *batch, uint32_t row,
+					 int column, Value *result, LoadError *err)
 {
+	Request *request = &evaluator->domain;
+	int number = batch->source->field_of_column[column];
+	Field field = number >= 0 ? batch->fields[batch->rows[row].fields + number]
+							  : (Field){0, FIELD_DEFAULT};
+
+	*result = (Value){NULL, VALUE_NULL};
+	if (!evaluator->plan->columns[column].screens_domain ||
+		field.len == FIELD_DEFAULT)
+		return true;
+	request_clear(request);
+	if (field.len == FIELD_NULL)
+		message_put_word(&request->questions, WIRE_NULL);
+	else
+		message_put_string(&request->questions, batch->data + field.offset,
+						   (size_t) field.len);
+	request_expect(request, result);
+	return ask_to_convert(evaluator, batch, column, request, err);
+}
+
+/* Have the worker's writer answer for the tuples that it finds good. */
+static bool
+screen(Evaluator *evaluator, Buffer *tuples, RowVerdict *verdicts, size_t count,
+	   LoadError *err)
+{
+	const Servers *servers = &evaluator->servers;
+	Request *request = &evaluator->screening;
+	Param params[3] = {BINARY_PARAM(servers->token.data, servers->token.len)};
+	bool ok;
+
+	request_clear(request);
+	for (size_t i = 0; i < count; i++)
+		request_expect(request, &verdicts[i].answer);
+
+	/* The tuples are only lent, to spare a copy. */
+	request->questions = *tuples;
+	ok = request_ask(request, servers->own,
+					 "SELECT bulkfill.screen_rows($1, $2, $3)", params, 3,
+					 servers->keep_going, err);
+	request->questions = (Buffer){0};
+	return ok;
+}
+
+const RowVerdict *
+evaluator_check_rows(Evaluator *evaluator, Buffer *tuples, size_t count,
+					 LoadError *err)
+{
+	RowVerdict *verdicts = vector_reserve(&evaluator->verdicts, count);
+	Request *request = &evaluator->checking;
+	Message in = message_within((Value){tuples->data, (int32_t) tuples->len});
+	bool screens = evaluator->plan->screens;
 	Param params[2];
 
-	PQclear(evaluator->verdicts);
-	evaluator->verdicts =
-		ask(evaluator, evaluator->leader, "SELECT bulkfill.check_rows($1, $2)",
-			params, 2, tuples, err);
-	if (evaluator->verdicts == NULL)
-		return false;
-	*verdicts = message_open(evaluator->verdicts);
-	return true;
+	if (screens && !screen(evaluator, tuples, verdicts, count, err))
+		return NULL;
+	request_clear(request);
+	for (size_t i = 0; i < count; i++)
+	{
+		Value tuple = message_get_value(&in);
+
+		verdicts[i].tuple = tuple;
+		verdicts[i].was_doubted = !screens || verdicts[i].answer.len < 0;
+		if (!verdicts[i].was_doubted)
+			continue;
+		message_put_string(&request->questions, tuple.data, (size_t) tuple.len);
+		request_expect(request, &verdicts[i].answer);
+	}
+	return request_ask(request, evaluator->servers.leader,
+					   "SELECT bulkfill.check_rows($1, $2)", params, 2,
+					   evaluator->servers.keep_going, err)
+			   ? verdicts
+			   : NULL;
 }
 
 bool

@@ -12,30 +12,31 @@
 #ifndef BULKFILL_EVALUATE_H
 #define BULKFILL_EVALUATE_H
 
-#include "loader/direct/message.h"
-#include "loader/direct/plan.h"
-#include "loader/run/workers.h"
+#include "loader/protocol/plan.h"
 #include "pagebuild/row.h"
+
+/* Whom a worker asks, and how. */
+typedef struct Servers
+{
+	Connection *own; /* may be the leader's */
+	Connection *leader;
+	Value token;
+	bool keep_going;
+} Servers;
 
 typedef struct Evaluator Evaluator;
 
-/* Create a worker's evaluator.  The two connections may be the same. */
-extern Evaluator *evaluator_create(const Plan *plan, Connection *own,
-								   Connection *leader, bool keep_going);
+extern Evaluator *evaluator_create(const Plan *plan, Servers servers);
 extern void evaluator_free(Evaluator *evaluator);
 
 /*
  * Return the array, indexed by column, in which the row builder finds the
  * server's answers; it is for row_builder_create.  The array never moves.
  */
-extern const Supply *evaluator_supplies(const Evaluator *evaluator);
+extern Supply *evaluator_supplies(const Evaluator *evaluator);
 
-/*
- * Forget the last batch, and supply the defaults that this one needs, taking
- * TURN_DEFAULTS if the plan has ordered_defaults.
- */
-extern bool evaluator_start_batch(Evaluator *evaluator, Worker *worker,
-								  const RowBatch *batch, LoadError *err);
+/* Forget the last batch, and supply only the constant defaults. */
+extern void evaluator_start_batch(Evaluator *evaluator);
 
 /*
  * Supply the column's datums for the good rows from first_row on: those that
@@ -45,12 +46,30 @@ extern bool evaluator_convert(Evaluator *evaluator, const RowBatch *batch,
 							  int column, uint32_t first_row, LoadError *err);
 
 /*
- * Route tuples in the root's layout, given as a list of strings, and test their
- * CHECK and partition constraints.  *verdicts gets a value for each: its leaf's
- * number, or an error.  They are valid until the next such call.
+ * If the column screens_domain, convert a row's field to that domain, as COPY
+ * would have.  *result is an error if that refuses it, and is valid until the
+ * next such call.
  */
-extern bool evaluator_check_rows(Evaluator *evaluator, const Buffer *tuples,
-								 Message *verdicts, LoadError *err);
+extern bool evaluator_try_domain(Evaluator *evaluator, const RowBatch *batch,
+								 uint32_t row, int column, Value *result,
+								 LoadError *err);
+
+/* What the server says of a tuple. */
+typedef struct RowVerdict
+{
+	Value tuple;
+	Value answer;	  /* as protocol.h says, or an error */
+	bool was_doubted; /* the answer is the leader's, which tests no domain */
+} RowVerdict;
+
+/*
+ * Route so many tuples in the root's layout, given as a list of strings,
+ * compute their generated columns and test their constraints.  Returns a
+ * verdict for each, valid until the next such call, or NULL on failure.
+ */
+extern const RowVerdict *evaluator_check_rows(Evaluator *evaluator,
+											  Buffer *tuples, size_t count,
+											  LoadError *err);
 
 /*
  * Start err with the server's words for a VALUE_ERROR.  Returns whether the row

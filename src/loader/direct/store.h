@@ -10,7 +10,7 @@
 
 #include "base/cpu.h"
 #include "loader/direct/pagebuffers.h"
-#include "loader/direct/plan.h"
+#include "loader/protocol/plan.h"
 #include "loader/direct/sender.h"
 
 /* Value ids for one TOAST table that the leader has given us. */

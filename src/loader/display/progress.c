@@ -32,7 +32,8 @@ static const char *const phase_names[NUM_PHASES] = {
 	[PHASE_CONSTRAINTS] = PHASE_CONSTRAINTS_WORDS,
 	[PHASE_VERIFY] = "verifying",
 	[PHASE_COMMIT] = "committing",
-	[PHASE_ANALYZE] = "analyzing"};
+	[PHASE_ANALYZE] = "analyzing",
+	[PHASE_SEARCH] = "looking for the bad row"};
 
 static struct
 {
@@ -237,6 +238,12 @@ progress_notice(bool warning, const char *message)
 	else
 		pg_log_info("%s", shown);
 	pthread_mutex_unlock(&display.lock);
+}
+
+bool
+progress_is_verbose(void)
+{
+	return display.options->verbose;
 }
 
 void

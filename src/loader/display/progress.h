@@ -31,6 +31,7 @@ typedef enum Phase
 	PHASE_VERIFY,
 	PHASE_COMMIT,
 	PHASE_ANALYZE,
+	PHASE_SEARCH,
 	NUM_PHASES
 } Phase;
 
@@ -75,6 +76,9 @@ extern void progress_await_lock(BlockerFinder finder, const void *arg, int pid);
  * display.  --quiet keeps only warnings.
  */
 extern void progress_notice(bool warning, const char *message);
+
+/* Was --verbose given? */
+extern bool progress_is_verbose(void);
 
 /* Print a notice, but only with --verbose. */
 extern void progress_detail(const char *message);

@@ -42,6 +42,12 @@ struct Method
 	bool (*finish)(TableLoad *load, LoadError *err);
 
 	/*
+	 * After any step has failed, and the transaction has been rolled back, add
+	 * to the error what could not be found out before.  May be NULL.
+	 */
+	void (*explain)(TableLoad *load, LoadError *err);
+
+	/*
 	 * End all statements, and free the method's state.  This may follow any
 	 * step, whatever its result.
 	 */

@@ -28,6 +28,7 @@ typedef struct LoadOptions
 	int ncpus;
 
 	Choice wal;
+	const char *wal_compression; /* NULL for the server's setting */
 	Choice compress;
 	bool truncate;
 	bool no_freeze;
@@ -89,7 +90,8 @@ typedef struct Summary
 	/* Summed over the workers, to tell what limited the speed. */
 	double read_seconds;
 	double work_seconds;
-	double server_seconds; /* the part of work_seconds spent on the server */
+	double server_seconds;	  /* the part of work_seconds spent on the server */
+	double plain_wal_seconds; /* on uncompressed page images; only with -v */
 } Summary;
 
 /* One table and its input, on their way through a run. */

@@ -31,6 +31,7 @@ struct Connection
 	Session session;
 	int pid;
 	bool had_notice;
+	char *culprit; /* the latest message with CULPRIT_SQLSTATE, or NULL */
 	atomic_bool has_begun; /* a transaction, and so may hold locks while idle */
 
 	pthread_mutex_t lock; /* guards the next five */
@@ -65,9 +66,10 @@ result_field(const PGresult *result, int code)
 }
 
 /*
- * Pass a notice from the server to the display.  One with PHASE_SQLSTATE is not
- * printed: with it, the extension announces a new phase of the load.  Nor is
- * the error that ends an idle session, which its next statement reports.
+ * Pass a notice from the server to the display.  One with PHASE_SQLSTATE is
+ * not printed: with it, the extension announces a new phase of the load.  Nor
+ * is one with CULPRIT_SQLSTATE, or the error that ends an idle session, which
+ * its next statement reports.
  */
 static void
 receive_notice(void *arg, const PGresult *result)
@@ -83,6 +85,12 @@ receive_notice(void *arg, const PGresult *result)
 		return;
 	}
 	connection->had_notice = true;
+	if (strcmp(result_field(result, PG_DIAG_SQLSTATE), CULPRIT_SQLSTATE) == 0)
+	{
+		free(connection->culprit);
+		connection->culprit = memory_strdup(message);
+		return;
+	}
 	if (strcmp(result_field(result, PG_DIAG_SQLSTATE), PHASE_SQLSTATE) == 0)
 	{
 		progress_set_phase(strcmp(message, "indexes") == 0 ? PHASE_INDEXES
@@ -257,6 +265,7 @@ connection_close(Connection *connection)
 	PQfreeCancel(connection->cancel);
 	PQfinish(connection->conn);
 	login_free(connection->login);
+	free(connection->culprit);
 	pthread_mutex_destroy(&connection->lock);
 	free(connection);
 }
@@ -595,6 +604,12 @@ bool
 connection_had_notice(const Connection *connection)
 {
 	return connection->had_notice;
+}
+
+const char *
+connection_culprit(const Connection *connection)
+{
+	return connection->culprit;
 }
 
 bool

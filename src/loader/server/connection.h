@@ -109,6 +109,9 @@ extern bool connection_has_datestyle(const Connection *connection);
 /* Has the server sent a notice on it?  For the one thread that uses it. */
 extern bool connection_had_notice(const Connection *connection);
 
+/* Return what the extension has said of a row that failed, or NULL. */
+extern const char *connection_culprit(const Connection *connection);
+
 /* Return the time that callers have spent in statements so far. */
 extern double connection_seconds(Connection *connection);
 

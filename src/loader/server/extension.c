@@ -19,14 +19,19 @@
  * if nobody could.
  */
 /* clang-format off */
+#define NAMES_OF_1_1 "handshake,assess,start"
+#define NAMES_OF_1_2 \
+	"claim,insert_rows,report_progress,screen_rows,draw_defaults," \
+	"flush_keys,divide_indexes,pack_indexes,plain_wal_seconds"
+
 static const char functions_sql[] =
 	"SELECT pg_catalog.bool_and(usable) FILTER (WHERE proname" EQ "'begin'), "
-	"  pg_catalog.bool_and(usable) FILTER (WHERE proname" EQ "ANY ('{handshake,assess,start}')), "
-	"  pg_catalog.bool_and(usable) FILTER (WHERE proname" EQ "ANY ('{claim,insert_rows,report_progress}')) "
+	"  pg_catalog.bool_and(usable) FILTER (WHERE proname" EQ "ANY ('{" NAMES_OF_1_1 "}')), "
+	"  pg_catalog.bool_and(usable) FILTER (WHERE proname" EQ "ANY ('{" NAMES_OF_1_2 "}')) "
 	"FROM (SELECT proname, pg_catalog.has_schema_privilege(pronamespace, 'USAGE') "
 	"    AND pg_catalog.has_function_privilege(oid, 'EXECUTE') AS usable "
 	"  FROM pg_catalog.pg_proc "
-	"  WHERE proname" EQ "ANY ('{begin,handshake,assess,start,claim,insert_rows,report_progress}') "
+	"  WHERE proname" EQ "ANY ('{begin," NAMES_OF_1_1 "," NAMES_OF_1_2 "}') "
 	"  AND pronamespace" EQ "(SELECT extnamespace FROM pg_catalog.pg_extension "
 	"    WHERE extname" EQ "'pg_bulkfill')) p";
 /* clang-format on */

@@ -247,6 +247,7 @@ input_encode_context(const Connection *connection)
 	const PGconn *conn = connection_handle(connection);
 	const char *encoding = PQparameterStatus(conn, "server_encoding");
 	const char *zone = PQparameterStatus(conn, "TimeZone");
+	const char *style = PQparameterStatus(conn, "DateStyle");
 	EncodeContext context = {
 		.charset = encoding_is_single_byte(encoding) ? CHARSET_SINGLE_BYTE
 													 : CHARSET_OTHER,
@@ -257,6 +258,14 @@ input_encode_context(const Connection *connection)
 		.has_own_abbreviations =
 			connection_session(connection)->input.has_own_abbreviations};
 
+	/* From version 18 on, a zone in POSIX form brings its own abbreviations. */
+	if (PQserverVersion(conn) >= 180000 && zone != NULL &&
+		strncmp(zone, "Etc/", 4) != 0 && strpbrk(zone, "0123456789") != NULL)
+		context.has_own_abbreviations = true;
+	if (style != NULL && strstr(style, "YMD") == NULL)
+		context.day_order = strstr(style, "DMY") != NULL
+								? DAY_ORDER_DAY_FIRST
+								: DAY_ORDER_MONTH_FIRST;
 	if (strcmp(encoding, "UTF8") == 0)
 		context.charset = CHARSET_UTF8;
 	if (zone != NULL &&

@@ -31,6 +31,14 @@ typedef struct Zone
 	int64_t end;
 } Zone;
 
+/* Which comes first in a date that ends with its year, by DateStyle. */
+typedef enum DayOrder
+{
+	DAY_ORDER_NEITHER,
+	DAY_ORDER_MONTH_FIRST,
+	DAY_ORDER_DAY_FIRST
+} DayOrder;
+
 /* What a value's meaning depends on, besides its type. */
 typedef struct EncodeContext
 {
@@ -39,7 +47,8 @@ typedef struct EncodeContext
 	/* Binary input's text is in the client encoding, which may be another. */
 	bool client_encoding_differs;
 	bool array_nulls_off;		/* NULL in an array is a word like any other */
-	bool has_own_abbreviations; /* T and Z may mean other zones, or nothing */
+	bool has_own_abbreviations; /* a word such as Z or PM may be any zone */
+	DayOrder day_order;
 	Zone zone;
 } EncodeContext;
 
@@ -58,6 +67,8 @@ typedef struct ColumnType
 
 	/* A domain with constraints: the server must see NULLs too. */
 	bool checks_nulls;
+
+	bool is_vector; /* pgvector's, whose OID is not fixed */
 
 	int nlabels; /* more than 0 for an enum */
 	const EnumLabel *labels;

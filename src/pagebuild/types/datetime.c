@@ -2,13 +2,15 @@
  * datetime.c
  *	  Encoders for date, time and the timestamps.
  *
- * Only ISO 8601 with a four-digit year is taken, which every DateStyle reads
- * alike, and only up to six decimals, which need no rounding.
+ * Dates are taken in ISO 8601 with a four-digit year, which every DateStyle
+ * reads alike, or as calendar.c has them.  Times may have AM or PM, and up to
+ * six decimals, which need no rounding.
  *
  * The datums must agree with the server's date_in(), time_in(), timestamp_in()
  * and timestamptz_in(), and for binary input with date_recv(), time_recv(),
  * timestamp_recv() and timestamptz_recv().
  */
+#include "pagebuild/types/calendar.h"
 #include "pagebuild/types/oids.h"
 #include "pagebuild/types/quick.h"
 
@@ -42,22 +44,25 @@ read_pair(const char *bytes, int limit)
 }
 
 /*
- * Parse HH:MM[:SS[.FFFFFF]] into microseconds since midnight.  Returns what
+ * Parse H[H]:MM[:SS[.FFFFFF]] into microseconds since midnight.  Returns what
  * follows it, or NULL.
  */
 static const char *
-parse_time(const char *next, const char *end, int64_t *usecs)
+parse_clock(const char *next, const char *end, int64_t *usecs)
 {
-	int hour = read_pair(next, 24);
-	int minute = read_pair(next + 3, 60);
+	int len = next[1] == ':' ? 4 : 5;
+	int hour = len == 5			 ? read_pair(next, 24)
+			   : is_digit(*next) ? *next - '0'
+								 : -1;
+	int minute = read_pair(next + len - 2, 60);
 	int second;
 	int64_t fraction = 0;
 	int ndecimals = 0;
 
-	if (end - next < 5 || next[2] != ':' || hour < 0 || minute < 0)
+	if (end - next < len || next[len - 3] != ':' || hour < 0 || minute < 0)
 		return NULL;
 	*usecs = (hour * 3600 + minute * 60) * USECS_PER_SECOND;
-	next += 5;
+	next += len;
 	if (end - next < 3 || *next != ':')
 		return next;
 
@@ -73,19 +78,42 @@ parse_time(const char *next, const char *end, int64_t *usecs)
 	return next;
 }
 
+/* Do what parse_clock does, and heed an AM or PM that follows. */
+static const char *
+parse_time(const EncodeContext *context, const char *next, const char *end,
+		   int64_t *usecs)
+{
+	const int64_t noon = USECS_PER_DAY / 2;
+	const char *word;
+
+	if ((next = parse_clock(next, end, usecs)) == NULL)
+		return NULL;
+	word = next + (*next == ' ');
+	if (end - word < 2 || (word[1] | 0x20) != 'm' ||
+		((*word | 0x20) != 'a' && (*word | 0x20) != 'p'))
+		return next;
+	if (*usecs >= noon + 3600 * USECS_PER_SECOND ||
+		context->has_own_abbreviations || (end - word > 2 && word[2] != ' '))
+		return NULL;
+	*usecs = *usecs % noon + ((*word | 0x20) == 'p' ? noon : 0);
+	return word + 2;
+}
+
 /*
- * Parse a zone offset into seconds ahead of UTC.  The whole text must be Z, or
- * a sign followed by HH, HHMM or HH:MM.
+ * Parse a zone offset into seconds ahead of UTC.  The whole text must be Z,
+ * UTC, or a sign followed by HH, HHMM or HH:MM.
  */
 static bool
-parse_offset(const char *bytes, size_t len, int32_t *offset)
+parse_offset(const EncodeContext *context, const char *bytes, size_t len,
+			 int32_t *offset)
 {
 	int hours = read_pair(bytes + 1, MAX_OFFSET_HOURS + 1);
 	int minutes = -1;
 
 	*offset = 0;
-	if (len == 1)
-		return bytes[0] == 'Z';
+	if ((len == 1 && bytes[0] == 'Z') ||
+		(len == 3 && memcmp(bytes, "UTC", 3) == 0))
+		return !context->has_own_abbreviations;
 	if (len == 3)
 		minutes = 0;
 	else if (len == 5 || (len == 6 && bytes[3] == ':'))
@@ -165,15 +193,50 @@ append_rounded(Buffer *out, int64_t usecs, int32_t typmod)
 	return true;
 }
 
+/* A date and a time of day, as they are written. */
+typedef struct Moment
+{
+	int32_t days;
+	int64_t usecs;
+	bool has_offset;
+	int32_t offset;
+} Moment;
+
+/* Parse a date, which a time may follow, and that an offset. */
+static inline bool
+parse_moment(const EncodeContext *context, const char *bytes, size_t len,
+			 Moment *moment)
+{
+	const char *end = bytes + len;
+	bool is_iso = len >= DATE_TEXT_BYTES && quick_date(bytes, &moment->days);
+	const char *next =
+		is_iso ? bytes + DATE_TEXT_BYTES
+			   : calendar_parse_date(context, bytes, end, &moment->days);
+
+	if (next == NULL || next == end)
+		return next == end;
+
+	/* DecodeDateTime() looks a letter up among the abbreviations first. */
+	if ((*next != ' ' &&
+		 (*next != 'T' || !is_iso || context->has_own_abbreviations)) ||
+		(next = parse_time(context, next + 1, end, &moment->usecs)) == NULL)
+		return false;
+	if (next == end)
+		return true;
+	next += *next == ' ';
+	moment->has_offset = true;
+	return parse_offset(context, next, (size_t) (end - next), &moment->offset);
+}
+
+/* A date ignores a time that follows it. */
 bool
 encode_date(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 {
-	int32_t days;
+	Moment moment = {0};
 
-	(void) encoder;
-	if (len != DATE_TEXT_BYTES || !quick_date(bytes, &days))
+	if (!parse_moment(encoder->context, bytes, len, &moment))
 		return false;
-	buffer_append(out, &days, sizeof(days));
+	buffer_append(out, &moment.days, sizeof(moment.days));
 	return true;
 }
 
@@ -182,42 +245,30 @@ encode_time(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 {
 	int64_t usecs = 0;
 
-	return parse_time(bytes, bytes + len, &usecs) == bytes + len &&
+	return parse_time(encoder->context, bytes, bytes + len, &usecs) ==
+			   bytes + len &&
 		   append_rounded(out, usecs, encoder->type->typmod);
 }
 
+/* A timestamp without time zone ignores an offset. */
 bool
 encode_timestamp(const Encoder *encoder, const char *bytes, size_t len,
 				 Buffer *out)
 {
-	const char *end = bytes + len;
-	const char *next = bytes + DATE_TEXT_BYTES;
 	bool zoned = encoder->type->oid == OID_TIMESTAMPTZ;
-	int32_t days;
-	int64_t usecs = 0;
-	int32_t offset = 0;
+	Moment moment = {0};
 
-	if (len < DATE_TEXT_BYTES || !quick_date(bytes, &days))
+	if (!parse_moment(encoder->context, bytes, len, &moment) ||
+		(zoned && !moment.has_offset &&
+		 !find_zone_offset(&encoder->context->zone,
+						   moment.days * SECONDS_PER_DAY +
+							   moment.usecs / USECS_PER_SECOND,
+						   &moment.offset)))
 		return false;
-
-	/* DecodeDateTime() looks a letter up among the abbreviations first. */
-	if (encoder->context->has_own_abbreviations && next < end &&
-		(*next == 'T' || end[-1] == 'Z'))
-		return false;
-	if (next < end && ((*next != ' ' && *next != 'T') ||
-					   (next = parse_time(next + 1, end, &usecs)) == NULL))
-		return false;
-
-	if (next < end ? !parse_offset(next, (size_t) (end - next), &offset)
-				   : zoned && !find_zone_offset(&encoder->context->zone,
-												days * SECONDS_PER_DAY +
-													usecs / USECS_PER_SECOND,
-												&offset))
-		return false;
-
-	/* A timestamp without time zone ignores an offset. */
-	usecs += days * USECS_PER_DAY - (zoned ? offset * USECS_PER_SECOND : 0);
-	return append_rounded(out, usecs, encoder->type->typmod);
+	return append_rounded(out,
+						  moment.days * USECS_PER_DAY + moment.usecs -
+							  (zoned ? moment.offset * USECS_PER_SECOND : 0),
+						  encoder->type->typmod);
 }
 
 bool

@@ -44,6 +44,10 @@ static const NativeType native_types[] = {
 	{OID_BYTEA, -1, encode_bytea, receive_bytea, QUICK_NONE, QUICK_NONE},
 	{OID_JSON, -1, encode_json, receive_json, QUICK_NONE, QUICK_NONE},
 	{OID_JSONB, -1, encode_jsonb, receive_jsonb, QUICK_NONE, QUICK_NONE},
+	{OID_INTERVAL, 16, encode_interval, NULL, QUICK_NONE, QUICK_NONE},
+	{OID_INET, -1, encode_inet, NULL, QUICK_NONE, QUICK_NONE},
+	{OID_CIDR, -1, encode_inet, NULL, QUICK_NONE, QUICK_NONE},
+	{OID_MACADDR, 6, encode_macaddr, NULL, QUICK_NONE, QUICK_NONE},
 };
 
 Encoder *
@@ -65,6 +69,8 @@ encoder_create(const ColumnType *type, const EncodeContext *context,
 		encoder->quick = binary ? native->quick_receive : native->quick_encode;
 		encoder->width = native->width;
 	}
+	if (type->is_vector && !binary)
+		encoder->function = encode_vector;
 	if (type->nlabels > 0)
 	{
 		encoder->function = binary ? receive_enum : encode_enum;

@@ -51,9 +51,13 @@ struct Encoder
 #define TYPMOD_OFFSET 4
 
 /* These are in scalars.c.  receive_word serves both integers and floats. */
-extern EncodeFunction encode_bool, encode_integer, encode_float, encode_uuid,
-	encode_bytea;
+extern EncodeFunction encode_bool, encode_integer, encode_uuid, encode_bytea;
 extern EncodeFunction receive_bool, receive_word, receive_uuid, receive_bytea;
+
+/* These are in floats.c, network.c and interval.c. */
+extern EncodeFunction encode_float, encode_vector;
+extern EncodeFunction encode_inet, encode_macaddr;
+extern EncodeFunction encode_interval;
 
 /* These are in strings.c, numeric.c, datetime.c, jsonb.c and array.c. */
 extern EncodeFunction encode_string, receive_string;
@@ -63,6 +67,14 @@ extern EncodeFunction encode_date, encode_time, encode_timestamp;
 extern EncodeFunction receive_date, receive_time, receive_timestamp;
 extern EncodeFunction encode_json, encode_jsonb, receive_json, receive_jsonb;
 extern EncodeFunction encode_array;
+
+/* The datum of an interval. */
+typedef struct IntervalDatum
+{
+	int64_t usecs;
+	int32_t days;
+	int32_t months;
+} IntervalDatum;
 
 /* Is text from binary input certain to be valid, and to need no conversion? */
 extern bool string_is_receivable(const EncodeContext *context,

@@ -1,22 +1,17 @@
 /*
  * scalars.c
- *	  Encoders for bool, the integers, the floats, uuid and bytea.
+ *	  Encoders for bool, the integers, uuid and bytea.
  *
  * The datums must agree with those of the server's boolin(), int2in(),
- * int4in(), int8in(), float4in(), float8in(), uuid_in() and byteain(), and for
+ * int4in(), int8in(), uuid_in() and byteain(), and for
  * binary input with those of the same types' receive functions.
  */
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "pagebuild/types/quick.h"
 
 #define UUID_BYTES 16
-
-/* Enough for any float that a program prints. */
-#define FLOAT_TEXT_BYTES 64
 
 bool
 encode_bool(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
@@ -97,127 +92,6 @@ receive_word(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 		return false;
 	append_integer(out, (int64_t) (load_be64(bytes) >> (64 - 8 * len)),
 				   encoder->width);
-	return true;
-}
-
-/* A plain decimal number: digits times ten to the exponent, if "exact". */
-typedef struct FloatText
-{
-	bool negative;
-	bool exact;
-	uint64_t digits;
-	int exponent;
-} FloatText;
-
-/*
- * Add the digits at next to text->digits, and return what follows them.  The
- * text stops being exact when its digits come near to overflowing.
- */
-static const char *
-read_digits(const char *next, const char *end, FloatText *text)
-{
-	for (; next < end && is_digit(*next); next++)
-	{
-		text->exact &= text->digits < UINT64_C(1) << 59;
-		text->digits = text->digits * 10 + (uint64_t) (*next - '0');
-	}
-	return next;
-}
-
-/*
- * Split a float's text into its sign, digits and exponent.  Returns false
- * unless it is a plain decimal number, so NaN and infinity go to the server.
- */
-static bool
-parse_float(const char *bytes, size_t len, FloatText *text)
-{
-	const char *end = bytes + len;
-	const char *start = bytes + (len > 0 && bytes[0] == '-');
-	const char *next;
-
-	*text = (FloatText){.negative = start > bytes, .exact = true};
-	if (len >= FLOAT_TEXT_BYTES ||
-		(next = read_digits(start, end, text)) == start)
-		return false;
-	if (next < end && *next == '.')
-	{
-		start = next + 1;
-		next = read_digits(start, end, text);
-		text->exponent = (int) (start - next);
-	}
-	if (end - next >= 2 && end - next <= 5 && (*next | 0x20) == 'e')
-	{
-		FloatText power = {.negative = next[1] == '-'};
-
-		start = next + 1 + (next[1] == '-' || next[1] == '+');
-		if ((next = read_digits(start, end, &power)) == start)
-			return false;
-		text->exponent +=
-			power.negative ? -(int) power.digits : (int) power.digits;
-	}
-	return next == end;
-}
-
-static const double powers_of_ten[] = {
-	1e0,  1e1,	1e2,  1e3,	1e4,  1e5,	1e6,  1e7,	1e8,  1e9,	1e10, 1e11,
-	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-
-/*
- * Compute a float's value without strtod, or return false if that might be
- * inexact.
- *
- * If the digits and the power of ten are both exact in the type, one correctly
- * rounded operation gives the correctly rounded value, as strtod does.  A
- * double is over twice as precise as a float, so rounding to one first does no
- * harm.
- */
-static bool
-compute_float(const FloatText *text, bool single, double *value)
-{
-	double power;
-
-	if (FLT_EVAL_METHOD != 0 || !text->exact ||
-		text->digits >> (single ? FLT_MANT_DIG : DBL_MANT_DIG) != 0 ||
-		abs(text->exponent) > (single ? 10 : 22))
-		return false;
-	power = powers_of_ten[abs(text->exponent)];
-	*value = text->exponent < 0 ? (double) text->digits / power
-								: (double) text->digits * power;
-	*value = text->negative ? -*value : *value;
-	return true;
-}
-
-/*
- * Convert a float's text with the C library, when compute_float cannot.  Only
- * a normal result is accepted, because the server has rules of its own for
- * what overflows or underflows.
- */
-static bool
-convert_float(const char *bytes, size_t len, bool single, double *value)
-{
-	char copy[FLOAT_TEXT_BYTES];
-
-	memcpy(copy, bytes, len);
-	copy[len] = '\0';
-	*value = single ? strtof(copy, NULL) : strtod(copy, NULL);
-	return single ? isnormal((float) *value) : isnormal(*value);
-}
-
-bool
-encode_float(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
-{
-	bool single = encoder->width == sizeof(float);
-	FloatText text;
-	double value;
-
-	if (!parse_float(bytes, len, &text) ||
-		!(compute_float(&text, single, &value) ||
-		  convert_float(bytes, len, single, &value)))
-		return false;
-	if (single)
-		buffer_append(out, &(float){(float) value}, sizeof(float));
-	else
-		buffer_append(out, &value, sizeof(value));
 	return true;
 }
 

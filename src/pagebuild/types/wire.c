@@ -57,6 +57,31 @@ rewrite_numeric(Buffer *out, size_t start)
 	return true;
 }
 
+/*
+ * Rewrite the inet or cidr that ends the buffer, from "start" on, in the form
+ * of network_send(), which has two more bytes before the address.
+ */
+static void
+rewrite_inet(Buffer *out, size_t start, bool is_cidr)
+{
+	size_t len = out->len - start - 2;
+	char *address = buffer_reserve(out, 2) - len;
+
+	memmove(address + 2, address, len);
+	address[0] = (char) is_cidr;
+	address[1] = (char) len;
+	out->len += 2;
+}
+
+/* Put each member of an interval in network order. */
+static void
+rewrite_interval(char *bytes)
+{
+	swap_to_network(bytes + offsetof(IntervalDatum, usecs), 8);
+	swap_to_network(bytes + offsetof(IntervalDatum, days), 4);
+	swap_to_network(bytes + offsetof(IntervalDatum, months), 4);
+}
+
 bool
 wire_encode(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 {
@@ -84,6 +109,10 @@ wire_encode(const Encoder *encoder, const char *bytes, size_t len, Buffer *out)
 		buffer_append_byte(out, 1);
 		buffer_append(out, bytes, len);
 	}
+	if (oid == OID_INET || oid == OID_CIDR)
+		rewrite_inet(out, start, oid == OID_CIDR);
+	if (oid == OID_INTERVAL)
+		rewrite_interval(out->data + start);
 	swap_to_network(out->data + start, encoder->width);
 	memcpy(out->data + start - LENGTH_BYTES,
 		   &(uint32_t){htobe32((uint32_t) (out->len - start))}, LENGTH_BYTES);

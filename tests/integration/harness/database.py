@@ -150,5 +150,9 @@ class Database:
             "pg_check_frozen(%s)",
         ]:
             assert self.sql(f"SELECT * FROM public.{check}", [heap]) == []
+        # A standby cannot take the lock that the thorough check needs.
+        check_index = "bt_index_parent_check(%s, true, true)"
+        if self.value("SELECT pg_is_in_recovery()"):
+            check_index = "bt_index_check(%s, true)"
         for index in self.sql(BTREES, [heap]):
-            self.sql("SELECT public.bt_index_check(%s, heapallindexed => true)", index)
+            self.sql(f"SELECT public.{check_index}", index)

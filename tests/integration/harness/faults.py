@@ -6,7 +6,8 @@ import psycopg2
 
 from .database import wait_until
 
-WRITER_POINTS = ["reserved", "logged", "written", "sync-requested"]
+INDEX_POINTS = ["spilled", "packed", "crowned"]
+WRITER_POINTS = ["reserved", "logged", "written", "sync-requested", *INDEX_POINTS]
 LEADER_POINTS = ["inserted", "closed", "indexes", "constraints", "finished", "commit"]
 
 
@@ -18,7 +19,7 @@ def fault(*entries):
 def reaches(scenario, point):
     if point == "inserted":
         return scenario.append
-    if point == "sync-requested":
+    if point in ["sync-requested", *INDEX_POINTS]:
         return not scenario.append
     return point != "logged" or scenario.logged or scenario.append
 

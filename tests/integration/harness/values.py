@@ -1,6 +1,8 @@
 """Seeded values for each type: common spellings, odd ones, and near misses."""
 
+import calendar
 import datetime
+import ipaddress
 import json
 import struct
 
@@ -8,6 +10,8 @@ TYPES_SQL = """
     CREATE TYPE mood AS ENUM ('sad', 'ok', 'très bien', '');
     CREATE TYPE pair AS (n int, label varchar(4));
     CREATE DOMAIN natural_number AS int CHECK (VALUE >= 0);
+    CREATE DOMAIN stamp AS timestamptz(1) CHECK (VALUE IS NOT NULL OR now() > 'epoch');
+    CREATE DOMAIN word AS varchar(9) CHECK (VALUE !~ '99');
     CREATE DOMAIN code AS char(3);
 """
 
@@ -51,6 +55,22 @@ def floating(code):
     return make
 
 
+def long_float(code):
+    """Up to 17 digits, at or next to the middle between two neighbouring floats."""
+
+    def make(rng):
+        bits = rng.getrandbits(24 if code == "f" else 53) * 2 + 1
+        middle = bits * 2.0 ** rng.randint(-30, 30) if code == "f" else bits
+        digits = rng.randint(8, 16)
+        mantissa, exponent = f"{middle:.{digits}e}".split("e")
+        if code == "d" and rng.random() < 0.3:
+            return str(bits + rng.choice([-1, 0, 0, 1]))
+        shift = rng.randint(-24, 9) if code == "d" else 0
+        return f"{rng.choice('-0')}{mantissa}e{int(exponent) + shift}"
+
+    return make
+
+
 def text(most):
     def make(rng):
         alphabet = rng.choice(["abc xyz", "abc xyz", 'aé日🐘 ,"\\\t\n\r.N'])
@@ -74,6 +94,85 @@ def date(rng):
         )
     low, high = rng.choice([(1, 3652059), (693596, 770000), (738000, 740000)])
     return datetime.date.fromordinal(rng.randint(low, high)).isoformat()
+
+
+def spelt_date(rng, day_first=False):
+    day = datetime.date.fromordinal(rng.randint(694000, 766000))
+    month, number = (
+        rng.choice(["{}", "{:02}"]).format(n) for n in day.timetuple()[1:3]
+    )
+    name = rng.choice([calendar.month_abbr, calendar.month_name])[day.month]
+    name = rng.choice([name, name.upper(), name.lower()])
+    pair = [number, month] if day_first else [month, number]
+    year = str(day.year)
+    return rng.choice(
+        [
+            rng.choice("//-.").join([*pair, rng.choice([year, year, year[2:]])]),
+            rng.choice("/-.").join([year, month, number]),
+            f"{name} {number}{rng.choice([',', ''])} {year}",
+            rng.choice(" -").join([number, name, year]),
+        ]
+    )
+
+
+def spelt_time(rng):
+    value = f"{rng.choice(['{}', '{:02}']).format(rng.randrange(13))}:"
+    value += f"{rng.randrange(60):02}" + rng.choice(["", ":00", ":59", ":07.25"])
+    return value + rng.choice(["", " AM", " PM", "pm", " am"])
+
+
+def spelt_timestamp(rng, day_first=False):
+    zone = rng.choice([""] * 4 + [" +02", " -03:30", " UTC", " Z"])
+    return f"{spelt_date(rng, day_first)} {spelt_time(rng)}{zone}"
+
+
+def interval(rng):
+    """Only a later part is negative, as the first one's sign may apply to all."""
+    counts = [rng.choice([0, 1, 2, 59, 1000, 9999999]) for _ in range(7)]
+    counts[6] = rng.choice([counts[6], f"{counts[6]}.{_digits(rng, 6)}"])
+    chosen = sorted(rng.sample(range(7), rng.randint(1, 4)))
+    if rng.random() < 0.25:
+        parts = [f"{counts[i]}{'YMWDHMS'[i]}" for i in chosen]
+        days = sum(i < 4 for i in chosen)
+        return f"P{''.join(parts[:days])}T{''.join(parts[days:])}".rstrip("T")
+    words = [
+        "year yr",
+        "mon month",
+        "week",
+        "day",
+        "hour hr",
+        "min minute",
+        "sec second",
+    ]
+    parts = [
+        f"{counts[i]} {rng.choice(words[i].split())}{rng.choice(['', 's'])}"
+        for i in chosen
+    ]
+    if rng.random() < 0.5:
+        clock = f"{counts[4]:02}:{rng.randrange(60):02}"
+        clock += rng.choice(["", ":59", f":07.{_digits(rng, 6)}"])
+        parts = parts[: sum(i < 4 for i in chosen)] + [clock]
+    signs = [rng.choice(["", "", "-", "+"]) for _ in parts]
+    signs[0] *= len(parts) == 1
+    return " ".join(map(str.__add__, signs, parts))
+
+
+def address(is_network):
+    def make(rng):
+        kind = rng.choice([ipaddress.IPv4Interface, ipaddress.IPv6Interface])
+        size = 4 if kind is ipaddress.IPv4Interface else 16
+        chunks = (rng.choice([b"\0\0", rng.randbytes(2)]) for _ in range(size // 2))
+        nbits = rng.choice([8 * size, rng.randint(0, 8 * size)])
+        value = kind((b"".join(chunks), nbits))
+        value = value.network if is_network else value
+        spelt = rng.choice([value.compressed, value.exploded.upper()])
+        return spelt.partition("/")[0] if nbits == 8 * size else spelt
+
+    return make
+
+
+def macaddr(rng):
+    return rng.choice([str.lower, str.upper])(rng.randbytes(6).hex(rng.choice(":-")))
 
 
 def time(rng):
@@ -148,6 +247,10 @@ def array(element):
     return make
 
 
+def mix(*makers):
+    return lambda rng: rng.choice(makers)(rng)
+
+
 def one_of(*values):
     return lambda rng: rng.choice(values)
 
@@ -158,8 +261,8 @@ NATIVE = {
     "int2": integer(16),
     "int4": integer(32),
     "int8": integer(64),
-    "float4": floating("f"),
-    "float8": floating("d"),
+    "float4": mix(floating("f"), long_float("f")),
+    "float8": mix(floating("d"), long_float("d")),
     "numeric": decimal(40, ("NaN", "Infinity")),
     "numeric(15,2)": decimal(8),
     "numeric(6)": decimal(5),
@@ -175,18 +278,29 @@ NATIVE = {
     "char(130)": text(130),
     "bpchar": text(20),
     "code": text(3),
-    "date": date,
-    "time": time,
+    "date": mix(date, date, spelt_date, spelt_timestamp),
+    "time": mix(time, spelt_time),
     "time(1)": time,
-    "timestamp": timestamp,
+    "timestamp": mix(timestamp, spelt_timestamp),
     "timestamp(0)": timestamp,
-    "timestamptz": timestamp,
+    "timestamptz": mix(timestamp, timestamp, spelt_timestamp),
     "timestamptz(3)": timestamp,
     "uuid": uuid,
     "bytea": bytea,
     "json": document,
     "jsonb": document,
     "mood": MOOD,
+    "interval": mix(
+        *[interval] * 9, one_of("-1 day 2 hours", "1.5 days", "@ 1 day ago")
+    ),
+    "inet": mix(
+        *[address(False)] * 9, one_of("::ffff:1.2.3.4", "010.1.1.1", "10.1/16")
+    ),
+    "cidr": mix(*[address(True)] * 9, one_of("10", "224.0.0.0", "192.168.1")),
+    "macaddr": mix(*[macaddr] * 9, one_of("0800.2b01.0203", "8:0:2b:1:2:3")),
+    "natural_number": one_of("0", "7", "12345"),
+    "stamp": timestamp,
+    "word": text(9),
     "int2[]": array(integer(16)),
     "int8[]": array(integer(64)),
     "bool[]": array(one_of("t", "f")),
@@ -195,19 +309,21 @@ NATIVE = {
     "numeric(7,2)[]": array(decimal(4)),
     "timestamptz[]": array(timestamp),
     "uuid[]": array(uuid),
+    "inet[]": array(address(False)),
+    "macaddr[]": array(macaddr),
+    "interval[]": array(interval),
     "mood[]": array(MOOD),
 }
 OTHERS = {
-    "interval": one_of("1 day", "P1Y2M", "-03:04:05.6"),
+    "interval hour to minute": one_of("1 day", "P1Y2M", "-03:04:05.6"),
     "timetz": one_of("04:05:06+05:30", "23:59"),
-    "inet": one_of("192.0.2.7/24", "2001:db8::1"),
-    "macaddr": one_of("08:00:2b:01:02:03"),
+    "macaddr8": one_of("08:00:2b:01:02:03"),
     "name": text(70),
     '"char"': one_of("x", ""),
     "point": one_of("(1.5,-2)"),
     "int4range": one_of("[1,5)", "empty"),
     "pair": one_of("(1,ab)", "(,)"),
-    "natural_number": one_of("0", "7", "12345"),
+    "natural_number[]": one_of("{0}", "{7,NULL}"),
     "code[]": array(text(3)),
 }
 

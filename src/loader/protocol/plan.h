@@ -9,7 +9,7 @@
 #define BULKFILL_PLAN_H
 
 #include "base/vector.h"
-#include "loader/direct/sections.h"
+#include "loader/protocol/sections.h"
 #include "loader/target/table.h"
 #include "pagebuild/heap/toast.h"
 #include "pagebuild/route/route.h"
@@ -38,11 +38,24 @@ typedef struct ColumnPlan
 	DefaultKind default_kind;
 	Value constant_default; /* null unless that is DEFAULT_ONCE */
 	bool leader_converts;	/* only the leader may convert its values */
+	Drawer drawer;			/* of a DEFAULT_EACH_ROW */
+	bool is_generated;		/* and stored */
+
+	/* It is encoded as its domain's base type, and screening tests the rest. */
+	bool screens_domain;
 } ColumnPlan;
+
+/* What a plan depends on, besides the description. */
+typedef struct PlanNeeds
+{
+	bool is_current;	/* the description has the fields of version 1.2 */
+	bool leader_checks; /* every row must pass the leader's checks */
+} PlanNeeds;
 
 typedef struct Plan
 {
 	const Table *table;
+	PlanNeeds needs;
 
 	/* The root's columns. */
 	Layout layout;
@@ -60,6 +73,10 @@ typedef struct Plan
 
 	/* Rows must pass evaluator_check_rows, which also routes them. */
 	bool server_checks;
+	bool screens;	  /* and the writers take most of that off the leader */
+	bool generates;	  /* some column is_generated */
+	bool has_domains; /* some column screens_domain */
+	bool has_forest;  /* the writers build indexes */
 
 	/* Some default must be drawn for each row, in input order. */
 	bool ordered_defaults;
@@ -74,7 +91,8 @@ typedef struct Plan
  * Returns NULL on failure, as when the columns are no longer those of "table".
  */
 extern Plan *plan_create(Connection *leader, const Table *table,
-						 Sections *description, LoadError *err);
+						 Sections *description, PlanNeeds needs,
+						 LoadError *err);
 extern void plan_free(Plan *plan);
 
 #endif

@@ -2,7 +2,7 @@
  * sections.c
  *	  Write and read the sections that protocol.h describes.
  */
-#include "loader/direct/sections.h"
+#include "loader/protocol/sections.h"
 
 void
 sections_put(Buffer *out, SectionTag tag, Buffer *fields)

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_START_H
 #define BULKFILL_START_H
 
-#include "loader/direct/sections.h"
+#include "loader/protocol/sections.h"
 #include "loader/run/method.h"
 
 /* What the extension says of a load that it has started. */

@@ -5,7 +5,7 @@
  * The read_ functions do not stop at a malformed field.  They mark the message
  * as broken and go on with harmless values; read_description reports it.
  */
-#include "loader/direct/plan.h"
+#include "loader/protocol/plan.h"
 
 #include <stdlib.h>
 
@@ -79,6 +79,40 @@ read_type(Plan *plan, Message *in, ColumnType *type)
 }
 
 /*
+ * Take a domain's base type for the column's own, if the client can encode that
+ * and the writers will screen the rows.
+ */
+static void
+look_through_domain(Plan *plan, int i, const ColumnType *base)
+{
+	Encoder *encoder = encoder_create(base, &plan->context, FORM_TEXT);
+
+	if (encoder != NULL && !plan->needs.leader_checks)
+	{
+		plan->types[i] = *base;
+		plan->columns[i].screens_domain = plan->has_domains = true;
+	}
+	encoder_free(encoder);
+}
+
+/* Read the fields that version 1.2 added to the SECTION_COLUMN of column i. */
+static void
+read_column_work(Plan *plan, Message *in, int i)
+{
+	ColumnPlan *column = &plan->columns[i];
+	ColumnType base = {.is_vector = message_get_word(in)};
+
+	plan->types[i].is_vector = base.is_vector && !plan->types[i].checks_nulls;
+	column->drawer = read_index(in, DRAWER_LEADER, DRAWER_CLIENT + 1);
+	column->is_generated = message_get_word(in);
+	plan->generates |= column->is_generated;
+	if (!message_get_word(in))
+		return;
+	read_type(plan, in, &base);
+	look_through_domain(plan, i, &base);
+}
+
+/*
  * Read the SECTION_COLUMN of column i into the plan and *att.  Returns whether
  * its name, type and typmod are still those in plan->table.
  */
@@ -100,7 +134,10 @@ read_column(Plan *plan, Message *in, int i, Attribute *att)
 	read_type(plan, in, &plan->types[i]);
 	column->default_kind = read_index(in, DEFAULT_NONE, DEFAULT_EACH_ROW + 1);
 	column->leader_converts = message_get_word(in);
-	plan->ordered_defaults |= column->default_kind == DEFAULT_EACH_ROW;
+	if (plan->needs.is_current)
+		read_column_work(plan, in, i);
+	plan->ordered_defaults |= column->default_kind == DEFAULT_EACH_ROW &&
+							  column->drawer <= DRAWER_WRITER_IN_TURN;
 	return same;
 }
 
@@ -263,11 +300,16 @@ read_targets(Plan *plan, Sections *sections)
 				  &plan->leaves[i]);
 
 	in = sections_enter(sections, SECTION_ROUTES);
-	plan->server_checks = message_get_word(in);
+	plan->server_checks =
+		message_get_word(in) || plan->has_domains || plan->needs.leader_checks;
 	routes = message_within(message_get_value(in));
 	if (message_has_more(&routes))
 		plan->routes = read_routes(plan, &routes);
 	in->broken |= routes.broken;
+	if (!plan->needs.is_current)
+		return;
+	plan->screens = message_get_word(in) && !plan->needs.leader_checks;
+	plan->has_forest = message_get_word(in);
 }
 
 /*
@@ -339,10 +381,11 @@ evaluate_constant_defaults(Plan *plan, Connection *leader, LoadError *err)
 
 Plan *
 plan_create(Connection *leader, const Table *table, Sections *description,
-			LoadError *err)
+			PlanNeeds needs, LoadError *err)
 {
 	Plan *plan = memory_alloc(1, sizeof(Plan));
 
+	plan->needs = needs;
 	plan->table = table;
 	plan->context = input_encode_context(leader);
 	if (!read_description(plan, description, err) ||

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_SECTIONS_H
 #define BULKFILL_SECTIONS_H
 
-#include "loader/direct/message.h"
+#include "loader/protocol/message.h"
 
 /* Append a section that holds these fields, and empty "fields" for reuse. */
 extern void sections_put(Buffer *out, SectionTag tag, Buffer *fields);

@@ -4,13 +4,14 @@
  *
  * This is the only part of the client in which the protocols differ.
  */
-#include "loader/direct/start.h"
+#include "loader/protocol/start.h"
 
 #include "base/ascii.h"
 #include "loader/display/progress.h"
 #include "loader/run/transaction.h"
 #include "loader/run/appname.h"
 #include "loader/run/tablelock.h"
+#include "loader/run/workers.h"
 
 /* The columns of an answer.  Each has the first two. */
 enum
@@ -78,6 +79,18 @@ put_sharing(const TableLoad *load, Buffer *out)
 	message_put_word(out, !options_insist_on_direct(load->run->options));
 }
 
+/* Append the fields of SECTION_WORK. */
+static void
+put_work(const TableLoad *load, Buffer *out)
+{
+	const char *compression = load->run->options->wal_compression;
+
+	if (compression == NULL)
+		compression = "";
+	message_put_word(out, workers_count(load));
+	message_put_string(out, compression, strlen(compression) + 1);
+}
+
 /*
  * Build a call of bulkfill.assess or bulkfill.start, which take the same
  * request: the input's columns and the load's options, in sections.
@@ -105,6 +118,8 @@ make_call(const TableLoad *load, const char *function, bool stores)
 	{
 		put_sharing(load, fields);
 		sections_put(request, SECTION_SHARING, fields);
+		put_work(load, fields);
+		sections_put(request, SECTION_WORK, fields);
 	}
 
 	call.params[1] = BINARY_PARAM(request->data, request->len);
@@ -181,6 +196,10 @@ start_assess(const TableLoad *load, bool stores, LoadError *err)
 			"Have a superuser update the extension, and grant its new functions.");
 		return METHOD_DECLINES;
 	}
+	if (run->options->wal_compression != NULL && !run->extension.can_share)
+		progress_notice(
+			true,
+			"--wal-compression is ignored, since it needs the extension's version 1.2");
 	if (run->extension.protocol == PROTOCOL_POSITIONAL)
 		return METHOD_SERVES;
 	call = make_call(load, "assess", stores);

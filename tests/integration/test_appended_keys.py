@@ -60,8 +60,10 @@ KEYS = {
 }
 
 
-@pytest.mark.parametrize("appends", [False, True])
-def test_foreign_keys_compare_as_their_triggers_do(db, appends):
+@pytest.mark.parametrize(
+    "more", ["", "INSERT INTO t VALUES (NULL)", "CREATE INDEX ON t (k DESC)"]
+)
+def test_foreign_keys_compare_as_their_triggers_do(db, more):
     db.sql(
         """CREATE DOMAIN label AS text; CREATE DOMAIN sorted AS text COLLATE "POSIX";
         CREATE TYPE single AS (n int)"""
@@ -71,7 +73,7 @@ def test_foreign_keys_compare_as_their_triggers_do(db, appends):
             schema = f"""CREATE TABLE "P p" ("K k" {referenced} PRIMARY KEY);
                 INSERT INTO "P p" VALUES ('{good.replace(".00", "").strip()}');
                 CREATE TABLE t (k {referring} REFERENCES "P p");"""
-            schema += "INSERT INTO t VALUES (NULL)" * appends
+            schema += more
             data = f"{good}\n\n{good}\n{value}\n"
             assert_same_as_copy(db, schema, data, method="direct", refused=value == bad)
             db.sql('DROP TABLE t, "P p"')
@@ -86,6 +88,18 @@ def test_a_key_of_two_columns_in_a_partitioned_table(db, match, rows):
             FOREIGN KEY (a, b) REFERENCES p (x, y) MATCH {match})"""
     refused = rows == "2,1\n" or (rows, match) == ("1,\n", "FULL")
     assert_same_as_copy(db, schema, rows, method="direct", refused=refused)
+
+
+@pytest.mark.parametrize("orphan", [0, 77777, 150000, None])
+def test_the_values_of_new_storage_may_come_from_an_index(db, orphan):
+    schema = f"""CREATE TABLE p (a int PRIMARY KEY);
+        INSERT INTO p SELECT generate_series(0, 150000) EXCEPT SELECT {orphan or 0}
+            WHERE {orphan is not None};
+        CREATE TABLE t (a int REFERENCES p); CREATE INDEX ON t (a)"""
+    data = lines([*range(150001), ""]) * 2
+    env = {"PGOPTIONS": "-c maintenance_work_mem=1MB"}
+    flags = ["-Fcsv", "-j2"]
+    assert_same_as_copy(db, schema, data, flags, refused=orphan is not None, env=env)
 
 
 def test_a_childs_row_does_not_satisfy_a_key(db):

@@ -187,6 +187,7 @@ class RandomTable:
             f"""ALTER TABLE t ADD FOREIGN KEY ({columns}) REFERENCES p
             {rng.choice(['', '', 'MATCH FULL', 'INITIALLY DEFERRED'])}""",
         ]
+        self.statements += [f"CREATE INDEX ON t ({columns})"] * (rng.random() < 0.5)
 
     def row(self):
         rng = self.rng

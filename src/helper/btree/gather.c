@@ -18,14 +18,22 @@
 #include "helper/core/memo.h"
 #include "walgen/fault.h"
 
-#define FIRST_CAPACITY ((size_t) 64 * 1024)
+/* A piece of memory that holds some of one tree's tuples, after this header. */
+typedef struct Chunk
+{
+	struct Chunk *next;
+	int64 used; /* bytes, with the header's */
+} Chunk;
+
+#define CHUNK_BYTES 4096
 
 /* What one writer knows of one tree. */
 typedef struct Branch
 {
 	TupleDesc desc; /* NULL until its target has had a page */
 	size_t nentries;
-	Entry *entries; /* only while they are sorted */
+	Chunk *first; /* these two are valid if there are entries */
+	Chunk *last;
 } Branch;
 
 /* And of one target, whose trees are next to each other. */
@@ -36,23 +44,26 @@ typedef struct Trunk
 	TupleDesc desc; /* cut after the last column that a tree needs */
 } Trunk;
 
-/* This comes before each index tuple in memory. */
-typedef struct Tag
-{
-	int64 tree;
-} Tag;
-
 typedef struct Gatherer
 {
 	MemoryContext context;
 	Trunk *trunks;
 	Branch *branches;
-	char *tuples;
-	size_t capacity;
+
+	/* Chunks fill this from its start.  The rest is for sorting one tree. */
+	char *memory;
+	size_t size;
 	size_t used;
-	size_t nentries;
 	size_t most_entries; /* of any one tree */
 } Gatherer;
+
+/* A row of a page, with as many of its columns as the trees need. */
+typedef struct Row
+{
+	ItemPointerData tid;
+	Datum values[MaxHeapAttributeNumber];
+	bool nulls[MaxHeapAttributeNumber];
+} Row;
 
 /* Make a session's Gatherer, in the current context; a MemoMaker. */
 static void *
@@ -64,7 +75,7 @@ make_gatherer(SharedLoad *shared)
 	gatherer->context = CurrentMemoryContext;
 	gatherer->trunks = palloc0(shared->ntargets * sizeof(Trunk));
 	gatherer->branches = palloc0(forest->ntrees * sizeof(Branch));
-	gatherer->tuples = palloc(gatherer->capacity = FIRST_CAPACITY);
+	gatherer->memory = palloc(gatherer->size = forest->memory);
 	for (int i = forest->ntrees - 1; i >= 0; i--)
 	{
 		Trunk *trunk = &gatherer->trunks[forest->trees[i].target];
@@ -94,50 +105,33 @@ prepare_trunk(Gatherer *gatherer, Forest *forest, Trunk *trunk)
 	MemoryContextSwitchTo(old);
 }
 
-/* Give each tree an array of its entries, with their tuples but no prefixes. */
+/*
+ * Sort one tree's entries, and add them to the writer's current run.  "entries"
+ * has room for twice as many.
+ */
 static void
-list_entries(Gatherer *gatherer, int ntrees)
+write_sorted(Order *order, const Branch *branch, Entry *entries,
+			 RunWriter *writer)
 {
-	Entry *entries = palloc(gatherer->nentries * sizeof(Entry));
-
-	for (int i = 0; i < ntrees; i++)
-	{
-		Branch *branch = &gatherer->branches[i];
-
-		branch->entries = entries;
-		entries += branch->nentries;
-		branch->nentries = 0;
-	}
-	for (size_t at = 0; at < gatherer->used;)
-	{
-		Tag *tag = (Tag *) (gatherer->tuples + at);
-		Branch *branch = &gatherer->branches[tag->tree];
-		IndexTuple tuple = (IndexTuple) (tag + 1);
-
-		branch->entries[branch->nentries++].tuple = tuple;
-		at += sizeof(Tag) + IndexTupleSize(tuple);
-	}
-}
-
-/* Sort one tree's entries, and add them to the writer's current run. */
-static void
-write_sorted(Order *order, Branch *branch, RunWriter *writer)
-{
-	Entry *entries = branch->entries;
-	size_t count = branch->nentries;
+	size_t count = 0;
 	bool sorted = true;
 
-	for (size_t i = 0; i < count; i++)
-	{
-		entries[i] = order_make_entry(order, entries[i].tuple);
-		sorted = sorted && (i == 0 || order_compare_keys(order, &entries[i - 1],
-														 &entries[i]) <= 0);
-	}
+	for (Chunk *chunk = branch->first; chunk != NULL; chunk = chunk->next)
+		for (int64 at = sizeof(Chunk); at < chunk->used; count++)
+		{
+			IndexTuple tuple = (IndexTuple) ((char *) chunk + at);
+
+			entries[count] = order_make_entry(order, tuple);
+			sorted = sorted && (count == 0 ||
+								order_compare_keys(order, &entries[count - 1],
+												   &entries[count]) <= 0);
+			at += IndexTupleSize(tuple);
+		}
 	if (!sorted)
-		radix_sort(order, entries, palloc(count * sizeof(Entry)), count);
+		radix_sort(order, entries, entries + count, count);
 	for (size_t i = 0; i < count; i++)
 	{
-		__builtin_prefetch(entries[Min(i + 8, count - 1)].tuple);
+		__builtin_prefetch(entries[Min(i + 16, count - 1)].tuple);
 		runwriter_add(writer, entries[i].tuple);
 	}
 }
@@ -156,7 +150,6 @@ spill(SharedLoad *shared, Gatherer *gatherer)
 	Run *runs = palloc(forest->ntrees * sizeof(Run));
 	int nruns = 0;
 
-	list_entries(gatherer, forest->ntrees);
 	MemoryContextSwitchTo(per_tree);
 	for (int i = 0; i < forest->ntrees; i++)
 	{
@@ -165,70 +158,121 @@ spill(SharedLoad *shared, Gatherer *gatherer)
 		if (branch->nentries > 0 && tree_is_growing(&forest->trees[i]))
 		{
 			write_sorted(order_create(forest, &forest->trees[i]), branch,
-						 writer);
+						 (Entry *) (gatherer->memory + gatherer->used), writer);
 			runs[nruns++] = runwriter_end_run(writer, i);
 			MemoryContextReset(per_tree);
 		}
 		branch->nentries = 0;
 	}
 	runwriter_close(writer, runs, nruns);
-	gatherer->used = gatherer->nentries = gatherer->most_entries = 0;
+	gatherer->used = gatherer->most_entries = 0;
 	MemoryContextSwitchTo(old);
 	MemoryContextDelete(per_spill);
 	fault_point("spilled");
 }
 
-/* Make room for another tuple, and for what sorting it will take. */
-static inline void
-make_room(SharedLoad *shared, Gatherer *gatherer, size_t limit)
+/* Return the place for a tree's next tuple, and count that as its entry. */
+static inline IndexTuple
+make_room(SharedLoad *shared, Gatherer *gatherer, Branch *branch, Size len)
 {
-	size_t needed = gatherer->used + sizeof(Tag) + MAX_ENTRY_BYTES;
-	size_t nentries = gatherer->nentries + gatherer->most_entries;
+	Chunk *chunk = branch->last;
 
-	if (needed + nentries * sizeof(Entry) > limit)
+	if (gatherer->used + CHUNK_BYTES +
+			2 * (gatherer->most_entries + 1) * sizeof(Entry) >
+		gatherer->size)
 		spill(shared, gatherer);
-	else if (needed > gatherer->capacity)
+	if (branch->nentries == 0 || chunk->used + len > CHUNK_BYTES)
 	{
-		gatherer->capacity = Min(2 * gatherer->capacity, limit);
-		gatherer->tuples = repalloc(gatherer->tuples, gatherer->capacity);
+		chunk = (Chunk *) (gatherer->memory + gatherer->used);
+		*chunk = (Chunk){NULL, sizeof(Chunk)};
+		*(branch->nentries == 0 ? &branch->first : &branch->last->next) = chunk;
+		branch->last = chunk;
+		gatherer->used += CHUNK_BYTES;
 	}
+	chunk->used += (int64) len;
+	branch->nentries++;
+	gatherer->most_entries = Max(gatherer->most_entries, branch->nentries);
+	return (IndexTuple) ((char *) chunk + chunk->used - len);
 }
 
 /*
- * Add a row's entry for one tree, for which there is room.  Returns false if
- * the entry is too long, or needs a value that is out of line.
+ * Make the tuple that index_form_tuple() would, in the commonest case: no
+ * nulls, and only values that are passed by value or have a one-byte header.
+ * Returns false in any other.
  */
-static bool
-add_entry(Gatherer *gatherer, const Tree *tree, int number, ItemPointer tid,
-		  const Datum *row, const bool *row_nulls)
+static inline bool
+form_quickly(TupleDesc desc, const Datum *values, const bool *nulls,
+			 IndexTuple tuple)
 {
-	Branch *branch = &gatherer->branches[number];
-	Tag *tag = (Tag *) (gatherer->tuples + gatherer->used);
+	char *bytes = (char *) tuple;
+	Size len = sizeof(IndexTupleData);
+	unsigned short flags = 0;
+
+	for (int i = 0; i < desc->natts; i++)
+	{
+		const FormData_pg_attribute *att = TupleDescAttr(desc, i);
+		const char *pointer = DatumGetPointer(values[i]);
+
+		memset(bytes + len, 0, MAXIMUM_ALIGNOF);
+		if (nulls[i])
+			return false;
+		if (att->attbyval)
+		{
+			len = att_align_nominal(len, att->attalign);
+			store_att_byval(bytes + len, values[i], att->attlen);
+			len += att->attlen;
+			continue;
+		}
+		if (att->attlen != -1 || !VARATT_IS_SHORT(pointer) ||
+			VARATT_IS_EXTERNAL(pointer))
+			return false;
+		memcpy(bytes + len, pointer, VARSIZE_SHORT(pointer));
+		len += VARSIZE_SHORT(pointer);
+		flags = INDEX_VAR_MASK;
+	}
+	memset(bytes + len, 0, MAXIMUM_ALIGNOF);
+	tuple->t_info = MAXALIGN(len) | flags;
+	return true;
+}
+
+/* Make any other tuple, or return NULL if it needs a value out of line. */
+static IndexTuple
+form_slowly(TupleDesc desc, Datum *values, bool *nulls)
+{
+	for (int i = 0; i < desc->natts; i++)
+		if (!nulls[i] && TupleDescAttr(desc, i)->attlen == -1 &&
+			VARATT_IS_EXTERNAL(DatumGetPointer(values[i])))
+			return NULL;
+	return index_form_tuple(desc, values, nulls);
+}
+
+/*
+ * Add a row's entry for one tree.  Returns false if the entry is too long, or
+ * needs a value that is out of line.
+ */
+static inline bool
+add_entry(SharedLoad *shared, Gatherer *gatherer, Branch *branch,
+		  const Tree *tree, const Row *row)
+{
+	PGAlignedBlock quick;
+	IndexTuple tuple = (IndexTuple) quick.data;
 	Datum values[INDEX_MAX_KEYS];
 	bool nulls[INDEX_MAX_KEYS];
-	IndexTuple tuple;
-	size_t len;
+	Size len;
 
 	for (int i = 0; i < tree->natts; i++)
 	{
-		values[i] = row[tree->attnums[i] - 1];
-		nulls[i] = row_nulls[tree->attnums[i] - 1];
-		if (!nulls[i] && TupleDescAttr(branch->desc, i)->attlen == -1 &&
-			VARATT_IS_EXTERNAL(DatumGetPointer(values[i])))
-			return false;
+		values[i] = row->values[tree->attnums[i] - 1];
+		nulls[i] = row->nulls[tree->attnums[i] - 1];
 	}
-	tuple = index_form_tuple(branch->desc, values, nulls);
-	if ((len = IndexTupleSize(tuple)) > MAX_ENTRY_BYTES)
+	if (!form_quickly(branch->desc, values, nulls, tuple))
+		tuple = form_slowly(branch->desc, values, nulls);
+	if (tuple == NULL || (len = IndexTupleSize(tuple)) > MAX_ENTRY_BYTES)
 		return false;
-	tuple->t_tid = *tid;
-	tag->tree = number;
-	memcpy(tag + 1, tuple, len);
-	pfree(tuple);
-
-	gatherer->used += sizeof(Tag) + len;
-	gatherer->nentries++;
-	branch->nentries++;
-	gatherer->most_entries = Max(gatherer->most_entries, branch->nentries);
+	tuple->t_tid = row->tid;
+	runs_copy_tuple(make_room(shared, gatherer, branch, len), tuple);
+	if (tuple != (IndexTuple) quick.data)
+		pfree(tuple);
 	return true;
 }
 
@@ -239,27 +283,25 @@ gather_page(SharedLoad *shared, Gatherer *gatherer, const Trunk *trunk,
 {
 	Forest *forest = tree_get_forest(shared);
 	OffsetNumber last = PageGetMaxOffsetNumber(page);
-	Datum values[MaxHeapAttributeNumber];
-	bool nulls[MaxHeapAttributeNumber];
+	Row row;
 
 	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 	{
 		ItemId item = PageGetItemId(page, offset);
-		HeapTupleData row = {.t_len = ItemIdGetLength(item),
-							 .t_data =
-								 (HeapTupleHeader) PageGetItem(page, item)};
+		HeapTupleData tuple = {.t_len = ItemIdGetLength(item),
+							   .t_data =
+								   (HeapTupleHeader) PageGetItem(page, item)};
 
-		heap_deform_tuple(&row, trunk->desc, values, nulls);
+		row.tid = tuple.t_data->t_ctid;
+		heap_deform_tuple(&tuple, trunk->desc, row.values, row.nulls);
 		for (int i = trunk->first_tree; i < trunk->first_tree + trunk->ntrees;
 			 i++)
 		{
 			Tree *tree = &forest->trees[i];
 
-			if (!tree_is_growing(tree))
-				continue;
-			make_room(shared, gatherer, forest->memory);
-			if (!add_entry(gatherer, tree, i, &row.t_data->t_ctid, values,
-						   nulls))
+			if (tree_is_growing(tree) &&
+				!add_entry(shared, gatherer, &gatherer->branches[i], tree,
+						   &row))
 				(void) tree_end(tree, TREE_GIVEN_UP);
 		}
 	}
@@ -292,7 +334,7 @@ gather_flush(SharedLoad *shared)
 	if (tree_get_forest(shared) == NULL)
 		return;
 	gatherer = memo_get(shared, MEMO_KEYS, make_gatherer);
-	if (gatherer->nentries > 0)
+	if (gatherer->used > 0)
 		spill(shared, gatherer);
 	memo_forget(MEMO_KEYS);
 }

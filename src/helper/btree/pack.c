@@ -40,7 +40,7 @@ has_room(const Posting *group)
 static void
 start_group(Posting *group, IndexTuple tuple)
 {
-	memcpy(group->first, tuple, IndexTupleSize(tuple));
+	runs_copy_tuple(group->first, tuple);
 	group->tids[0] = tuple->t_tid;
 	group->ntids = 1;
 }

@@ -122,7 +122,7 @@ runwriter_add(RunWriter *writer, IndexTuple tuple)
 		if (writer->used == BUFFER_BYTES)
 			flush(writer);
 	}
-	memcpy(writer->buffer + writer->used, tuple, len);
+	runs_copy_tuple(writer->buffer + writer->used, tuple);
 	writer->used += len;
 	writer->run.ntuples++;
 }

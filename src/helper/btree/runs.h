@@ -35,6 +35,22 @@ run_count_blocks(const Run *run)
 	return (run->len + RUN_BLOCK_BYTES - 1) / RUN_BLOCK_BYTES;
 }
 
+/* Copy a tuple.  Most are so short that a call of memcpy would cost more. */
+static inline void
+runs_copy_tuple(void *to, const IndexTupleData *tuple)
+{
+	const char *from = (const char *) tuple;
+	Size len = IndexTupleSize(tuple);
+
+	if (len < 16 || len > 32)
+		memcpy(to, from, len);
+	else
+	{
+		memcpy(to, from, 16);
+		memcpy((char *) to + len - 16, from + len - 16, 16);
+	}
+}
+
 /* Writes one new file, a run at a time. */
 typedef struct RunWriter RunWriter;
 

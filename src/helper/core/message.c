@@ -19,19 +19,31 @@
 #include "helper/core/stamp.h"
 #include "walgen/compat.h"
 
+/*
+ * Make room for len more bytes.  For a few, the server's call costs too much.
+ */
+static inline char *
+extend(StringInfo out, size_t len)
+{
+	if (len >= (size_t) (out->maxlen - out->len))
+		enlargeStringInfo(out, (int) Min(len, MaxAllocSize));
+	out->len += (int) len;
+	return out->data + out->len - len;
+}
+
 void
 message_put_word(StringInfo out, int32 word)
 {
-	appendBinaryStringInfoNT(out, (const char *) &word, sizeof(word));
+	memcpy(extend(out, sizeof(word)), &word, sizeof(word));
 }
 
 void
 message_put_string(StringInfo out, const char *bytes, size_t len)
 {
-	/* Fail before the length is out, if at all. */
-	enlargeStringInfo(out, (int) (sizeof(int32) + len));
-	message_put_word(out, (int32) len);
-	appendBinaryStringInfoNT(out, bytes, (int) len);
+	char *place = extend(out, sizeof(int32) + len);
+
+	memcpy(place, &(int32){(int32) len}, sizeof(int32));
+	memcpy(place + sizeof(int32), bytes, len);
 }
 
 void
@@ -111,7 +123,7 @@ message_get_word(StringInfo in)
 {
 	int32 word;
 
-	pq_copymsgbytes(in, (char *) &word, sizeof(word));
+	memcpy(&word, pq_getmsgbytes(in, sizeof(word)), sizeof(word));
 	return word;
 }
 

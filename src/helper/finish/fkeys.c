@@ -11,6 +11,7 @@
 
 #include "helper/finish/fkeys.h"
 
+#include "access/nbtree.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/pg_inherits.h"
@@ -156,7 +157,7 @@ check_batch(KeyCheck *check)
 
 /* Keep the value after the batch's last, which is a new one, in the batch. */
 static void
-keep_value(KeyCheck *check, ItemPointer tid)
+keep_value(KeyCheck *check, const ItemPointerData *tid)
 {
 	MemoryContext old = MemoryContextSwitchTo(check->context);
 	int place = check->count++;
@@ -177,36 +178,125 @@ keep_value(KeyCheck *check, ItemPointer tid)
 	MemoryContextSwitchTo(old);
 }
 
-/* Add a row's value to the batch, unless it is there; this is a RowVisitor. */
+/* Add a value without nulls to the batch, unless it is there already. */
 static void
-add_row(TupleTableSlot *slot, void *arg)
+add_value(KeyCheck *check, const Datum *values, const ItemPointerData *tid)
 {
-	KeyCheck *check = arg;
 	bool known;
 
 	for (int i = 0; i < check->lookup.ncolumns; i++)
-	{
-		bool isnull;
-		Datum value = slot_getattr(slot, check->lookup.attnums[i], &isnull);
-
-		if (isnull && !check->lookup.ignores_nulls)
-			fire_trigger(slot, check);
-		if (isnull)
-			return;
 		check->columns[i][check->count] =
 			check->len[i] == -1
-				? PointerGetDatum(PG_DETOAST_DATUM_PACKED(value))
-				: value;
-	}
+				? PointerGetDatum(PG_DETOAST_DATUM_PACKED(values[i]))
+				: values[i];
 	(void) seen_insert(check->seen, check->count, &known);
 	if (known)
 		return;
-	keep_value(check, &slot->tts_tid);
+	keep_value(check, tid);
 
 	/* The query needs as much memory again. */
 	if (MemoryContextMemAllocated(check->context, false) >
 		Min((Size) maintenance_work_mem * 1024 / 2, MAX_BATCH_BYTES))
 		check_batch(check);
+}
+
+/* Add a row's value to the batch; this is a RowVisitor. */
+static void
+add_row(TupleTableSlot *slot, void *arg)
+{
+	KeyCheck *check = arg;
+	Datum values[INDEX_MAX_KEYS];
+	bool isnull = false;
+
+	for (int i = 0; i < check->lookup.ncolumns && !isnull; i++)
+		values[i] = slot_getattr(slot, check->lookup.attnums[i], &isnull);
+	if (!isnull)
+		add_value(check, values, &slot->tts_tid);
+	else if (!check->lookup.ignores_nulls)
+		fire_trigger(slot, check);
+}
+
+/* Does an index start with the key's columns, and store them as they are? */
+static bool
+starts_with_key(Relation index, const Lookup *lookup)
+{
+	for (int i = 0; i < lookup->ncolumns; i++)
+		if (i >= IndexRelationGetNumberOfKeyAttributes(index) ||
+			index->rd_index->indkey.values[i] != lookup->attnums[i] ||
+			TupleDescAttr(RelationGetDescr(index), i)->atttypid !=
+				lookup->types[i])
+			return false;
+	return true;
+}
+
+/* Add the values of a page of such an index to the batch, if it is a leaf. */
+static void
+add_leaf(KeyCheck *check, TupleDesc desc, Page page)
+{
+	BTPageOpaque opaque = BTPageGetOpaque(page);
+
+	for (OffsetNumber offset = P_FIRSTDATAKEY(opaque);
+		 P_ISLEAF(opaque) && offset <= PageGetMaxOffsetNumber(page); offset++)
+	{
+		IndexTuple tuple =
+			(IndexTuple) PageGetItem(page, PageGetItemId(page, offset));
+		Datum values[INDEX_MAX_KEYS];
+		bool isnull = false;
+
+		for (int i = 0; i < check->lookup.ncolumns && !isnull; i++)
+			values[i] = index_getattr(tuple, i + 1, desc, &isnull);
+		if (!isnull)
+			add_value(check, values, BTreeTupleGetHeapTID(tuple));
+	}
+}
+
+/*
+ * Add the values of all such an index's leaves, which nobody else can change.
+ */
+static void
+add_leaves(KeyCheck *check, Relation index)
+{
+	BufferAccessStrategy strategy = GetAccessStrategy(BAS_BULKREAD);
+	BlockNumber nblocks = RelationGetNumberOfBlocks(index);
+	MemoryContext per_page = AllocSetContextCreate(
+		CurrentMemoryContext, "pg_bulkfill leaf", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext old = MemoryContextSwitchTo(per_page);
+	PGAlignedBlock copy;
+
+	for (BlockNumber block = BTREE_METAPAGE + 1; block < nblocks; block++)
+	{
+		Buffer buffer = ReadBufferExtended(index, MAIN_FORKNUM, block,
+										   RBM_NORMAL, strategy);
+
+		LockBuffer(buffer, BUFFER_LOCK_SHARE);
+		memcpy(copy.data, BufferGetPage(buffer), BLCKSZ);
+		UnlockReleaseBuffer(buffer);
+		add_leaf(check, RelationGetDescr(index), copy.data);
+		MemoryContextReset(per_page);
+		CHECK_FOR_INTERRUPTS();
+	}
+	MemoryContextSwitchTo(old);
+}
+
+/*
+ * Take the values from an index that the writers have built, if one has them.
+ * That is far smaller than the table, and has equal values together.
+ */
+static bool
+add_from_index(KeyCheck *check, const LoadTarget *target)
+{
+	bool found = false;
+
+	for (int i = 0; !found && i < list_length(target->built_indexes); i++)
+	{
+		Relation index =
+			index_open(list_nth_oid(target->built_indexes, i), NoLock);
+
+		if ((found = starts_with_key(index, &check->lookup)))
+			add_leaves(check, index);
+		index_close(index, NoLock);
+	}
+	return found;
 }
 
 /*
@@ -254,7 +344,8 @@ check_key(const Load *load, const LoadTarget *target, Relation rel,
 	check.context = AllocSetContextCreate(
 		CurrentMemoryContext, "pg_bulkfill keys", ALLOCSET_DEFAULT_SIZES);
 	start_batch(&check);
-	newrows_visit(newrows_of(load, target), rel, add_row, &check);
+	if (!check.lookup.ignores_nulls || !add_from_index(&check, target))
+		newrows_visit(newrows_of(load, target), rel, add_row, &check);
 	check_batch(&check);
 	MemoryContextDelete(check.context);
 }

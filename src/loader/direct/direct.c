@@ -185,7 +185,8 @@ connect_sender(const Direct *direct, int index, Sender *sender, LoadError *err)
 	sender->connection = slots_connect(&direct->slots, index, err);
 	if (sender->connection != NULL &&
 		appname_show(direct->load, sender->connection, PHASE_LOAD, err) &&
-		sender_prepare(sender, err))
+		sender_prepare(sender, err) &&
+		evaluator_prepare(direct->plan, sender->connection, err))
 		return true;
 	connection_close(sender->connection);
 	sender->connection = direct->load->run->leader;

@@ -11,6 +11,8 @@
 #include "loader/direct/request.h"
 #include "loader/target/blame.h"
 
+static const char screen_sql[] = "SELECT bulkfill.screen_rows($1, $2, $3)";
+
 /*
  * The conversion of one column's values, which the column's Supply points to.
  */
@@ -34,6 +36,13 @@ struct Evaluator
 	Request checking;
 	VECTOR(RowVerdict) verdicts;
 };
+
+bool
+evaluator_prepare(const Plan *plan, Connection *own, LoadError *err)
+{
+	return !plan->server_checks || !plan->screens ||
+		   connection_prepare(own, screen_sql, err);
+}
 
 Evaluator *
 evaluator_create(const Plan *plan, Servers servers)
@@ -223,8 +232,7 @@ screen(Evaluator *evaluator, Buffer *tuples, RowVerdict *verdicts, size_t count,
 
 	/* The tuples are only lent, to spare a copy. */
 	request->questions = *tuples;
-	ok = request_ask(request, servers->own,
-					 "SELECT bulkfill.screen_rows($1, $2, $3)", params, 3,
+	ok = request_ask(request, servers->own, screen_sql, params, 3,
 					 servers->keep_going, err);
 	request->questions = (Buffer){0};
 	return ok;

@@ -26,6 +26,13 @@ typedef struct Servers
 
 typedef struct Evaluator Evaluator;
 
+/*
+ * Prepare the statement for every batch, on a connection that is a worker's
+ * alone.
+ */
+extern bool evaluator_prepare(const Plan *plan, Connection *own,
+							  LoadError *err);
+
 extern Evaluator *evaluator_create(const Plan *plan, Servers servers);
 extern void evaluator_free(Evaluator *evaluator);
 

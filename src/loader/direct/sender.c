@@ -38,11 +38,10 @@ sender_free(Sender *sender)
 bool
 sender_prepare(Sender *sender, LoadError *err)
 {
-	sender->prepared =
-		connection_execute(sender->connection,
-						   "SET plan_cache_mode = force_generic_plan", err) &&
-		connection_prepare(sender->connection, write_sql, err);
-	return sender->prepared;
+	return connection_execute(sender->connection,
+							  "SET plan_cache_mode = force_generic_plan",
+							  err) &&
+		   connection_prepare(sender->connection, write_sql, err);
 }
 
 /*
@@ -111,8 +110,7 @@ write_to_server(Sender *sender, int target, const char *pages, int npages,
 							  : BINARY_PARAM(pages - RANGE_PAD_BYTES,
 											 RANGE_PAD_BYTES + len);
 	params[3] = BOOL_PARAM(frame_len > 0);
-	return connection_send(sender->connection,
-						   sender->prepared ? NULL : write_sql, 4, params, err);
+	return connection_send(sender->connection, write_sql, 4, params, err);
 }
 
 /*

@@ -51,8 +51,7 @@ struct Sender
 	Connection *connection; /* to the writer, who may be the leader */
 	ZSTD_CCtx *zstd;		/* NULL unless messages are compressed */
 	Buffer frame;
-	int nto_skip;  /* messages to send as they are, since one did not shrink */
-	bool prepared; /* sender_prepare has succeeded */
+	int nto_skip; /* messages to send as they are, since one did not shrink */
 	uint64_t npages; /* sent so far */
 };
 

@@ -20,7 +20,7 @@
 #include "loader/display/progress.h"
 
 #define MAX_PARAMS 16
-#define PREPARED_NAME "pg_bulkfill"
+#define MAX_PREPARED 2
 #define DATETIME_FIELD_OVERFLOW "22008"
 #define IN_FAILED_TRANSACTION "25P02"
 
@@ -30,6 +30,7 @@ struct Connection
 	Login *login;
 	Session session;
 	int pid;
+	const char *prepared[MAX_PREPARED]; /* their texts, and then NULLs */
 	bool had_notice;
 	char *culprit; /* the latest message with CULPRIT_SQLSTATE, or NULL */
 	atomic_bool has_begun; /* a transaction, and so may hold locks while idle */
@@ -52,6 +53,9 @@ typedef struct ParamArrays
 	int lengths[MAX_PARAMS];
 	int formats[MAX_PARAMS];
 } ParamArrays;
+
+static const char *const prepared_names[MAX_PREPARED] = {"pg_bulkfill_1",
+														 "pg_bulkfill_2"};
 
 static pthread_mutex_t all_lock = PTHREAD_MUTEX_INITIALIZER;
 static Connection *all_connections;
@@ -451,6 +455,32 @@ split_params(int nparams, const Param *params)
 	return arrays;
 }
 
+/* Return the name under which a statement has been prepared, or NULL. */
+static const char *
+find_prepared(const Connection *connection, const char *sql)
+{
+	for (int i = 0; i < MAX_PREPARED; i++)
+		if (connection->prepared[i] == sql)
+			return prepared_names[i];
+	return NULL;
+}
+
+/* Run a statement on a connection that has none pending; see run. */
+static PGresult *
+execute(Connection *connection, const char *sql, int nparams,
+		const ParamArrays *arrays, int result_format)
+{
+	const char *name = find_prepared(connection, sql);
+
+	if (result_format < 0)
+		return PQexec(connection->conn, sql);
+	if (name != NULL)
+		return PQexecPrepared(connection->conn, name, nparams, arrays->values,
+							  arrays->lengths, arrays->formats, result_format);
+	return PQexecParams(connection->conn, sql, nparams, NULL, arrays->values,
+						arrays->lengths, arrays->formats, result_format);
+}
+
 /*
  * Wait for any pending statements, then run sql and return its result, or NULL
  * on failure.  A result_format of 0 asks for text and 1 for binary.  With -1,
@@ -466,11 +496,7 @@ run(Connection *connection, const char *sql, int nparams, const Param *params,
 
 	if (collect_all(connection, err))
 	{
-		result = result_format < 0
-					 ? PQexec(connection->conn, sql)
-					 : PQexecParams(connection->conn, sql, nparams, NULL,
-									arrays.values, arrays.lengths,
-									arrays.formats, result_format);
+		result = execute(connection, sql, nparams, &arrays, result_format);
 		if (!succeeded(result))
 		{
 			fail(connection, result, err);
@@ -508,9 +534,16 @@ connection_execute(Connection *connection, const char *sql, LoadError *err)
 bool
 connection_prepare(Connection *connection, const char *sql, LoadError *err)
 {
-	PGresult *result = PQprepare(connection->conn, PREPARED_NAME, sql, 0, NULL);
-	bool ok = succeeded(result) || fail(connection, result, err);
+	int number = 0;
+	PGresult *result;
+	bool ok;
 
+	while (connection->prepared[number] != NULL)
+		if (++number == MAX_PREPARED)
+			abort();
+	result = PQprepare(connection->conn, prepared_names[number], sql, 0, NULL);
+	if ((ok = succeeded(result) || fail(connection, result, err)))
+		connection->prepared[number] = sql;
 	PQclear(result);
 	return ok;
 }
@@ -540,14 +573,14 @@ send_pipelined(Connection *connection, const char *sql, int nparams,
 			   const ParamArrays *arrays, LoadError *err)
 {
 	PGconn *conn = connection->conn;
+	const char *name = find_prepared(connection, sql);
 
 	if (!PQenterPipelineMode(conn) ||
-		!(sql != NULL
+		!(name == NULL
 			  ? PQsendQueryParams(conn, sql, nparams, NULL, arrays->values,
 								  arrays->lengths, arrays->formats, 0)
-			  : PQsendQueryPrepared(conn, PREPARED_NAME, nparams,
-									arrays->values, arrays->lengths,
-									arrays->formats, 0)) ||
+			  : PQsendQueryPrepared(conn, name, nparams, arrays->values,
+									arrays->lengths, arrays->formats, 0)) ||
 		!PQpipelineSync(conn))
 		return fail_to_send(connection, err);
 	connection->npending++;

@@ -61,15 +61,15 @@ extern bool connection_execute(Connection *connection, const char *sql,
 /*
  * Send a statement without waiting for it.  Its failure is reported by a later
  * call on this connection; connection_drain waits for all that were sent.
- * With an sql of NULL, it is the one that was prepared.
  */
 extern bool connection_send(Connection *connection, const char *sql,
 							int nparams, const Param *params, LoadError *err);
 extern bool connection_drain(Connection *connection, LoadError *err);
 
 /*
- * Prepare the statement that connection_send runs for an sql of NULL.  Call
- * this before any other thread has the connection, and never behind a pooler.
+ * Prepare one of up to two statements, for the calls that get this very
+ * pointer.  Call this before any other thread has the connection, and never
+ * behind a pooler.
  */
 extern bool connection_prepare(Connection *connection, const char *sql,
 							   LoadError *err);

@@ -11,6 +11,8 @@
 
 #include "helper/evaluate/evaluate.h"
 
+#include "utils/expandeddatum.h"
+
 #include "helper/begin/briefing.h"
 #include "helper/core/memo.h"
 #include "helper/core/message.h"

@@ -1,5 +1,6 @@
 """What was never synced really vanishes; each safeguard is shown to be needed."""
 
+import contextlib
 import os
 import signal
 import threading
@@ -7,7 +8,7 @@ import threading
 import psycopg2
 import pytest
 from harness import disk, wait_until
-from harness.faults import await_stopped, fault
+from harness.faults import await_stopped, backends, fault
 from harness.scenario import Scenario, State, check_after
 
 ROWS = "1\n" * 20000
@@ -145,3 +146,29 @@ def test_logging_the_transaction_id_is_needed(machine, omitted):
     for _ in range(3):
         db.sql("INSERT INTO t VALUES (0)")
     assert (count(db) == 4) != omitted
+
+
+@pytest.mark.parametrize("point", ["packed", "crowned"])
+@pytest.mark.parametrize("commits", [False, True])
+def test_a_checkpoint_while_an_index_is_packed(machine, point, commits):
+    """The pages before it are out of recovery's reach, and the rest are not."""
+    db, power = machine()
+    db.sql("CREATE TABLE t (a int PRIMARY KEY)")
+    path = db.file("".join(f"{n * 7919 % 400009}\n" for n in range(400009)))
+    client = db.spawn("-j2", "t", path, env=fault(f"{point}:stop"))
+    await_stopped(db.server)
+    db.sql("CHECKPOINT")
+
+    def has_ended():
+        for pid in backends(db)[1]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)  # they stop at each part
+        return client.poll() is not None
+
+    if commits:
+        wait_until(has_ended)
+    power.cut_power()
+    assert client.wait() == (0 if commits else 1)
+    db.sql("SET enable_seqscan = off")
+    assert db.value("SELECT count(*) FROM t WHERE a >= 0") == 400009 * commits
+    db.assert_intact()

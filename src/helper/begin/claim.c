@@ -111,11 +111,11 @@ judge_again(const Load *load, const LoadTarget *leaf)
 		obstacle = unpaged_for_decoding(rel, load->skip_logical_decoding);
 	if (obstacle == NULL && load->insert_pages != INSERT_ALL)
 		obstacle = unpaged_beside_vacuum(rel);
-	if (obstacle == NULL && rel->rd_rel->reltoastrelid != toast)
-		obstacle = obstacle_make(rel, "has another TOAST table", NULL);
 	if (obstacle == NULL &&
 		strcmp(generated_describe(rel), leaf->generation) != 0)
 		obstacle = obstacle_make(rel, "has other generated columns", NULL);
+	if (obstacle == NULL && rel->rd_rel->reltoastrelid != toast)
+		obstacle = obstacle_make(rel, "has another TOAST table", NULL);
 	if (obstacle != NULL)
 		report_change(load, psprintf("Now %s", obstacle->reason));
 	table_close(rel, NoLock);

@@ -291,3 +291,59 @@ def test_pages_need_a_claim_and_a_load_that_takes_them(db, leader):
     Session(db).write(token, page())
     leader("SELECT bulkfill.finish(1, 1); COMMIT")
     assert db.rows() == ["(1)", "(7)"]
+
+
+def work(nworkers=1):
+    return sharing() + section(1002, nworkers, 1, 0)
+
+
+@pytest.fixture
+def builder(db):
+    """A leader, the token of its load into an empty table, and a writer."""
+    db.sql("CREATE TABLE t (a int); CREATE INDEX ON t (a)")
+    leader, writer = Session(db), Session(db)
+    leader("BEGIN")
+    token = start(leader, request=work())
+    writer.write(token, page())
+    yield leader, token, writer
+    db.assert_intact()
+
+
+STEPS = ["flush_keys", "divide_indexes", "pack_indexes"]
+
+
+def take_steps(builder, steps):
+    leader, token, writer = builder
+    for step in steps:
+        if step == "divide_indexes":
+            leader("SELECT bulkfill.divide_indexes()")
+        else:
+            writer(f"SELECT bulkfill.{step}(%s)", token)
+
+
+@pytest.mark.parametrize("steps", [STEPS, STEPS[:2], STEPS[1:], STEPS[:1], []], ids=str)
+def test_an_index_is_whole_whichever_steps_are_left_out(db, builder, steps):
+    take_steps(builder, steps)
+    builder[0]("SELECT bulkfill.finish(1, 1); COMMIT")
+    db.sql("SET enable_seqscan = off")
+    assert db.sql("SELECT a FROM t WHERE a = 7") == [(7,)]
+
+
+def test_steps_in_the_wrong_order_commit_nothing(db, builder):
+    leader, token, writer = builder
+    with fails("no indexes that are ready"):
+        take_steps(builder, ["pack_indexes"])
+    with fails("do not draw the default"):
+        writer("SELECT bulkfill.draw_defaults(%s, '\\x01000000', true)", token)
+    take_steps(builder, STEPS)
+    leader("SAVEPOINT s")
+    with fails("cannot divide"):
+        take_steps(builder, ["divide_indexes"])
+    leader("ROLLBACK TO s; RELEASE s")
+    writer.write(token, page())
+    with fails("does not have the rows"):
+        leader("SELECT bulkfill.finish(2, 2)")
+    leader("COMMIT")
+    assert db.rows() == []
+    with fails("open load"):
+        take_steps(builder, ["pack_indexes"])

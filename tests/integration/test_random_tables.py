@@ -236,7 +236,8 @@ def churn(db, table):
         if vacuums:
             db.sql("VACUUM (INDEX_CLEANUP on) t")
         db.sql(
-            f"""WITH moved AS (DELETE FROM kept WHERE n % 2 = 0 OR {vacuums} RETURNING *)
+            f"""WITH moved AS (
+                DELETE FROM kept WHERE n % 2 = 0 OR {vacuums} RETURNING *)
             INSERT INTO t ({columns}) SELECT {columns} FROM moved"""
         )
     db.sql("DROP TABLE kept")
@@ -273,6 +274,7 @@ def check_one(db, seed):
         query="SELECT tableoid::regclass::text, ROW(t.*)::text FROM t ORDER BY n",
         stdin=rng.random() < 0.2,
         method=method,
+        several_faults=True,
         env=fault("few-entries:omit"),
     )
     if result.returncode == 0:

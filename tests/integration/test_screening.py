@@ -39,7 +39,8 @@ SCREENED = {
     "ranges of two keys": partitioned(
         "RANGE (upper(b), (a::numeric))",
         "FOR VALUES FROM (MINVALUE, MINVALUE) TO ('W3', 5003)",
-        "FOR VALUES FROM ('W3', 5003) TO ('W7', MAXVALUE) PARTITION BY HASH ((a + 0.5))",
+        "FOR VALUES FROM ('W3', 5003) TO ('W7', MAXVALUE)"
+        " PARTITION BY HASH ((a + 0.5))",
         "DEFAULT",
     )
     + """CREATE TABLE h0 PARTITION OF t1 FOR VALUES WITH (MODULUS 2, REMAINDER 0);
@@ -53,8 +54,8 @@ SCREENED = {
 # These do.
 LED = {
     "the whole row": "CREATE TABLE t (a int, b text, CHECK (t IS NOT NULL))",
-    "a setting": """CREATE TABLE t (a int, b text, g int GENERATED ALWAYS AS (-a) STORED,
-        CHECK (to_char(a, '9') <> ''))""",
+    "a setting": """CREATE TABLE t (a int, b text,
+        g int GENERATED ALWAYS AS (-a) STORED, CHECK (to_char(a, '9') <> ''))""",
 }
 
 

@@ -83,10 +83,10 @@ take_samples(SharedLoad *shared, Order *order, const Run *runs, int nruns,
 			 int count)
 {
 	Entry *samples = palloc(count * sizeof(Entry));
-	int64 nblocks = 0;
+	int64 nblocks = run_count_blocks(runs);
 	int64 passed = 0;
 
-	for (int i = 0; i < nruns; i++)
+	for (int i = 1; i < nruns; i++)
 		nblocks += run_count_blocks(&runs[i]);
 	for (int i = 0; i < count; i++)
 	{

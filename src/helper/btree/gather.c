@@ -201,25 +201,25 @@ make_room(SharedLoad *shared, Gatherer *gatherer, Branch *branch, Size len)
  * Returns false in any other.
  */
 static inline bool
-form_quickly(TupleDesc desc, const Datum *values, const bool *nulls,
-			 IndexTuple tuple)
+form_quickly(TupleDesc desc, const Tree *tree, const Row *row, IndexTuple tuple)
 {
 	char *bytes = (char *) tuple;
 	Size len = sizeof(IndexTupleData);
 	unsigned short flags = 0;
 
-	for (int i = 0; i < desc->natts; i++)
+	for (int i = 0; i < tree->natts; i++)
 	{
 		const FormData_pg_attribute *att = TupleDescAttr(desc, i);
-		const char *pointer = DatumGetPointer(values[i]);
+		Datum value = row->values[tree->attnums[i] - 1];
+		const char *pointer = DatumGetPointer(value);
 
 		memset(bytes + len, 0, MAXIMUM_ALIGNOF);
-		if (nulls[i])
+		if (row->nulls[tree->attnums[i] - 1])
 			return false;
 		if (att->attbyval)
 		{
 			len = att_align_nominal(len, att->attalign);
-			store_att_byval(bytes + len, values[i], att->attlen);
+			store_att_byval(bytes + len, value, att->attlen);
 			len += att->attlen;
 			continue;
 		}
@@ -237,12 +237,19 @@ form_quickly(TupleDesc desc, const Datum *values, const bool *nulls,
 
 /* Make any other tuple, or return NULL if it needs a value out of line. */
 static IndexTuple
-form_slowly(TupleDesc desc, Datum *values, bool *nulls)
+form_slowly(TupleDesc desc, const Tree *tree, const Row *row)
 {
-	for (int i = 0; i < desc->natts; i++)
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
+
+	for (int i = 0; i < tree->natts; i++)
+	{
+		values[i] = row->values[tree->attnums[i] - 1];
+		nulls[i] = row->nulls[tree->attnums[i] - 1];
 		if (!nulls[i] && TupleDescAttr(desc, i)->attlen == -1 &&
 			VARATT_IS_EXTERNAL(DatumGetPointer(values[i])))
 			return NULL;
+	}
 	return index_form_tuple(desc, values, nulls);
 }
 
@@ -256,17 +263,10 @@ add_entry(SharedLoad *shared, Gatherer *gatherer, Branch *branch,
 {
 	PGAlignedBlock quick;
 	IndexTuple tuple = (IndexTuple) quick.data;
-	Datum values[INDEX_MAX_KEYS];
-	bool nulls[INDEX_MAX_KEYS];
 	Size len;
 
-	for (int i = 0; i < tree->natts; i++)
-	{
-		values[i] = row->values[tree->attnums[i] - 1];
-		nulls[i] = row->nulls[tree->attnums[i] - 1];
-	}
-	if (!form_quickly(branch->desc, values, nulls, tuple))
-		tuple = form_slowly(branch->desc, values, nulls);
+	if (!form_quickly(branch->desc, tree, row, tuple))
+		tuple = form_slowly(branch->desc, tree, row);
 	if (tuple == NULL || (len = IndexTupleSize(tuple)) > MAX_ENTRY_BYTES)
 		return false;
 	tuple->t_tid = row->tid;

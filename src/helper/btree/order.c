@@ -146,7 +146,7 @@ order_desc(const Order *order)
 static inline void
 put_bits(Prefix *prefix, uint64 word, int nbits, bool flip)
 {
-	word = (flip ? ~word : word) & PG_UINT64_MAX << (64 - nbits);
+	word = (flip ? ~word : word) & ~(PG_UINT64_MAX >> 1 >> (nbits - 1));
 	if (prefix->nbits < 64)
 	{
 		prefix->high |= word >> prefix->nbits;
@@ -176,10 +176,11 @@ put_text(Prefix *prefix, Datum datum, bool flip)
 {
 	text *plain = DatumGetTextPP(datum);
 	char bytes[16] = {0};
-	int len = (int) VARSIZE_ANY_EXHDR(plain);
+	Size len = VARSIZE_ANY_EXHDR(plain);
 
-	memcpy(bytes, VARDATA_ANY(plain), Min(len, 16));
-	put_bytes(prefix, bytes, Min(len + 1, 16), flip);
+	memcpy(bytes, VARDATA_ANY(plain), Min(len, sizeof(bytes)));
+	put_bytes(prefix, bytes, len < sizeof(bytes) ? 1 + len : sizeof(bytes),
+			  flip);
 	if (PointerGetDatum(plain) != datum)
 		pfree(plain);
 }

@@ -198,7 +198,8 @@ crown(const Packing *packing, Division *division)
 
 	for (int i = 1; i < nparts; i++)
 	{
-		Boundary *boundary = get_boundary(division, parts[i].lower);
+		Boundary *boundary =
+			&DIVISION_ARRAY(division, Boundary, boundaries)[parts[i].lower];
 		Page last = boundary->last_leaf.data;
 
 		BTPageGetOpaque(last)->btpo_next = parts[i].packed.first_block;

@@ -72,13 +72,13 @@ typedef struct Load
 	CommandId next_cid; /* the transaction's, unless it has done other work */
 
 	/* What the writers do besides storing pages; see begin/briefing.h. */
-	int nworkers;	 /* the client's; 0 if it knows nothing of such work */
-	Drawer *drawers; /* by attnum - 1 */
-	bool screens;	 /* bulkfill.screen_rows may be called */
-	Bitmapset *screened_domains; /* attnums whose domains that tests */
+	Drawer *drawers;			 /* by attnum - 1 */
+	Bitmapset *screened_domains; /* attnums whose domains screening tests */
+	dsm_segment *division;		 /* NULL unless is_divided, and until closed */
+	int nworkers; /* the client's; 0 if it knows nothing of such work */
+	bool screens; /* bulkfill.screen_rows may be called */
 	bool has_forest;
 	bool is_divided;
-	dsm_segment *division; /* NULL before that, and once the load is closed */
 
 	const char *label; /* for activity_show_phase */
 	Progress progress;

@@ -99,7 +99,9 @@ convert_field(Search *search, const RowBatch *batch, uint32_t row, int column,
 	if (supply->converted == NULL)
 		search->failed |=
 			!evaluator_convert(search->evaluator, batch, column, row, &ignored);
-	return search->failed ? (Value){NULL, VALUE_ERROR} : supply->converted[row];
+	if (search->failed || supply->converted == NULL)
+		return (Value){NULL, VALUE_ERROR};
+	return supply->converted[row];
 }
 
 /* Has a row the culprit's value in one column? */

@@ -163,6 +163,23 @@ complete(DirectWorker *self, Tuple tuple, Message *answer)
 						  : tuple_form(&plan->layout, values, &self->completed);
 }
 
+/* Reject a row that the leader has refused, and name the column of a null. */
+static RowOutcome
+reject_refused(const BatchContext *context, uint32_t row, Tuple tuple,
+			   Value error)
+{
+	const Plan *plan = context->self->plan;
+	bool rows_fault = evaluator_explain(error, NULL, context->err);
+	bool is_null = strcmp(context->err->sqlstate, SQLSTATE_NOT_NULL) == 0;
+
+	/* The tuple lacks its generated columns. */
+	return reject_value(context, row,
+						is_null && !plan->generates
+							? tuple_find_forbidden_null(&plan->layout, tuple)
+							: -1,
+						rows_fault);
+}
+
 /*
  * Act on the server's verdict on one staged tuple: reject its row, or store it
  * in the leaf that the server named.  Staged tuples lie unaligned, so the tuple
@@ -182,16 +199,14 @@ apply_verdict(const BatchContext *context, uint32_t row,
 	if (verdict->was_doubted &&
 		reject_for_domain(context, row, plan->layout.natts, &outcome))
 		return outcome;
-	if (verdict->answer.len == VALUE_ERROR)
-		return reject_value(
-			context, row, -1,
-			evaluator_explain(verdict->answer, NULL, context->err));
-
 	buffer_recycle(&self->aligned);
 	buffer_append(&self->aligned, verdict->tuple.data,
 				  (size_t) verdict->tuple.len);
 	memset(self->aligned.data + self->aligned.len, 0, MAX_ALIGN);
 	tuple = (Tuple){self->aligned.data, self->aligned.len};
+	if (verdict->answer.len == VALUE_ERROR)
+		return reject_refused(context, row, tuple, verdict->answer);
+
 	answer = message_within(verdict->answer.len > 0 ? verdict->answer
 													: (Value){"", 0});
 	leaf = message_get_word(&answer);
@@ -233,19 +248,16 @@ stage(const BatchContext *context, uint32_t row, Tuple tuple)
 	const Plan *plan = self->plan;
 
 	/*
-	 * The server would refuse a null too, but not tell us its column.  Domains
-	 * and generated columns come before NOT NULL, though; with those, the store
-	 * finds the null.
+	 * A null is the row's first fault, unless one of these may come before it.
 	 */
-	int column = plan->generates || plan->has_domains
-					 ? -1
-					 : tuple_find_forbidden_null(&plan->layout, tuple);
+	int column =
+		plan->generates || plan->has_domains || plan->table->kind == 'p'
+			? -1
+			: tuple_find_forbidden_null(&plan->layout, tuple);
 
 	if (column >= 0)
 	{
-		store_report_null(
-			plan, plan->nleaves == 1 ? plan->leaves[0].name : plan->table->name,
-			column, context->err);
+		store_report_null(plan, plan->leaves[0].name, column, context->err);
 		return reject_value(context, row, column, true);
 	}
 	message_put_string(&self->staged, tuple.data, tuple.len);

@@ -259,6 +259,8 @@ evaluator_check_rows(Evaluator *evaluator, Buffer *tuples, size_t count,
 		verdicts[i].was_doubted = !screens || verdicts[i].answer.len < 0;
 		if (!verdicts[i].was_doubted)
 			continue;
+		if (tuple.data == NULL)
+			abort();
 		message_put_string(&request->questions, tuple.data, (size_t) tuple.len);
 		request_expect(request, &verdicts[i].answer);
 	}

@@ -5,6 +5,12 @@ import re
 
 import psycopg2
 
+ROOT_RULE = """WITH given (name) AS (SELECT %s::name)
+    SELECT conrelid::regclass::text, conname::text FROM pg_constraint, given
+    WHERE conname = name AND coninhcount = 0
+    UNION ALL SELECT NULL, coalesce(pg_partition_root(oid), oid)::regclass::text
+    FROM pg_class, given WHERE relname = name LIMIT 1"""
+
 
 def _copy_outcome(db, schema, statement, path, snapshot):
     """The snapshot after COPY, or its error.  Leaves no trace, in sequences either."""
@@ -22,6 +28,40 @@ def _copy_outcome(db, schema, statement, path, snapshot):
         db.sql("ROLLBACK")
 
 
+def _rewinding(db):
+    """SQL that puts the sequences back where they are now."""
+    return db.value(
+        """SELECT coalesce(string_agg(format('SELECT setval(%L, %s, %L);', sequencename,
+        coalesce(last_value, start_value), last_value IS NOT NULL), ''), '')
+        FROM pg_sequences"""
+    )
+
+
+def _further_faults(db, error, statement, path, rewind):
+    """COPY's SQLSTATEs, as each rule that it stops at is dropped in turn."""
+    sqlstates = []
+    db.sql("BEGIN")
+    try:
+        while error is not None and (rule := error.diag.constraint_name):
+            # A partition's index or constraint is dropped through its parent's.
+            [(table, name)] = db.sql(ROOT_RULE, [rule])
+            db.sql(
+                f"ALTER TABLE {table} DROP CONSTRAINT {name}"
+                if table
+                else f"DROP INDEX {name}"
+            )
+            db.sql(f"SAVEPOINT s; {rewind}")
+            try:
+                error = db.sql(statement, [str(path)])
+            except psycopg2.DatabaseError as again:
+                error = again
+                sqlstates.append(error.pgcode)
+            db.sql("ROLLBACK TO s")
+    finally:
+        db.sql("ROLLBACK")
+    return sqlstates
+
+
 def assert_same_as_copy(
     db,
     schema,
@@ -37,6 +77,7 @@ def assert_same_as_copy(
     query=None,
     method=None,
     refused=None,
+    several_faults=False,
     env=None,
 ):
     """pg_bulkfill and COPY give the same rows, or the same SQLSTATE and no change.
@@ -47,6 +88,7 @@ def assert_same_as_copy(
     query      what to compare, instead of all the table's rows
     method     the method that --json must report
     refused    True or False, if the test knows which COPY will do
+    several_faults  the input may have them; we need not meet the same one first
 
     Returns pg_bulkfill's CompletedProcess; on success its `report` is --json's.
     """
@@ -68,6 +110,7 @@ def assert_same_as_copy(
     if schema:
         db.sql(schema)
     before = snapshot()
+    rewind = _rewinding(db) if several_faults else None
     args = ["--json", *flags, *(["--columns", columns] if columns else []), table]
     if stdin:
         result = db.run(*args, input=data, env=env)
@@ -77,8 +120,11 @@ def assert_same_as_copy(
     if copy_refused:
         assert result.returncode == 1, f"COPY refused: {expected}{result.stderr}"
         sqlstate = json.loads(result.stdout)["error"]["sqlstate"]
-        assert sqlstate == expected.pgcode, f"COPY: {expected}{result.stderr}"
         assert snapshot() == before
+        assert sqlstate == expected.pgcode or (
+            several_faults
+            and sqlstate in _further_faults(db, expected, statement, source, rewind)
+        ), f"COPY: {expected}{result.stderr}"
     else:
         assert result.returncode == 0, result.stderr
         assert snapshot() == expected

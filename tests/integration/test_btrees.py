@@ -90,6 +90,7 @@ def load(db, data, *flags, settings="", faults=()):
     flags = ["--method=direct", "-Fcsv", *flags, "t", db.file(data)]
     err = db.load(*flags, env={"PGOPTIONS": options}).stderr
     db.assert_intact()
+    assert "one by one" not in err
     return set(SERVERS_BUILD.findall(err)), err
 
 

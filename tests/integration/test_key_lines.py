@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 
 import pytest
 from harness.faults import fault
@@ -78,6 +79,19 @@ def test_a_row_that_was_skipped_is_not_blamed(db):
 def test_a_key_from_a_default_is_placed_only_if_that_is_certain(db, rows, line):
     db.sql("CREATE TABLE t (id serial PRIMARY KEY, a text); INSERT INTO t VALUES (2)")
     assert fail(db, "-ca", "t", db.file(rows))["line"] == line
+
+
+def test_a_row_is_not_blamed_for_anothers_default(db):
+    db.sql("CREATE TABLE t (id serial PRIMARY KEY)")
+    assert fail(db, "--default=D", "t", db.file("1\n2\nD\n"))["line"] is None
+
+
+@pytest.mark.parametrize("key, size", [("a", 3000), ("a", 18000), ("a, a", 5000)])
+def test_an_entry_that_is_too_long(db, key, size):
+    db.sql("CREATE TABLE t (a text) WITH (toast_tuple_target = 8160)")
+    db.sql(f"CREATE INDEX ON t ({key})")
+    error = fail(db, "t", db.file(f"a\n{os.urandom(size // 2).hex()}\nb\n"))
+    assert (error["sqlstate"], error["line"]) == ("54000", 2)
 
 
 def test_a_pipe_cannot_be_read_again(db):

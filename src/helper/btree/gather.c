@@ -27,6 +27,10 @@ typedef struct Chunk
 
 #define CHUNK_BYTES 4096
 
+/* An index tuple's header with its null bitmap, and the padding at its end. */
+#define MAX_HEADER_BYTES \
+	(IndexInfoFindDataOffset(INDEX_NULL_MASK) + MAXIMUM_ALIGNOF)
+
 /* What one writer knows of one tree. */
 typedef struct Branch
 {
@@ -235,7 +239,10 @@ form_quickly(TupleDesc desc, const Tree *tree, const Row *row, IndexTuple tuple)
 	return true;
 }
 
-/* Make any other tuple, or return NULL if it needs a value out of line. */
+/*
+ * Make any other tuple.  Returns NULL if it needs a value out of line, or is
+ * so long that the server might refuse to make it.
+ */
 static IndexTuple
 form_slowly(TupleDesc desc, const Tree *tree, const Row *row)
 {
@@ -250,7 +257,10 @@ form_slowly(TupleDesc desc, const Tree *tree, const Row *row)
 			VARATT_IS_EXTERNAL(DatumGetPointer(values[i])))
 			return NULL;
 	}
-	return index_form_tuple(desc, values, nulls);
+	return heap_compute_data_size(desc, values, nulls) <
+				   INDEX_SIZE_MASK - MAX_HEADER_BYTES
+			   ? index_form_tuple(desc, values, nulls)
+			   : NULL;
 }
 
 /*

@@ -9,7 +9,7 @@
 #include "access/genam.h"
 #include "access/table.h"
 #include "access/tableam.h"
-#include "storage/bufmgr.h"
+#include "access/xact.h"
 #include "utils/snapmgr.h"
 
 #include "helper/btree/tree.h"
@@ -110,4 +110,5 @@ adopt_trees(Load *load, const List *outcomes)
 		if (outcome->state == TREE_BUILT)
 			adopt_tree(load, target, outcome);
 	}
+	CommandCounterIncrement();
 }

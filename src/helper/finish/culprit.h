@@ -15,6 +15,7 @@ typedef struct Suspect
 {
 	Oid relid; /* InvalidOid if there is none */
 	ItemPointerData tid;
+	Oid rebuilt_index; /* in place of a row, while the server builds that */
 } Suspect;
 
 extern Suspect culprit_suspect;
@@ -23,13 +24,13 @@ extern Suspect culprit_suspect;
 static inline void
 culprit_watch(Oid relid, const ItemPointerData *tid)
 {
-	culprit_suspect = (Suspect){relid, *tid};
+	culprit_suspect = (Suspect){relid, *tid, InvalidOid};
 }
 
 static inline void
 culprit_acquit(void)
 {
-	culprit_suspect.relid = InvalidOid;
+	culprit_suspect = (Suspect){InvalidOid};
 }
 
 /* Is this an error that a row's values can cause? */

@@ -200,8 +200,7 @@ enforce_or_blame(Load *load, List *outcomes)
 		return;
 	if (load->nworkers > 0 && culprit_may_explain(error))
 	{
-		if (!OidIsValid(culprit_suspect.relid))
-			error = indexes_find_suspect(load, error);
+		error = indexes_find_suspect(load, error);
 		culprit_report(load, error);
 	}
 	ReThrowError(error);

@@ -13,7 +13,6 @@
 #include "access/genam.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "nodes/makefuncs.h"
 #include "storage/bufmgr.h"
 #include "utils/fmgroids.h"
@@ -244,7 +243,12 @@ update_target(const Load *load, const LoadTarget *target, List **chores)
 
 	foreach (cell, indexes)
 	{
-		if (rebuilds && try_to_rebuild(rel, lfirst_oid(cell)))
+		bool rebuilt;
+
+		culprit_suspect.rebuilt_index = lfirst_oid(cell);
+		rebuilt = rebuilds && try_to_rebuild(rel, lfirst_oid(cell));
+		culprit_acquit();
+		if (rebuilt)
 			continue;
 		if (load->new_storage)
 			make_empty(rel, lfirst_oid(cell));
@@ -284,7 +288,7 @@ indexes_update(const Load *load)
 	update_targets(load, 0, load->nleaves);
 }
 
-/* The argument of insert_instead: an index, whose table is a leaf. */
+/* The argument of insert_instead: the index whose rebuild has failed. */
 typedef struct Retrial
 {
 	const Load *load;
@@ -310,16 +314,10 @@ insert_instead(void *arg)
 ErrorData *
 indexes_find_suspect(const Load *load, ErrorData *error)
 {
-	Retrial retrial = {load, InvalidOid};
+	Retrial retrial = {load, culprit_suspect.rebuilt_index};
 	ErrorData *again;
 
-	/* A load that shares its table rebuilds nothing. */
-	if (load->contested || error->schema_name == NULL ||
-		error->constraint_name == NULL)
-		return error;
-	retrial.index = get_relname_relid(
-		error->constraint_name, get_namespace_oid(error->schema_name, true));
-	if (get_rel_relkind(retrial.index) != RELKIND_INDEX)
+	if (!OidIsValid(retrial.index))
 		return error;
 	again = attempt_run(insert_instead, &retrial);
 	if (again != NULL && again->sqlerrcode == error->sqlerrcode)

@@ -37,6 +37,7 @@ typedef struct Search
 	bool in_pair; /* the fault is to have another row's key */
 	int nfound;
 	LoadError found[2]; /* the error, with the places of the first matches */
+	bool met_default;	/* some row has left a clue's column to its default */
 	bool failed;
 } Search;
 
@@ -78,8 +79,7 @@ choose_clues(Search *search, const TableLoad *load)
 			clues[count++] = clues[i];
 	search->clues.count = count;
 	return count > 0 &&
-		   (search->by_key || (source->dialect.default_marker == NULL &&
-							   !reader_columns_may_vary(load->reader)));
+		   (search->by_key || !reader_columns_may_vary(load->reader));
 }
 
 /* Return the datum of a field that has text, or an error. */
@@ -116,6 +116,7 @@ fits_clue(Search *search, const RowBatch *batch, uint32_t row, const Clue *clue)
 					 : 0;
 	Value value;
 
+	search->met_default |= field.len == FIELD_DEFAULT;
 	if (field.len < 0)
 		return field.len == FIELD_NULL && clue->hash == 0;
 	value = convert_field(search, batch, row, clue->column, field);
@@ -168,14 +169,25 @@ search_input(Search *search, Reader *reader)
 	batch_free(batch);
 }
 
+/*
+ * Is the last row that was found sure to be guilty?  If the search needed to
+ * see all the rows to know that, it must have seen all their values.
+ */
+static bool
+is_certain(const Search *search)
+{
+	if (search->by_key && search->nfound == 1 + search->in_pair)
+		return true;
+	return search->nfound == 1 && !search->failed && !search->met_default;
+}
+
 /* Give the error the place that the search has found, if that is certain. */
 static void
 conclude(const Search *search, LoadError *err)
 {
 	const LoadError *first = &search->found[0];
 
-	if (search->nfound == 0 ||
-		(!search->by_key && (search->nfound > 1 || search->failed)))
+	if (!is_certain(search))
 		return;
 	*err = search->found[search->nfound - 1];
 	if (search->by_key && search->clues.count == 1)

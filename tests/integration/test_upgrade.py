@@ -4,6 +4,7 @@ import fcntl
 import functools
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -153,3 +154,26 @@ def test_an_updated_extension_equals_a_new_one(old_db):
     in_new_session(db, "DROP EXTENSION pg_bulkfill; CREATE EXTENSION pg_bulkfill")
     assert db.sql(FUNCTIONS) == updated
     assert {acl for _, acl in updated} == {"{postgres=X/postgres}"}
+
+
+def test_abbreviations_keep_their_meaning(version):
+    def answer(client, option):
+        return subprocess.run([client, option], capture_output=True, text=True)
+
+    def names(client):
+        return re.findall(r"^  ... --([a-z-]+)", answer(client, "--help").stdout, re.M)
+
+    old, new = release(version)[1], build.client()
+    old_names, new_names = names(old), names(new)
+    contested = {
+        name[:end]: name
+        for name in old_names
+        for end in range(1, len(name))
+        if sum(other.startswith(name[:end]) for other in old_names) == 1
+        and sum(other.startswith(name[:end]) for other in new_names) > 1
+        and name[:end] not in new_names
+    }
+    assert "wa" in contested
+    for short, name in contested.items():
+        meant = answer(new, f"--{name}=?").stderr.replace(f"'--{name}'", f"'--{short}'")
+        assert answer(new, f"--{short}=?").stderr == meant

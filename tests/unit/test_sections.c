@@ -1,7 +1,6 @@
 /*
  * test_sections.c
- *	  A client reads a description that has grown, and refuses one that it
- *cannot.
+ *	  A client reads a description that has grown, or else refuses it.
  */
 #include "loader/protocol/sections.h"
 #include "unit.h"

@@ -1,7 +1,6 @@
 /*
  * level.c
- *	  Pack sorted tuples into the pages of one level of a B-tree, and store
- *them.
+ *	  Pack sorted tuples into the pages of a B-tree's level, and store them.
  *
  * The pages must be as the server's _bt_buildadd() would make them, and the
  * README of its nbtree folder describes.  Each but the rightmost starts with a

@@ -1,7 +1,6 @@
 /*
  * level.h
- *	  Pack sorted tuples into the pages of one level of a B-tree, and store
- *them.
+ *	  Pack sorted tuples into the pages of a B-tree's level, and store them.
  */
 #ifndef BULKFILL_LEVEL_H
 #define BULKFILL_LEVEL_H

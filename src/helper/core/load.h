@@ -23,10 +23,9 @@ typedef struct LoadTarget
 {
 	Oid relid;
 	int leaf; /* its own target number, or that of its TOAST table's owner */
-	int toast_target;	   /* its TOAST table's target number, or -1 */
-	bool may_have_changed; /* between the load's start and the claim */
-	const char
-		*generation; /* generated_describe's text, if it is claimed later */
+	int toast_target;		/* its TOAST table's target number, or -1 */
+	bool may_have_changed;	/* between the load's start and the claim */
+	const char *generation; /* from generated_describe, if claimed later */
 
 	/* Known once it is claimed. */
 	bool claimed;

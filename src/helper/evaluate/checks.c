@@ -174,9 +174,9 @@ check_tuple(Checker *checker)
 }
 
 /*
- * Answer each tuple as protocol.h says; this is an Answerer. arg
- * points to whether bad rows may be skipped, for only then is it worth trying
- * the indexes' expressions.
+ * Answer each tuple as protocol.h says; this is an Answerer.  arg points to
+ * whether bad rows may be skipped, for only then is it worth trying the
+ * indexes' expressions.
  */
 static void
 check_tuples(StringInfo in, StringInfo out, void *arg)

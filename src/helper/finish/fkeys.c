@@ -306,8 +306,8 @@ add_from_index(KeyCheck *check, const LoadTarget *target)
  * The deleter must look in our table, and with new storage it waits for our
  * commit.  It takes its snapshot once it has locked the table on which the key
  * was declared.  If we hold only a partition of that, the snapshot is older
- * than our commit, and sees our rows only if they are frozen.  And our
- * own snapshot must be new enough to see a deleter's commit.
+ * than our commit, and sees our rows only if they are frozen.  And our own
+ * snapshot must be new enough to see a deleter's commit.
  */
 static bool
 deleters_see_new_rows(const Load *load)

@@ -12,6 +12,7 @@
 
 #include "getopt_long.h"
 
+#include "base/vector.h"
 #include "input/format/formats.h"
 #include "loader/cli/help.h"
 
@@ -19,16 +20,51 @@
 #define FIRST_CODE (UCHAR_MAX + 1)
 
 /*
- * Translate the option table into the two forms that getopt_long takes: return
- * the long options, and append the short ones to "letters".  The caller frees
- * both.
+ * An option keeps its abbreviations when a later one begins with the same
+ * letters.  These are such options, with the length of their shortest.
  */
-static struct option *
-translate_table(Buffer *letters)
+static const struct
 {
-	struct option *words =
-		memory_alloc(option_table_length + 1, sizeof(struct option));
-	int count = 0;
+	const char *name;
+	size_t shortest;
+} elders[] = {{"lock-timeout", 1}, {"wal", 1}};
+
+/* The option table in the two forms that getopt_long takes. */
+typedef struct Translation
+{
+	VECTOR(struct option) words;
+	Buffer letters;
+	Allocations owned;
+} Translation;
+
+/* Add the elders' abbreviations.  Coming last, they hide no option's name. */
+static void
+add_abbreviations(Translation *translation)
+{
+	for (size_t i = 0; i < lengthof(elders); i++)
+	{
+		const struct option *found = translation->words.items;
+		struct option word;
+
+		while (strcmp(found->name, elders[i].name) != 0)
+			found++;
+		word = *found;
+		for (size_t len = elders[i].shortest; len < strlen(elders[i].name);
+			 len++)
+		{
+			word.name = allocations_add(
+				&translation->owned,
+				memcpy(memory_alloc(len + 1, 1), elders[i].name, len));
+			vector_push(&translation->words, word);
+		}
+	}
+}
+
+/* Fill in a zeroed Translation. */
+static void
+translate_table(Translation *translation)
+{
+	Buffer *letters = &translation->letters;
 
 	/* Start with an empty string, in place of a null pointer. */
 	buffer_printf(letters, "%s", "");
@@ -37,13 +73,15 @@ translate_table(Buffer *letters)
 		const OptionSpec *spec = &option_table[i];
 
 		if (spec->name != NULL)
-			words[count++] = (struct option){spec->name, spec->has_argument,
-											 NULL, FIRST_CODE + i};
+			vector_push(&translation->words,
+						(struct option){spec->name, spec->has_argument, NULL,
+										FIRST_CODE + i});
 		if (spec->letter != '\0')
 			buffer_printf(letters, "%c%s", spec->letter,
 						  spec->has_argument == required_argument ? ":" : "");
 	}
-	return words;
+	add_abbreviations(translation);
+	vector_push(&translation->words, (struct option){0});
 }
 
 /*
@@ -76,19 +114,21 @@ take_option(Options *options, int code)
 static void
 take_options(Options *options, int argc, char **argv)
 {
-	Buffer letters = {0};
-	struct option *words = translate_table(&letters);
+	Translation translation = {0};
 	int code;
 
-	while ((code = getopt_long(argc, argv, letters.data, words, NULL)) != -1)
+	translate_table(&translation);
+	while ((code = getopt_long(argc, argv, translation.letters.data,
+							   translation.words.items, NULL)) != -1)
 	{
 		/* getopt_long also returns "?" once it has reported a mistake. */
 		if (code == '?' && strcmp(argv[optind - 1], "-?") != 0)
 			exit_usage(NULL);
 		take_option(options, code);
 	}
-	free(words);
-	buffer_free(&letters);
+	vector_free(&translation.words);
+	buffer_free(&translation.letters);
+	allocations_free(&translation.owned);
 }
 
 /* Count the CPUs that this process may run on, or failing that all online. */

@@ -5,6 +5,11 @@ import re
 
 import psycopg2
 
+ROW_BY_ROW = """
+    CREATE FUNCTION pg_temp.pass() RETURNS trigger
+        LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+    CREATE TRIGGER pass BEFORE INSERT ON {}
+        FOR EACH ROW EXECUTE FUNCTION pg_temp.pass()"""
 ROOT_RULE = """WITH given (name) AS (SELECT %s::name)
     SELECT conrelid::regclass::text, conname::text FROM pg_constraint, given
     WHERE conname = name AND coninhcount = 0
@@ -37,29 +42,49 @@ def _rewinding(db):
     )
 
 
-def _further_faults(db, error, statement, path, rewind):
+def _further_faults(db, table, statement, path, rewind):
     """COPY's SQLSTATEs, as each rule that it stops at is dropped in turn."""
     sqlstates = []
+
+    def attempt():
+        db.sql(f"SAVEPOINT s; {rewind}")
+        try:
+            return db.sql(statement, [str(path)])
+        except psycopg2.DatabaseError as error:
+            sqlstates.append(error.pgcode)
+            return error
+        finally:
+            db.sql("ROLLBACK TO s")
+
     db.sql("BEGIN")
     try:
+        # COPY keeps rows back, and so finds one too big only after later faults.
+        db.sql(f"SAVEPOINT t; {ROW_BY_ROW.format(table)}")
+        attempt()
+        db.sql("ROLLBACK TO t")
+
+        error = attempt()
         while error is not None and (rule := error.diag.constraint_name):
             # A partition's index or constraint is dropped through its parent's.
-            [(table, name)] = db.sql(ROOT_RULE, [rule])
+            [(owner, name)] = db.sql(ROOT_RULE, [rule])
             db.sql(
-                f"ALTER TABLE {table} DROP CONSTRAINT {name}"
-                if table
+                f"ALTER TABLE {owner} DROP CONSTRAINT {name}"
+                if owner
                 else f"DROP INDEX {name}"
             )
-            db.sql(f"SAVEPOINT s; {rewind}")
-            try:
-                error = db.sql(statement, [str(path)])
-            except psycopg2.DatabaseError as again:
-                error = again
-                sqlstates.append(error.pgcode)
-            db.sql("ROLLBACK TO s")
+            error = attempt()
     finally:
         db.sql("ROLLBACK")
     return sqlstates
+
+
+def _is_same_damage(ours, theirs, statement):
+    """After a wrong length, COPY refuses that field, and we the next one's length."""
+    return (
+        "binary" in statement
+        and ours["sqlstate"] == "22P04"
+        and f"line {ours['line']}, column" in theirs.diag.context
+    )
 
 
 def assert_same_as_copy(
@@ -119,11 +144,15 @@ def assert_same_as_copy(
 
     if copy_refused:
         assert result.returncode == 1, f"COPY refused: {expected}{result.stderr}"
-        sqlstate = json.loads(result.stdout)["error"]["sqlstate"]
+        error = json.loads(result.stdout)["error"]
+        sqlstate = error["sqlstate"]
         assert snapshot() == before
         assert sqlstate == expected.pgcode or (
             several_faults
-            and sqlstate in _further_faults(db, expected, statement, source, rewind)
+            and (
+                _is_same_damage(error, expected, statement)
+                or sqlstate in _further_faults(db, table, statement, source, rewind)
+            )
         ), f"COPY: {expected}{result.stderr}"
     else:
         assert result.returncode == 0, result.stderr

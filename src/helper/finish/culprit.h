@@ -30,7 +30,7 @@ culprit_watch(Oid relid, const ItemPointerData *tid)
 static inline void
 culprit_acquit(void)
 {
-	culprit_suspect = (Suspect){InvalidOid};
+	culprit_suspect = (Suspect){.relid = InvalidOid};
 }
 
 /* Is this an error that a row's values can cause? */

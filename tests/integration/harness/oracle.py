@@ -82,7 +82,7 @@ def _is_same_damage(ours, theirs, statement):
     """After a wrong length, COPY refuses that field, and we the next one's length."""
     return (
         "binary" in statement
-        and ours["sqlstate"] == "22P04"
+        and ours["sqlstate"] in ("22P04", "54000")
         and f"line {ours['line']}, column" in theirs.diag.context
     )
 

@@ -4,7 +4,7 @@ from html import escape
 
 from compare import Result
 
-WIDTH, LABELS, ROW, TOP_MARGIN = 760, 320, 24, 44
+WIDTH, LABELS, ROW, TOP_MARGIN = 780, 340, 22, 44
 
 
 def text(x: float, y: float, words: str, attributes: str = "") -> str:

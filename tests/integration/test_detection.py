@@ -8,6 +8,8 @@ import re
 import pytest
 from harness import assert_refused, values
 
+pytestmark = pytest.mark.one_version
+
 METHODS = pytest.mark.parametrize("method", ["direct", "copy"])
 PLAIN = "1\tplain\n" * 20000
 

@@ -4,7 +4,7 @@ import pytest
 from harness import assert_same_as_copy
 
 METHODS = pytest.mark.parametrize("method", ["auto", "copy"])
-MANY = "1,some padding to make several batches of this\n" * 20000
+MANY = f"1,{'padding that makes several batches ' * 10}\n" * 3000
 
 
 def function(signature, volatility, body):

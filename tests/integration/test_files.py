@@ -10,6 +10,8 @@ import subprocess
 import pytest
 from harness import assert_refused, assert_same_as_copy, wait_until
 
+pytestmark = pytest.mark.one_version
+
 TABLE = "CREATE TABLE t (id int, name text, kg numeric, due date DEFAULT '2000-01-01')"
 ROWS = ['(1,"a, b",1.5,2024-12-25)', "(2,é,,2024-03-04)"]
 METHODS = pytest.mark.parametrize("method", ["direct", "copy"])

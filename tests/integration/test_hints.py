@@ -7,6 +7,8 @@ import shlex
 import pytest
 from harness import assert_refused
 
+pytestmark = pytest.mark.one_version
+
 METHODS = pytest.mark.parametrize("method", ["direct", "copy"])
 
 # A run of options, each perhaps with a value that is quoted for the shell.

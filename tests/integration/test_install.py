@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from harness import build
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.one_version]
 
 
 def make(*arguments):

@@ -11,6 +11,8 @@ import pytest
 from harness import assert_refused, build, wait_until
 from harness.scenario import Scenario, State, check_after
 
+pytestmark = pytest.mark.one_version
+
 
 def free_port():
     with socket.socket() as probe:

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from harness import Server, build
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.one_version]
 
 RELEASES = {"1.0.0": "7dfa1ee", "1.1.0": "de3dee1"}
 THIS_RELEASE = "1.2.0"

@@ -1,5 +1,7 @@
 """A scratch server's life: creation, settings, crashes, backups and standbys."""
 
+import atexit
+import functools
 import itertools
 import re
 import subprocess
@@ -27,20 +29,29 @@ def _script(*args):
     return result.stdout
 
 
+def _create(*options):
+    made = _script("create", "--pg-config", build.PG_CONFIG, *options)
+    return Path(re.search("PGHOST='(.*?)'", made)[1])
+
+
+@functools.cache
+def _pristine_data(*initdb):
+    """A data folder for servers to copy, which is much quicker than initdb."""
+    options = [word for argument in initdb for word in ("--initdb", argument)]
+    folder = _create("--no-extension", *options)
+    atexit.register(_script, "stop", folder)
+    return folder / "data"
+
+
 class Server:
     """Has checksums on.  Made stopped; destroy() also removes servers made from it."""
 
     def __init__(self, settings=None, *, extension=True, initdb=()):
         """initdb holds further arguments for initdb, or is None for no data folder."""
-        options = ["--pg-config", build.PG_CONFIG]
-        options += (
+        options = (
             ["--extension", build.extension()] if extension else ["--no-extension"]
         )
-        if initdb is None:
-            options.append("--no-initdb")
-        for argument in initdb or ():
-            options += ["--initdb", argument]
-        self.dir = Path(re.search("PGHOST='(.*?)'", _script("create", *options))[1])
+        self.dir = _create("--no-initdb", *options)
         self.data = self.dir / "data"
         self.port = 5432
         self.has_extension = extension
@@ -49,6 +60,8 @@ class Server:
         self._has_template = False
         self._numbers = itertools.count()
         if initdb is not None:
+            self.run("cp", "-Rp", _pristine_data(*initdb), self.data)
+            self.configure({"unix_socket_directories": self.dir})
             self.configure({**DEFAULT_SETTINGS, **(settings or {})})
 
     def destroy(self):

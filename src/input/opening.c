@@ -65,7 +65,7 @@ open_text(SourceInfo *source, const InputTools *tools, OpenFile *open,
 
 	if (!unicode_prepare(&open->stream, &encoding, err))
 		return false;
-	source->encoding_is_marked = encoding != options->input_encoding;
+	source->public.frame.is_marked = encoding != options->input_encoding;
 	source->recoder =
 		strcmp(encoding, "UTF8") == 0 ? tools->utf8 : tools->given;
 	source->verifier = tools->database;
@@ -141,7 +141,8 @@ static bool
 check_missing_header(const SourceInfo *source, const SourceInfo *first,
 					 LoadError *err)
 {
-	if (!first->reordered || source->public.dialect.header != HEADER_NONE ||
+	if (!first->reordered || !source->public.format->is_text ||
+		source->public.dialect.header != HEADER_NONE ||
 		source->public.nfields != first->public.nfields)
 		return true;
 	error_set(err, "cannot tell the order of the columns");
@@ -155,6 +156,31 @@ check_missing_header(const SourceInfo *source, const SourceInfo *first,
 								first->public.nfields)
 				   .text);
 	return source_place_error(source, source->first_line, err);
+}
+
+/*
+ * Refuse a file that gives other columns than the first, where the rows are
+ * stamped: one statement will move them all on from their staging table.
+ */
+static bool
+check_same_columns(const SourceInfo *source, const SourceInfo *first,
+				   LoadError *err)
+{
+	const ReaderOptions *options = source->options;
+
+	for (int i = 0; options->stamping.count > 0 && i < options->ncolumns; i++)
+	{
+		bool given = source->public.field_of_column[i] >= 0;
+
+		if (given == (first->public.field_of_column[i] >= 0))
+			continue;
+		error_set(err, "cannot merge files that give different columns");
+		error_detail(err, "This one %s column \"%s\", and \"%s\" does not.",
+					 given ? "has" : "lacks", options->columns[i].name,
+					 first->public.name);
+		return false;
+	}
+	return true;
 }
 
 /*
@@ -178,17 +204,22 @@ read_to_first_row(SourceInfo *source, const InputTools *tools, OpenFile *open,
 		buffer_printf(&open->description, "%s", open->omissions.data);
 	return check_forced_columns(source, err) &&
 		   (tools->first == NULL || !open->has_rows ||
-			check_missing_header(source, tools->first, err));
+			(check_missing_header(source, tools->first, err) &&
+			 check_same_columns(source, tools->first, err)));
 }
 
 bool
 opening_read(SourceInfo *source, const InputTools *tools,
 			 const atomic_bool *abandoned, OpenFile *open, LoadError *err)
 {
+	const ReaderOptions *options = source->options;
+
 	source->names = tools->names;
 	source->doubts = tools->doubts;
 	open->file =
-		file_open(source->options->files[source->public.index], abandoned, err);
+		options->program != NULL
+			? file_open_program(options->program, abandoned, err)
+			: file_open(options->files[source->public.index], abandoned, err);
 	if (open->file != NULL)
 	{
 		open->stream = &open->file->stream;

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "input/chunk/doubts.h"
+#include "input/chunk/stamps.h"
 #include "input/columns/dates.h"
 #include "input/columns/names.h"
 #include "input/feed.h"
@@ -91,9 +92,10 @@ probe_files(Reader *reader, LoadError *err)
 {
 	for (int i = 0; i < reader->options.nfiles; i++)
 	{
-		int64_t size;
+		int64_t size = -1;
 
-		if (!file_probe(reader->options.files[i], &size, err))
+		if (reader->options.program == NULL &&
+			!file_probe(reader->options.files[i], &size, err))
 			return false;
 		reader->total_bytes = size < 0 || reader->total_bytes < 0
 								  ? -1
@@ -116,6 +118,33 @@ estimate_bytes(const Reader *reader, const OpenFile *first)
 	return reader->total_bytes;
 }
 
+/*
+ * Open the file that stands for the others.  That is the first; but where all
+ * must give the same columns, it is the first that has rows.
+ */
+static bool
+open_first(Reader *reader, LoadError *err)
+{
+	Feed *feed = NULL;
+
+	do
+	{
+		if (feed != NULL)
+		{
+			reader->feeds[reader->nopened - 1] = NULL;
+			feed_free(feed);
+		}
+		if (!feed_open(feed = add_feed(reader), &reader->tools, err))
+			return false;
+	} while (reader->options.stamping.count > 0 && !feed->open.has_rows &&
+			 reader->nopened < reader->options.nfiles);
+
+	reader->tools.first = feed->source;
+	announce(reader, feed);
+	reader->expected_bytes = estimate_bytes(reader, &feed->open);
+	return true;
+}
+
 Reader *
 reader_create(const ReaderOptions *options, LoadError *err)
 {
@@ -136,16 +165,10 @@ reader_create(const ReaderOptions *options, LoadError *err)
 	pthread_mutex_init(&reader->lock, NULL);
 	pthread_cond_init(&reader->feed_available, NULL);
 
-	if (!probe_files(reader, err) ||
-		!feed_open(add_feed(reader), &reader->tools, err))
-	{
-		reader_free(reader);
-		return NULL;
-	}
-	reader->tools.first = reader->sources[0];
-	announce(reader, reader->feeds[0]);
-	reader->expected_bytes = estimate_bytes(reader, &reader->feeds[0]->open);
-	return reader;
+	if (probe_files(reader, err) && open_first(reader, err))
+		return reader;
+	reader_free(reader);
+	return NULL;
 }
 
 /* Drop a notice, which the user has had before. */
@@ -196,7 +219,13 @@ reader_free(Reader *reader)
 const Source *
 reader_first_source(const Reader *reader)
 {
-	return &reader->sources[0]->public;
+	return &reader->tools.first->public;
+}
+
+const Source *
+reader_get_source(const Reader *reader, int index)
+{
+	return &reader->sources[index]->public;
 }
 
 bool
@@ -205,6 +234,7 @@ reader_columns_may_vary(const Reader *reader)
 	const ReaderOptions *options = &reader->options;
 
 	return options->nfiles > 1 && options->listed == NULL &&
+		   options->stamping.count == 0 &&
 		   options->dialect.header != HEADER_NONE &&
 		   (options->dialect.format == FORMAT_DETECT ||
 			options->dialect.ignore_extra_columns);
@@ -387,7 +417,7 @@ reader_next(Reader *reader, RowBatch *batch, LoadError *err)
 	if (release_claim(reader, &claim, result != FEED_MORE))
 	{
 		if (result < FEED_FAILED &&
-			!file_check_unchanged(claim.feed->open.file, &after))
+			!file_finish(claim.feed->open.file, &after))
 		{
 			result = FEED_FAILED;
 			source_place_error(claim.feed->source, 0, &after);
@@ -402,6 +432,7 @@ reader_next(Reader *reader, RowBatch *batch, LoadError *err)
 
 	if (!batch->source->format->scan(chunk, err))
 		return READ_ERROR;
+	stamps_add(chunk);
 	if (result == FEED_FAILED_AFTER)
 		add_failed_row(chunk, &after);
 	chunk_publish(chunk);

@@ -34,8 +34,14 @@ extern void reader_free(Reader *reader);
  */
 extern Reader *reader_create_again(const Reader *reader);
 
-/* Return the first file's source, which reader_create has settled. */
+/*
+ * Return the first file's source, which reader_create has settled.  If rows are
+ * stamped, files without any are passed over.
+ */
 extern const Source *reader_first_source(const Reader *reader);
+
+/* Return the source of a file that has been read. */
+extern const Source *reader_get_source(const Reader *reader, int index);
 
 /* Might a later file's header name other columns than the first one's? */
 extern bool reader_columns_may_vary(const Reader *reader);

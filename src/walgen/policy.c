@@ -19,6 +19,7 @@ Storage
 policy_choose(Relation rel, bool wal_off)
 {
 	Storage storage = {.locator = compat_relation_locator(rel),
+					   .backend = rel->rd_backend,
 					   .compression = wal_compression};
 
 	/* Under wal_level=minimal, COMMIT syncs the transaction's new files. */

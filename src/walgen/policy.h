@@ -10,7 +10,7 @@
 /* The ways to make new pages durable, in rising order of cost. */
 typedef enum WalMode
 {
-	WAL_NONE,		/* the relation is unlogged */
+	WAL_NONE,		/* the relation is unlogged or temporary */
 	WAL_SYNCED,		/* no WAL; the files are synced before the commit */
 	WAL_PAGE_IMAGES /* each page is logged whole */
 } WalMode;
@@ -19,6 +19,7 @@ typedef enum WalMode
 typedef struct Storage
 {
 	RelFileLocator locator;
+	ProcNumber backend; /* whose temporary relation it is, if it is one */
 	WalMode wal;
 	int compression; /* the leader's wal_compression */
 } Storage;

@@ -52,7 +52,7 @@ static void
 open_piece(const BlockRun *run, Piece *piece, int flags)
 {
 	piece->path =
-		compat_fork_path(run->storage->locator, INVALID_PROC_NUMBER, run->fork);
+		compat_fork_path(run->storage->locator, run->storage->backend, run->fork);
 	if (piece->segno > 0)
 		piece->path = psprintf("%s.%u", piece->path, piece->segno);
 	piece->fd = OpenTransientFile(piece->path, O_RDWR | PG_BINARY | flags);
@@ -224,7 +224,9 @@ segment_request_sync(BlockRun run)
 {
 	Piece piece;
 
-	if (fault_omits("sync-request"))
+	/* A temporary relation does not outlive a crash, and is never synced. */
+	if (run.storage->backend != INVALID_PROC_NUMBER ||
+		fault_omits("sync-request"))
 		return;
 	while (take_piece(&run, &piece))
 	{

@@ -50,7 +50,7 @@ find_targets(Load *load, List *relids, LOCKMODE lockmode)
 		Relation rel = table_open(leaf->relid, NoLock);
 		Oid toast = rel->rd_rel->reltoastrelid;
 
-		load->has_unlogged |= !RelationIsPermanent(rel);
+		load->has_unlogged |= rel->rd_rel->relpersistence == RELPERSISTENCE_UNLOGGED;
 		leaf->leaf = i;
 		leaf->toast_target = OidIsValid(toast) ? load->ntargets++ : -1;
 		if (OidIsValid(toast))
@@ -274,6 +274,14 @@ choose_way(Load *load, const LockedTable *table, const LoadRequest *request)
 		load->insert_pages = INSERT_ALL;
 		return (table->decoded != NULL ? table->decoded : table->vacuumed)
 			->reason;
+	}
+
+	/* An append goes through shared buffers, which a temporary table lacks. */
+	if (!load->new_storage &&
+		get_rel_persistence(load->relid) == RELPERSISTENCE_TEMP)
+	{
+		load->insert_pages = INSERT_ALL;
+		return "it is temporary";
 	}
 
 	/* A user who skips decoding is not to find some of the rows decoded. */

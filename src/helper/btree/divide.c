@@ -165,7 +165,7 @@ give_new_storage(const Load *load, SharedLoad *shared, Tree *tree)
 
 	TransferPredicateLocksToHeapRelation(index);
 	RelationSetNewRelfilenumber(index, index->rd_rel->relpersistence);
-	if (!RelationIsPermanent(index))
+	if (index->rd_rel->relpersistence == RELPERSISTENCE_UNLOGGED)
 	{
 		smgrcreate(RelationGetSmgr(index), INIT_FORKNUM, false);
 		log_smgrcreate(&compat_relation_locator(index), INIT_FORKNUM);

@@ -34,9 +34,12 @@ obstacle_make(Relation rel, const char *predicate, const char *hint)
 	return obstacle;
 }
 
-/* Accept only a heap table that is not temporary, or a partitioned table. */
+/*
+ * Accept only a heap table or a partitioned table.  Of temporary tables, accept
+ * only a root that this transaction has made, such as a merge's staging table.
+ */
 static Obstacle *
-check_kind(Relation rel)
+check_kind(Relation rel, bool is_root)
 {
 	switch (rel->rd_rel->relkind)
 	{
@@ -59,7 +62,8 @@ check_kind(Relation rel)
 	}
 	if (rel->rd_tableam != GetHeapamTableAmRoutine())
 		return obstacle_make(rel, "has another access method than heap", NULL);
-	if (rel->rd_rel->relpersistence == RELPERSISTENCE_TEMP)
+	if (rel->rd_rel->relpersistence == RELPERSISTENCE_TEMP &&
+		(!is_root || rel->rd_createSubid == InvalidSubTransactionId))
 		return obstacle_make(rel, "is temporary", NULL);
 	return NULL;
 }
@@ -226,7 +230,7 @@ check_column(Relation root, int attnum, bool defaulted, Node **planned)
 Obstacle *
 eligible_judge_member(Relation rel, bool is_root, bool truncate)
 {
-	Obstacle *obstacle = check_kind(rel);
+	Obstacle *obstacle = check_kind(rel, is_root);
 
 	if (obstacle == NULL)
 		obstacle = check_triggers(rel, is_root, truncate);

@@ -12,8 +12,18 @@
 #include "base/error.h"
 #include "base/field.h"
 #include "input/chunk/dialect.h"
+#include "input/io/stream.h"
 
 typedef struct Format Format;
+
+/* What must stand around some of a file's rows, for them to be read again. */
+typedef struct Frame
+{
+	bool is_marked; /* as UTF-8, by a byte-order mark */
+	Buffer head;	/* the header as written, with its line end */
+	View row_end;
+	View tail;
+} Frame;
 
 /*
  * How one file is written, and which column each of its fields is for, as the
@@ -26,8 +36,12 @@ typedef struct Source
 	int index;		  /* among the load's files, from 0 */
 	const Format *format;
 	Dialect dialect;
+	Frame frame;
 
-	/* Fields in each good row; a trailing delimiter does not add one. */
+	/*
+	 * Fields in each good row; a trailing delimiter does not add one.  Stamps
+	 * follow these, and only field_of_column knows of them.
+	 */
 	int nfields;
 	const int *column_of_field; /* -1 for a field that is ignored */
 	const int *field_of_column; /* -1 for a column that takes its default */
@@ -81,5 +95,19 @@ extern void batch_free(RowBatch *batch);
  */
 extern bool batch_row_error(const RowBatch *batch, uint32_t row,
 							LoadError *err);
+
+/* How far batch_written_row has come in a batch.  It starts zeroed. */
+typedef struct WrittenCursor
+{
+	size_t converted;
+	size_t written;
+} WrittenCursor;
+
+/*
+ * Return a row's bytes as its file has them, without the line end.  With one
+ * cursor, rows must be asked for in their order.
+ */
+extern View batch_written_row(const RowBatch *batch, uint32_t row,
+							  WrittenCursor *cursor);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "base/ascii.h"
 #include "input/chunk/hints.h"
 
 RowBatch *
@@ -26,6 +27,7 @@ batch_free(RowBatch *batch)
 	vector_free(&chunk->invalid_spans);
 	vector_free(&chunk->rows);
 	vector_free(&chunk->index.fields);
+	vector_free(&chunk->unstamped);
 	vector_free(&chunk->index.tallies);
 	vector_free(&chunk->index.marks);
 	badrows_free(&chunk->invalid);
@@ -44,6 +46,7 @@ chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom, size_t len)
 	chunk->public.respelt = false;
 	chunk->start = FIELD_SLACK + headroom;
 	chunk->len = len;
+	chunk->written = (View){NULL, 0};
 
 	buffer_recycle(&chunk->text);
 	buffer_recycle(&chunk->raw);
@@ -139,6 +142,7 @@ chunk_recode(Chunk *chunk, LoadError *err)
 
 	/* Swap the buffers: the input stays in raw, and text takes the result. */
 	chunk->raw = chunk->text;
+	chunk->written = (View){bytes, chunk->len};
 	chunk->text = spare;
 	buffer_reserve(&chunk->text, FIELD_SLACK + chunk->len);
 	chunk->start = chunk->text.len = FIELD_SLACK;
@@ -234,4 +238,41 @@ batch_row_error(const RowBatch *batch, uint32_t row, LoadError *err)
 	const BadRows *bad = &((const Chunk *) batch)->bad;
 
 	return badrows_get(bad, badrows_find(bad, row), err);
+}
+
+/*
+ * Move the cursor on to an offset in the converted text, where a row starts or
+ * ends.  Conversion keeps every CR and LF, so counting those finds the place.
+ */
+static void
+pass_line_ends(const Chunk *chunk, size_t offset, WrittenCursor *cursor)
+{
+	const char *converted = chunk_data(chunk);
+	View written = chunk->written;
+
+	for (; cursor->converted < offset; cursor->converted++)
+		if (is_line_end(converted[cursor->converted]))
+			while (cursor->written < written.len &&
+				   !is_line_end(written.data[cursor->written++]))
+				continue;
+}
+
+View
+batch_written_row(const RowBatch *batch, uint32_t row, WrittenCursor *cursor)
+{
+	const Chunk *chunk = (const Chunk *) batch;
+	const Row *found = &chunk->rows.items[row];
+	View written = chunk->written;
+	size_t start;
+	size_t end;
+
+	if (written.data == NULL)
+		return (View){chunk_data(chunk) + found->offset, found->len};
+	pass_line_ends(chunk, found->offset, cursor);
+	start = cursor->written;
+	pass_line_ends(chunk, found->offset + found->len, cursor);
+	for (end = cursor->written;
+		 end < written.len && !is_line_end(written.data[end]); end++)
+		continue;
+	return (View){written.data + start, end - start};
 }

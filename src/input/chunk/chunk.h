@@ -44,11 +44,13 @@ struct Chunk
 	size_t start;
 	size_t len;
 
-	Buffer raw; /* what text held before it was converted */
+	Buffer raw;	  /* what text held before it was converted */
+	View written; /* the rows in there; NULL data if they were not converted */
 	VECTOR(InvalidSpan) invalid_spans;
 	BadRows invalid; /* by the span's number */
 
 	ChunkIndex index;
+	FieldVector unstamped; /* what index.fields held before any stamps */
 	VECTOR(Row) rows;
 	BadRows bad;
 };

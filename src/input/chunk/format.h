@@ -32,7 +32,7 @@ typedef struct OpenFile
 	bool has_raw_backslash;
 
 	/* What the preamble has shown. */
-	bool has_rows;	  /* of text, below any header */
+	bool has_rows;	  /* below any header */
 	Buffer omissions; /* the fields and columns that its header leaves out */
 	bool is_suspect;  /* so a field may have been meant for such a column */
 

@@ -284,7 +284,7 @@ hint_on_nul(const SourceInfo *source, View chunk, uint64_t line, LoadError *err)
 	error_detail(err, "No text value can hold a NUL byte.");
 
 	/* UTF-16 has a NUL beside each character of ASCII. */
-	if (line == 1 && !source->encoding_is_marked && chunk.len >= 3 &&
+	if (line == 1 && !source->public.frame.is_marked && chunk.len >= 3 &&
 		(chunk.data[0] == '\0') != (chunk.data[1] == '\0'))
 		error_hint(err, "If the file is in UTF-16, give --encoding=UTF16%s.",
 				   chunk.data[0] == '\0' ? "BE" : "LE");
@@ -315,7 +315,7 @@ hint_on_encoding(const SourceInfo *source, View chunk, uint64_t line, View row,
 
 	if (memchr(row.data, '\0', row.len) != NULL)
 		hint_on_nul(source, chunk, line, err);
-	else if (source->encoding_is_marked ||
+	else if (source->public.frame.is_marked ||
 			 (read_as_utf8 &&
 			  strcmp(err->sqlstate, SQLSTATE_INVALID_BYTES) != 0))
 		return;

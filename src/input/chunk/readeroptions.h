@@ -53,15 +53,43 @@ typedef ConvertResult (*ConvertFunction)(void *arg, const char *encoding,
 										 const char *bytes, size_t len,
 										 Buffer *out, LoadError *err);
 
+/*
+ * What the reader can add to each row, as if the file had it in further fields
+ * for further columns.  Rows that are staged for a merge bear these, so that
+ * one that is skipped later can be reported as any other.
+ */
+typedef enum Stamp
+{
+	STAMP_PLACE,   /* a bigint; see PLACE_LINE_BITS */
+	STAMP_TEXT,	   /* a bytea: the row in the database's encoding */
+	STAMP_WRITTEN, /* a bytea: the row in the file's */
+	NUM_STAMPS
+} Stamp;
+
+/* A place has the line in this many low bits, and its file's number above. */
+#define PLACE_LINE_BITS 40
+
+/* Which stamps the rows get.  A zeroed Stamping gives none. */
+typedef struct Stamping
+{
+	int count;
+	Stamp stamps[NUM_STAMPS]; /* in the order of their columns */
+	int first_file;			  /* the number that places give the first file */
+} Stamping;
+
 /* The reader's settings.  All that they point to must outlive the reader. */
 typedef struct ReaderOptions
 {
 	int nfiles;
 	const char *const *files; /* "-" is standard input */
+	const char *program; /* or NULL; its output is read in the one file's place */
 	Dialect dialect;
 
 	int ncolumns;
 	const InputColumn *columns;
+
+	/* With stamps, all files that have rows must give the same columns. */
+	Stamping stamping;
 
 	/* --columns: a column, or -1, for each field; NULL if not given. */
 	int nlisted;

@@ -40,6 +40,7 @@ source_free(SourceInfo *source)
 	free_maps(source);
 	free(source->dates);
 	buffer_free(&source->header_row);
+	buffer_free(&source->public.frame.head);
 	pthread_mutex_destroy(&source->dates_lock);
 	free(source);
 }
@@ -48,11 +49,14 @@ void
 source_map_fields(SourceInfo *source, const int *columns, int nfields)
 {
 	int ncolumns = source->options->ncolumns;
+	int nstamps = source->options->stamping.count;
 	int *column_of_field = memory_alloc(nfields, sizeof(int));
-	int *field_of_column = memory_alloc(ncolumns, sizeof(int));
+	int *field_of_column = memory_alloc(ncolumns + nstamps, sizeof(int));
 
 	for (int i = 0; i < ncolumns; i++)
 		field_of_column[i] = -1;
+	for (int i = 0; i < nstamps; i++)
+		field_of_column[ncolumns + i] = nfields + i;
 	for (int i = 0; i < nfields; i++)
 	{
 		column_of_field[i] = columns[i];

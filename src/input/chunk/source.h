@@ -79,7 +79,6 @@ struct SourceInfo
 	Buffer header_row;		 /* as written; empty unless repeats are refused */
 	bool reordered; /* its header has chosen other columns than its positions */
 
-	bool encoding_is_marked; /* by a byte-order mark, or as UTF-16 */
 	Recoder *recoder;
 	Recoder *verifier; /* for bytes that escapes have made */
 

@@ -96,7 +96,7 @@ source_locate_error(const Source *source, int column, const char *value,
 	ColumnKind kind;
 
 	source_place_error(info, err->line, err);
-	if (column < 0)
+	if (column < 0 || column >= options->ncolumns)
 		return true;
 	error_column(err, options->columns[column].name);
 	if (value == NULL)

@@ -76,7 +76,11 @@ read_header(SourceInfo *source, OpenFile *open, LoadError *err)
 	View view;
 	int32_t nskip;
 
-	(void) source;
+	/* A header without flags or an extension serves for any rows. */
+	buffer_append(&source->public.frame.head,
+				  (char[HEADER_BYTES]){BINARY_SIGNATURE}, HEADER_BYTES);
+	source->public.frame.tail = (View){"\377\377", COUNT_BYTES};
+
 	if (!stream_peek(stream, HEADER_BYTES, &view, err))
 		return false;
 	if (!view_starts_with(view, BINARY_SIGNATURE, BINARY_SIGNATURE_BYTES))
@@ -101,6 +105,10 @@ read_header(SourceInfo *source, OpenFile *open, LoadError *err)
 		stream_skip(stream, view.len);
 		nskip -= (int32_t) view.len;
 	}
+	if (!stream_peek(stream, COUNT_BYTES, &view, err))
+		return false;
+	open->has_rows =
+		view.len > 0 && !view_starts_with(view, "\377\377", COUNT_BYTES);
 	return true;
 }
 

@@ -1,6 +1,6 @@
 /*
  * file.c
- *	  The stream at the bottom: a file, a pipe or standard input.
+ *	  The stream at the bottom: a file, a pipe, standard input or a program.
  *
  * Files are read, not mapped: a mapped file that shrinks kills the process.
  */
@@ -11,8 +11,13 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "input/io/program.h"
+
 /* How long a read waits for a pipe before it returns STREAM_IDLE. */
 #define IDLE_MS 100
+
+/* How long to wait before asking again whether a program has ended. */
+#define EXIT_POLL_MS 2
 
 /* The size of buffer that we ask the kernel to give a pipe. */
 #define PIPE_BYTES (1024 * 1024)
@@ -94,6 +99,21 @@ read_seekable(Stream *stream, char *out, size_t len, LoadError *err)
 }
 
 /*
+ * Return what the end of a file's bytes means.  A program's output is whole
+ * only once the program has ended well.
+ */
+static ssize_t
+judge_end(InputFile *file, LoadError *err)
+{
+	if (file->program != 0 && !program_poll(&file->program, err))
+		return STREAM_FAILED;
+	if (file->program == 0)
+		return STREAM_END;
+	(void) poll(NULL, 0, EXIT_POLL_MS);
+	return STREAM_IDLE;
+}
+
+/*
  * The read function of all that is not seekable.  It waits only IDLE_MS for
  * data, so that the caller can go on with what it has, and so that an abandoned
  * read is soon noticed.
@@ -114,7 +134,9 @@ read_unseekable(Stream *stream, char *out, size_t len, LoadError *err)
 		return STREAM_IDLE;
 
 	got = read(file->fd, out, len);
-	if (got >= 0)
+	if (got == 0)
+		return judge_end(file, err);
+	if (got > 0)
 	{
 		file->nread += (uint64_t) got;
 		return got;
@@ -125,25 +147,24 @@ read_unseekable(Stream *stream, char *out, size_t len, LoadError *err)
 	return STREAM_FAILED;
 }
 
-/* Close the descriptor, unless it is standard input or was never opened. */
+/*
+ * Close the descriptor, unless it is standard input or was never opened, and
+ * stop any program that still writes to it.
+ */
 static void
 close_file(Stream *stream)
 {
 	const InputFile *file = (InputFile *) stream;
 
+	program_abandon(file->program);
 	if (file->owns_fd)
 		close(file->fd);
 }
 
-InputFile *
-file_open(const char *path, const atomic_bool *abandoned, LoadError *err)
+/* Finish setting up a file whose fd is set, or free it and return NULL. */
+static InputFile *
+set_up(InputFile *file, const atomic_bool *abandoned, LoadError *err)
 {
-	InputFile *file = memory_alloc(1, sizeof(InputFile));
-
-	/* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
-	file->fd = is_stdin(path) ? STDIN_FILENO
-							  : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	file->owns_fd = !is_stdin(path) && file->fd >= 0;
 	file->abandoned = abandoned;
 	file->stream.close = close_file;
 	if (file->fd < 0 || fstat(file->fd, &file->status) != 0)
@@ -165,6 +186,33 @@ file_open(const char *path, const atomic_bool *abandoned, LoadError *err)
 		(void) fcntl(file->fd, F_SETPIPE_SZ, PIPE_BYTES);
 #endif
 	return file;
+}
+
+InputFile *
+file_open(const char *path, const atomic_bool *abandoned, LoadError *err)
+{
+	InputFile *file = memory_alloc(1, sizeof(InputFile));
+
+	/* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
+	file->fd = is_stdin(path) ? STDIN_FILENO
+							  : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	file->owns_fd = !is_stdin(path) && file->fd >= 0;
+	return set_up(file, abandoned, err);
+}
+
+InputFile *
+file_open_program(const char *command, const atomic_bool *abandoned,
+				  LoadError *err)
+{
+	pid_t program;
+	int fd = program_start(command, &program, err);
+	InputFile *file;
+
+	if (fd < 0)
+		return NULL;
+	file = memory_alloc(1, sizeof(InputFile));
+	*file = (InputFile){.fd = fd, .owns_fd = true, .program = program};
+	return set_up(file, abandoned, err);
 }
 
 void
@@ -189,4 +237,17 @@ file_check_unchanged(const InputFile *file, LoadError *err)
 			now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
 			now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec) ||
 		   report_change(err);
+}
+
+bool
+file_finish(InputFile *file, LoadError *err)
+{
+	char unwanted[4096];
+
+	/* An end marker may have ended the rows before the program's output. */
+	while (file->program != 0)
+		if (read_unseekable(&file->stream, unwanted, sizeof(unwanted), err) ==
+			STREAM_FAILED)
+			return false;
+	return file_check_unchanged(file, err);
 }

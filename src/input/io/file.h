@@ -1,6 +1,6 @@
 /*
  * file.h
- *	  The stream at the bottom: a file, a pipe or standard input.
+ *	  The stream at the bottom: a file, a pipe, standard input or a program.
  */
 #ifndef BULKFILL_FILE_H
 #define BULKFILL_FILE_H
@@ -18,6 +18,7 @@ typedef struct InputFile
 	struct stat status; /* when it was opened */
 	bool seekable;		/* a regular file with a size, read from its start */
 	uint64_t nread;
+	pid_t program; /* that writes to it, until it is known to have ended */
 
 	/* Once this is set, waiting for a pipe fails. */
 	const atomic_bool *abandoned;
@@ -39,6 +40,11 @@ extern bool file_probe(const char *path, int64_t *size, LoadError *err);
 extern InputFile *file_open(const char *path, const atomic_bool *abandoned,
 							LoadError *err);
 
+/* Start a shell command, and open its output in the same way. */
+extern InputFile *file_open_program(const char *command,
+									const atomic_bool *abandoned,
+									LoadError *err);
+
 /*
  * Read exactly len bytes at offset in a seekable file, without moving its
  * stream.  Any thread may call this.
@@ -54,5 +60,11 @@ extern void file_seek(InputFile *file, uint64_t offset);
  * opened.
  */
 extern bool file_check_unchanged(const InputFile *file, LoadError *err);
+
+/*
+ * After the last row, fail unless the input is known to be whole: its file is
+ * unchanged, or its program has ended well.
+ */
+extern bool file_finish(InputFile *file, LoadError *err);
 
 #endif

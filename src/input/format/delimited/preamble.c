@@ -133,6 +133,9 @@ set_line_ends(SourceInfo *source, const FirstRow *row, View ahead)
 	Syntax *syntax = &source->syntax;
 	Lexer lexer = {0};
 
+	source->public.frame.row_end =
+		row->end_len == 2 ? (View){"\r\n", 2}
+						  : (View){row->end_char == '\r' ? "\r" : "\n", 1};
 	syntax->line_char = row->end_char;
 	syntax->line_ends = row->end_len == 2 ? ENDS_STRICT_CRLF : ENDS_STRICT;
 	if (!source->detected)
@@ -171,6 +174,8 @@ read_header(SourceInfo *source, OpenFile *open, const FirstRow *row,
 	if (!header_read(source, open, text, err))
 		return false;
 
+	buffer_append(&source->public.frame.head, text.data,
+				  row->len + row->end_len);
 	for (size_t i = 0; i < row->len + row->end_len; i++)
 		source->first_line += text.data[i] == row->end_char;
 	stream_skip(stream, row->len + row->end_len);

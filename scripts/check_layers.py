@@ -19,7 +19,10 @@ def folders(top: str, names: str) -> list[list[str]]:
     return [[top], *layers]
 
 
-LOADER = folders("loader", "cli direct|copy protocol run copyin target server display")
+LOADER = folders(
+    "loader",
+    "cli tables direct|copy|merge protocol run reject copyin target server display",
+)
 INPUT = folders("input", "detect format format/delimited columns chunk lex io")
 PAGEBUILD = folders("pagebuild", "types route heap")
 HELPER = folders("helper", "finish evaluate begin btree rules core")

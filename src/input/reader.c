@@ -416,8 +416,7 @@ reader_next(Reader *reader, RowBatch *batch, LoadError *err)
 
 	if (release_claim(reader, &claim, result != FEED_MORE))
 	{
-		if (result < FEED_FAILED &&
-			!file_finish(claim.feed->open.file, &after))
+		if (result < FEED_FAILED && !file_finish(claim.feed->open.file, &after))
 		{
 			result = FEED_FAILED;
 			source_place_error(claim.feed->source, 0, &after);

@@ -7,21 +7,32 @@
 
 #include "loader/run/method.h"
 
-/* Where a run's rows end up: in their tables, or nowhere. */
-typedef struct Sink
+/* The ways to load a table, as --method names them. */
+typedef struct Methods
 {
 	const Method *direct;
 	const Method *copy;
 	const Method *parallel_copy;
+} Methods;
 
-	/* Check that a table may be loaded, before its method is chosen. */
+/* Where a run's rows end up: in their tables, or nowhere. */
+typedef struct Sink
+{
+	const Methods *methods;
+	const Methods *staging_methods; /* these store, even in a dry run */
+
+	/* Check that one of the tables may be loaded, before its method is chosen.
+	 */
 	bool (*admit)(TableLoad *load, LoadError *err);
 
-	/* Once all tables are finished, check that this one may be committed. */
+	/* Once its method has finished, check that the table may be committed. */
 	bool (*check)(TableLoad *load, LoadError *err);
 
+	/* Once a group of tables is staged, bring their rows into them. */
+	bool (*merge)(TableLoad *loads, int nloads, LoadError *err);
+
 	/*
-	 * Once all tables have passed the check, do for this one what a rollback
+	 * Once all tables are complete, do for this one what a rollback
 	 * would not undo.  The commit follows.  NULL if the sink stores nothing;
 	 * there is then no commit either.
 	 */
@@ -35,9 +46,9 @@ typedef struct Sink
 } Sink;
 
 /*
- * Choose each table's method; begin; prepare, load and finish each table; check
- * them all; and commit.  After a failure, all is rolled back.  The caller runs
- * the sink's follow_up.
+ * Begin; prepare, load, finish and check each table, by the method that serves
+ * it; merge those that are staged; and commit.  After a failure, all is rolled
+ * back.  The caller runs the sink's follow_up.
  */
 extern bool driver_run(const Sink *sink, Run *run, TableLoad *loads, int nloads,
 					   LoadError *err);

@@ -9,11 +9,13 @@
 
 #include "loader/copy/copy.h"
 #include "loader/direct/direct.h"
-#include "loader/run/rejects.h"
+#include "loader/merge/merge.h"
+#include "loader/tablesink.h"
 
 /*
  * Find the reasons for which the server would refuse to load table $1.  $2
- * lists the columns that the input gives, and $3 is --truncate.  Each row is a
+ * lists the columns that the input gives, $3 is --truncate, and $4 lists
+ * all the run's tables.  Each row is a
  * SQLSTATE, a message and a detail.  The reasons must agree with
  * truncate_check_rel(), truncate_check_perms(), heap_truncate_check_FKs(),
  * DoCopy() and CopyFrom().
@@ -50,7 +52,9 @@ static const char refusals_sql[] =
 	"  pg_catalog.format('Table %s references %s.', "
 	"    conrelid::pg_catalog.regclass, confrelid::pg_catalog.regclass) "
 	"FROM pg_catalog.pg_constraint WHERE $3 AND contype" EQ "'f' "
-	"  AND confrelid" EQ "ANY (TABLE tree) AND NOT conrelid" EQ "ANY (TABLE tree)";
+	"  AND confrelid" EQ "ANY (TABLE tree) AND NOT conrelid" EQ "ANY ($4::pg_catalog.oid[]) "
+	"  AND NOT EXISTS (SELECT FROM pg_catalog.pg_partition_ancestors(conrelid) p "
+	"    WHERE p::pg_catalog.oid" EQ "ANY ($4))";
 /* clang-format on */
 
 /* Check that the load could start, without the locks that starting takes. */
@@ -63,9 +67,10 @@ admit(TableLoad *load, LoadError *err)
 
 	input_list_attnums(load->reader, load->table, true, &given);
 	result = connection_query(
-		load->run->leader, refusals_sql, 3,
+		load->run->leader, refusals_sql, 4,
 		(Param[]){TEXT_PARAM(load->table->oid_text), TEXT_PARAM(given.data),
-				  BOOL_PARAM(load->run->options->truncate)},
+				  BOOL_PARAM(load->run->options->truncate),
+				  TEXT_PARAM(load->run->targets.data)},
 		err);
 	ok = result != NULL && PQntuples(result) == 0;
 	if (result != NULL && !ok)
@@ -79,17 +84,21 @@ admit(TableLoad *load, LoadError *err)
 	return ok;
 }
 
-/* Write out the reject file, which a dry run fills as a real load does. */
+/* A dry run has no rows to compare. */
 static bool
 check(TableLoad *load, LoadError *err)
 {
-	return rejects_flush(load->run->rejects, err);
+	(void) load, (void) err;
+	return true;
 }
 
+static const Methods trial_methods = {&direct_trial_method, &copy_trial_method,
+									  &parallel_copy_trial_method};
+
 const Sink dry_run_sink = {
-	.direct = &direct_trial_method,
-	.copy = &copy_trial_method,
-	.parallel_copy = &parallel_copy_trial_method,
+	.methods = &trial_methods,
+	.staging_methods = &storing_methods,
 	.admit = admit,
 	.check = check,
+	.merge = merge_foresee,
 };

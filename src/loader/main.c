@@ -12,9 +12,9 @@
 #include "loader/cli/report.h"
 #include "loader/dryrun.h"
 #include "loader/run/interrupt.h"
-#include "loader/run/rejects.h"
+#include "loader/run/minrows.h"
 #include "loader/run/transaction.h"
-#include "loader/run/verify.h"
+#include "loader/tables/job.h"
 #include "loader/tablesink.h"
 #include "loader/run/watchdog.h"
 
@@ -60,7 +60,7 @@ drive(Run *run, TableLoad *loads, int nloads, LoadError *err)
 	const Sink *sink = run->options->dry_run ? &dry_run_sink : &table_sink;
 	bool ok;
 
-	interrupt_watch(loads, nloads);
+	interrupt_watch();
 	ok = drive_watched(sink, run, loads, nloads, err);
 	if (ok)
 		interrupt_set_outcome(OUTCOME_COMMITTED);
@@ -74,34 +74,12 @@ drive(Run *run, TableLoad *loads, int nloads, LoadError *err)
 		if (connection_culprit(run->leader) == NULL)
 			(void) interrupt_check(err);
 	}
+	slots_close(&run->slots);
+	for (int i = 0; ok && i < nloads; i++)
+		minrows_warn(&loads[i]);
 	for (int i = 0; ok && sink->follow_up != NULL && i < nloads; i++)
 		sink->follow_up(&loads[i]);
 	interrupt_unwatch();
-	return ok;
-}
-
-/* Find the table, open its input and the reject file, and load it. */
-static bool
-run_on_table(const Options *options, Run *run, Summary *summary, LoadError *err)
-{
-	TableLoad load = {.run = run, .files = options->files};
-	Input *input = NULL;
-	bool ok =
-		(load.table = table_create(run->leader, options->table, err)) != NULL &&
-		(input = input_open(&options->input, load.files, run->leader,
-							load.table, err)) != NULL &&
-		(run->rejects = rejects_create(run->options, load.files, err)) != NULL;
-
-	if (ok)
-	{
-		load.reader = input_reader(input);
-		progress_set_total(reader_total_bytes(load.reader));
-		ok = drive(run, &load, 1, err);
-	}
-	*summary = load.summary;
-	verifier_free(load.verifier);
-	input_close(input);
-	table_free(load.table);
 	return ok;
 }
 
@@ -109,8 +87,8 @@ int
 main(int argc, char **argv)
 {
 	static Options options;
-	Run run = {.options = &options.load};
-	Summary summary;
+	Run run = {.options = &options.load, .input_options = &options.input};
+	Job job = {0};
 	LoadError err;
 	bool ok = false;
 
@@ -126,16 +104,19 @@ main(int argc, char **argv)
 	{
 		run.transaction =
 			transaction_create(run.leader, options.load.lock_timeout_ms);
-		ok = run_on_table(&options, &run, &summary, &err);
+		ok = job_prepare(&job, &run, options.table, options.files, &err) &&
+			 drive(&run, job.loads, job.nloads, &err);
 	}
 	progress_stop();
 
+	if (run.rejects != NULL)
+		report_rejects(&options, rejects_tally(run.rejects));
 	if (ok)
-		report_summary(&options, &summary);
+		report_summary(&options, job.loads, job.nloads);
 	else
 		report_error(&options, &err);
 
-	rejects_free(run.rejects);
+	job_free(&job, &run);
 	transaction_free(run.transaction);
 	connection_close(run.leader);
 	return ok ? OUTCOME_COMMITTED : (int) err.outcome;

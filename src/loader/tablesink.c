@@ -8,7 +8,7 @@
 #include "loader/direct/direct.h"
 #include "loader/display/progress.h"
 #include "loader/run/advance.h"
-#include "loader/run/rejects.h"
+#include "loader/merge/merge.h"
 #include "loader/run/transaction.h"
 #include "loader/run/verify.h"
 #include "loader/run/appname.h"
@@ -21,10 +21,7 @@ admit(TableLoad *load, LoadError *err)
 		   (load->verifier = verifier_create(load, err)) != NULL;
 }
 
-/*
- * Do what must succeed before the commit: compare the rows for --verify, and
- * make the reject file durable.
- */
+/* Compare the rows that the method has stored, if --verify was given. */
 static bool
 check(TableLoad *load, LoadError *err)
 {
@@ -32,10 +29,9 @@ check(TableLoad *load, LoadError *err)
 	Connection *const *members =
 		transaction_members(load->run->transaction, &nmembers);
 
-	return (load->verifier == NULL ||
-			(appname_show(load, load->run->leader, PHASE_VERIFY, err) &&
-			 verifier_compare(load->verifier, members, nmembers, err))) &&
-		   rejects_flush(load->run->rejects, err);
+	return load->verifier == NULL ||
+		   (appname_show(load, load->run->leader, PHASE_VERIFY, err) &&
+			verifier_compare(load->verifier, members, nmembers, err));
 }
 
 /*
@@ -52,7 +48,7 @@ seal(TableLoad *load, LoadError *err)
 								   transaction_has_branches(run->transaction);
 	return appname_show(load, run->leader, PHASE_COMMIT, err) &&
 		   (!run->options->advance_sequences || load->sequences_await_commit ||
-			advance_sequences(run->leader, load->table, err));
+			advance_sequences(run->leader, load->target, err));
 }
 
 /*
@@ -66,7 +62,7 @@ analyze(const TableLoad *load)
 	LoadError err;
 
 	progress_set_phase(PHASE_ANALYZE);
-	buffer_printf(&text, "ANALYZE %s", load->table->name);
+	buffer_printf(&text, "ANALYZE %s", load->target->name);
 	if (!appname_show(load, load->run->leader, PHASE_ANALYZE, &err) ||
 		!connection_execute(load->run->leader, text.data, &err))
 	{
@@ -89,7 +85,7 @@ follow_up(TableLoad *load)
 	LoadError failure;
 
 	if (load->sequences_await_commit &&
-		!advance_sequences(run->leader, load->table, &failure))
+		!advance_sequences(run->leader, load->target, &failure))
 	{
 		progress_notice(
 			true,
@@ -102,12 +98,15 @@ follow_up(TableLoad *load)
 		analyze(load);
 }
 
+const Methods storing_methods = {&direct_method, &copy_method,
+								 &parallel_copy_method};
+
 const Sink table_sink = {
-	.direct = &direct_method,
-	.copy = &copy_method,
-	.parallel_copy = &parallel_copy_method,
+	.methods = &storing_methods,
+	.staging_methods = &storing_methods,
 	.admit = admit,
 	.check = check,
+	.merge = merge_apply,
 	.seal = seal,
 	.follow_up = follow_up,
 };

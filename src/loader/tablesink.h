@@ -9,5 +9,6 @@
 
 /* The sink of every run but a dry run. */
 extern const Sink table_sink;
+extern const Methods storing_methods;
 
 #endif

@@ -51,8 +51,8 @@ take_piece(BlockRun *run, Piece *piece)
 static void
 open_piece(const BlockRun *run, Piece *piece, int flags)
 {
-	piece->path =
-		compat_fork_path(run->storage->locator, run->storage->backend, run->fork);
+	piece->path = compat_fork_path(run->storage->locator, run->storage->backend,
+								   run->fork);
 	if (piece->segno > 0)
 		piece->path = psprintf("%s.%u", piece->path, piece->segno);
 	piece->fd = OpenTransientFile(piece->path, O_RDWR | PG_BINARY | flags);

@@ -50,7 +50,8 @@ find_targets(Load *load, List *relids, LOCKMODE lockmode)
 		Relation rel = table_open(leaf->relid, NoLock);
 		Oid toast = rel->rd_rel->reltoastrelid;
 
-		load->has_unlogged |= rel->rd_rel->relpersistence == RELPERSISTENCE_UNLOGGED;
+		load->has_unlogged |=
+			rel->rd_rel->relpersistence == RELPERSISTENCE_UNLOGGED;
 		leaf->leaf = i;
 		leaf->toast_target = OidIsValid(toast) ? load->ntargets++ : -1;
 		if (OidIsValid(toast))

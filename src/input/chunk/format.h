@@ -72,8 +72,9 @@ typedef struct Remainder
 
 struct Format
 {
-	const char *name;  /* for --format */
-	const char *title; /* for messages */
+	const char *name;	/* for --format */
+	const char *title;	/* for messages */
+	const char *suffix; /* of the name of a file that we write */
 
 	/* The bytes that each such file starts with, if there are any. */
 	View signature;

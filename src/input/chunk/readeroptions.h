@@ -82,7 +82,8 @@ typedef struct ReaderOptions
 {
 	int nfiles;
 	const char *const *files; /* "-" is standard input */
-	const char *program; /* or NULL; its output is read in the one file's place */
+	const char
+		*program; /* or NULL; its output is read in the one file's place */
 	Dialect dialect;
 
 	int ncolumns;

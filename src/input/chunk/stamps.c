@@ -18,7 +18,8 @@ add_field(Chunk *chunk, size_t len, Field *field)
 {
 	char *room = buffer_reserve(&chunk->text, len);
 
-	*field = (Field){(uint32_t) (chunk->text.len - chunk->start), (int32_t) len};
+	*field =
+		(Field){(uint32_t) (chunk->text.len - chunk->start), (int32_t) len};
 	chunk->text.len += len;
 	return room;
 }
@@ -75,8 +76,8 @@ stamp_row(Chunk *chunk, uint32_t number, WrittenCursor *cursor, Field *fields)
 {
 	const Stamping *stamping = &chunk->source->options->stamping;
 	const Row *row = &chunk->rows.items[number];
-	uint64_t file =
-		(uint64_t) stamping->first_file + (uint64_t) chunk->public.source->index;
+	uint64_t file = (uint64_t) stamping->first_file +
+					(uint64_t) chunk->public.source->index;
 
 	for (int i = 0; i < stamping->count; i++)
 	{
@@ -90,10 +91,11 @@ stamp_row(Chunk *chunk, uint32_t number, WrittenCursor *cursor, Field *fields)
 									   (chunk->public.first_line + row->line));
 			continue;
 		}
-		room = 2 + 2 * (stamping->stamps[i] == STAMP_TEXT
-							? row->len
-							: batch_written_row(&chunk->public, number, &ahead)
-								  .len);
+		room =
+			2 +
+			2 * (stamping->stamps[i] == STAMP_TEXT
+					 ? row->len
+					 : batch_written_row(&chunk->public, number, &ahead).len);
 		if (room > ROW_MAX_BYTES || chunk->text.len + room > CHUNK_MAX_BYTES)
 			return false;
 		buffer_reserve(&chunk->text, room);

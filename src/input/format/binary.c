@@ -308,6 +308,7 @@ write_copy_row(const RowBatch *batch, const Row *row, Buffer *out)
 const Format binary_format = {
 	.name = "binary",
 	.title = "binary COPY",
+	.suffix = "bin",
 	.signature = {BINARY_SIGNATURE, BINARY_SIGNATURE_BYTES},
 	.numbers_rows = true,
 	.values = FORM_BINARY,

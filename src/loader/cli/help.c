@@ -13,10 +13,11 @@
 #define NAME_COLUMNS 30
 
 static const char introduction[] =
-	"pg_bulkfill loads CSV, text or binary COPY files into a PostgreSQL table.\n"
+	"pg_bulkfill loads CSV, text or binary COPY files into PostgreSQL tables.\n"
 	"\n"
 	"Usage:\n"
 	"  pg_bulkfill [OPTION]... TABLE [FILE]...\n"
+	"  pg_bulkfill [OPTION]... --tables [TABLE=]PATH...\n"
 	"\n"
 	"With no FILE, or with -, it reads standard input. Files may be compressed with\n"
 	"zstd or gzip. Without --format, it detects how each file is written.\n";

@@ -14,6 +14,7 @@
 
 #include "base/vector.h"
 #include "input/format/formats.h"
+#include "input/io/program.h"
 #include "loader/cli/help.h"
 
 /* For a long option, getopt_long returns this plus its place in the table. */
@@ -27,7 +28,8 @@ static const struct
 {
 	const char *name;
 	size_t shortest;
-} elders[] = {{"lock-timeout", 1}, {"wal", 1}};
+} elders[] = {
+	{"lock-timeout", 1}, {"wal", 1}, {"reject-file", 1}, {"progress", 2}};
 
 /* The option table in the two forms that getopt_long takes. */
 typedef struct Translation
@@ -142,6 +144,30 @@ count_cpus(void)
 	return (int) Max(1, Min(MAX_WORKERS, sysconf(_SC_NPROCESSORS_ONLN)));
 }
 
+/* Refuse what a merge, or a load of several tables, cannot go with. */
+static void
+check_whole_job(const Options *options)
+{
+	const LoadOptions *load = &options->load;
+
+	if (load->sync && load->on_conflict != REMEDY_UPDATE)
+		exit_usage("cannot use --sync with another --on-conflict than update");
+	if (load->sync && load->truncate)
+		exit_usage("cannot use --sync with --truncate");
+	if (load->key != NULL && load->on_conflict <= REMEDY_ERROR)
+		exit_usage(
+			"--key needs --on-conflict=skip, --on-conflict=update or --sync");
+	if (options_merge(load) && load->wal == CHOICE_OFF)
+		exit_usage(
+			"cannot use --wal=off with --on-conflict, --on-orphan or --sync");
+	if ((options_merge(load) || load->many_tables) &&
+		load->method == METHOD_PARALLEL_COPY)
+		exit_usage(
+			"cannot merge, or use --tables, with --method=parallel-copy, which has no one transaction");
+	if (load->many_tables && options->input.program != NULL)
+		exit_usage("cannot use --program with --tables");
+}
+
 /* Refuse options that contradict each other. */
 static void
 check_combination(const Options *options)
@@ -171,25 +197,46 @@ check_combination(const Options *options)
 		nstdins += strcmp(options->files.paths[i], "-") == 0;
 	if (nstdins > 1)
 		exit_usage("cannot read standard input twice");
+	check_whole_job(options);
+}
+
+/* Take the arguments that follow the options: the table, and the files. */
+static void
+take_operands(Options *options, FileList operands)
+{
+	static const char *const standard_input[] = {"-"};
+	static const char *const program_output[] = {PROGRAM_OUTPUT_NAME};
+	bool has_program = options->input.program != NULL;
+
+	if (operands.count == 0)
+		exit_usage(options->load.many_tables ? "no file or folder was named"
+											 : "no table was named");
+	if (!options->load.many_tables)
+	{
+		options->table = *operands.paths++;
+		if (--operands.count > 0 && has_program)
+			exit_usage("cannot read both files and --program");
+	}
+	options->files =
+		operands.count > 0
+			? operands
+			: (FileList){1, has_program ? program_output : standard_input};
 }
 
 void
 options_parse(Options *options, int argc, char **argv)
 {
-	static const char *const standard_input[] = {"-"};
 	int ncpus = count_cpus();
 
-	*options = (Options){
-		.load = {.max_workers = ncpus, .ncpus = ncpus, .lock_timeout_ms = -1},
-		.files = {1, standard_input}};
+	*options = (Options){.load = {.max_workers = ncpus,
+								  .ncpus = ncpus,
+								  .lock_timeout_ms = -1,
+								  .min_rows = -1}};
 	take_options(options, argc, argv);
-	if (optind == argc)
-		exit_usage("no table was named");
-
-	options->table = argv[optind++];
-	if (optind < argc)
-		options->files =
-			(FileList){argc - optind, (const char *const *) argv + optind};
+	take_operands(options, (FileList){argc - optind,
+									  (const char *const *) argv + optind});
+	if (options->load.sync && options->load.on_conflict == REMEDY_NOT_GIVEN)
+		options->load.on_conflict = REMEDY_UPDATE;
 	options->display.progress |=
 		!options->display.quiet && isatty(STDERR_FILENO);
 	check_combination(options);

@@ -69,6 +69,14 @@ take_lines(void *member, Argument argument)
 		argument_count(argument, 0, INT64_MAX, "a number of lines");
 }
 
+/* Store a number of rows in an int64_t. */
+static void
+take_rows(void *member, Argument argument)
+{
+	*(int64_t *) member =
+		(int64_t) argument_count(argument, 0, INT64_MAX, "a number of rows");
+}
+
 /* Store the limit on bad rows, with UINT64_MAX for "all". */
 static void
 take_max_errors(void *member, Argument argument)
@@ -103,11 +111,37 @@ take_method(void *member, Argument argument)
 	*(MethodChoice *) member = argument_word(argument, method_names);
 }
 
-/* Store the Locking that --lock names. */
+/*
+ * Store in LoadOptions the Locking that --lock names.  With a number, it is an
+ * abbreviation of --lock-timeout, which is the older option.
+ */
 static void
 take_lock(void *member, Argument argument)
 {
-	*(Locking *) member = argument_word(argument, lock_names);
+	LoadOptions *load = member;
+
+	if (strspn(argument.text, "0123456789.") > 0)
+		load->lock_timeout_ms = argument_milliseconds(argument);
+	else
+		load->locking = argument_word(argument, lock_names);
+}
+
+/* Store the Remedy that --on-conflict names. */
+static void
+take_on_conflict(void *member, Argument argument)
+{
+	static const char *const names[] = {"error", "skip", "update", NULL};
+
+	*(Remedy *) member = REMEDY_ERROR + argument_word(argument, names);
+}
+
+/* Store the Remedy that --on-orphan names. */
+static void
+take_on_orphan(void *member, Argument argument)
+{
+	static const char *const names[] = {"error", "skip", NULL};
+
+	*(Remedy *) member = REMEDY_ERROR + argument_word(argument, names);
 }
 
 /* Store the name of a way to compress page images. */
@@ -202,6 +236,10 @@ take_workers(void *member, Argument argument)
 
 const OptionSpec option_table[] = {
 	{.help = "Input options"},
+	{"tables", no_argument, 0, take_flag, AT(load.many_tables), "",
+	 "load each file into the table of its name"},
+	{"program", required_argument, 0, take_string, AT(input.program),
+	 "=COMMAND", "read a command's output, and fail if it does"},
 	{"columns", required_argument, 'c', take_string, AT(input.names.columns),
 	 "=LIST", "the file's columns, in order; - ignores a field"},
 	{"format", required_argument, 'F', take_format, AT(input.dialect.format),
@@ -252,19 +290,32 @@ const OptionSpec option_table[] = {
 	 "use at most N workers (default: one per CPU)"},
 	{"truncate", no_argument, 0, take_flag, AT(load.truncate), "",
 	 "replace the table's rows"},
+	{"on-conflict", required_argument, 0, take_on_conflict,
+	 AT(load.on_conflict), "=ACTION",
+	 "error, skip or update, where a key exists"},
+	{"key", required_argument, 0, take_string, AT(load.key), "=LIST",
+	 "the unique key for that, if not the primary"},
+	{"sync", no_argument, 0, take_flag, AT(load.sync), "",
+	 "update, and delete the rows that the input lacks"},
+	{"on-orphan", required_argument, 0, take_on_orphan, AT(load.on_orphan),
+	 "=error|skip", "where a foreign key finds no row"},
 	{"advance-sequences", no_argument, 0, take_flag, AT(load.advance_sequences),
 	 "", "move sequences past the values loaded"},
 	{"max-errors", required_argument, 0, take_max_errors, AT(load.max_errors),
 	 "=N|all", "skip up to N bad rows"},
 	{"reject-file", required_argument, 0, take_string, AT(load.reject_file),
-	 "=PATH", "write the skipped rows there, as CSV"},
+	 "=PATH", "list the skipped rows there, with the reasons"},
+	{"reject-rows", required_argument, 0, take_string, AT(load.reject_rows),
+	 "=PATH", "write the bad rows there, fit to load again"},
+	{"min-rows", required_argument, 0, take_rows, AT(load.min_rows), "=N",
+	 "fail if a table gets fewer than N good rows"},
 	{"verify", no_argument, 0, take_flag, AT(load.verify), "",
 	 "compare with standard COPY before committing"},
 	{"dry-run", no_argument, 0, take_flag, AT(load.dry_run), "",
 	 "check the input, and write nothing"},
 	{"analyze", no_argument, 0, take_flag, AT(load.analyze), "",
 	 "run ANALYZE afterwards"},
-	{"lock", required_argument, 0, take_lock, AT(load.locking), "=MODE",
+	{"lock", required_argument, 0, take_lock, AT(load), "=MODE",
 	 "auto, shared (as COPY) or exclusive (of writers)"},
 	{"lock-timeout", required_argument, 0, take_milliseconds,
 	 AT(load.lock_timeout_ms), "=SECONDS",

@@ -19,8 +19,8 @@ typedef struct Options
 	LoadOptions load;
 	DisplayOptions display;
 
-	const char *table;
-	FileList files;
+	const char *table; /* NULL with --tables */
+	FileList files;	   /* with --tables, each may start with TABLE= */
 
 	bool wants_help;
 	bool wants_version;

@@ -8,7 +8,7 @@
 
 #include "common/logging.h"
 
-#include "base/utf8.h"
+#include "loader/cli/json.h"
 #include "loader/display/progress.h"
 
 /* Messages are cut to this size, since the server's quote values whole. */
@@ -76,80 +76,71 @@ total_seconds(void)
 	return seconds;
 }
 
-/*
- * Print text as a JSON string.  A byte that is not UTF-8 is escaped as the code
- * point of the same number, so that the output is always valid.
- */
-static void
-print_json_string(const char *text)
-{
-	size_t len = strlen(text);
-
-	putchar('"');
-	for (size_t i = 0; i < len;)
-	{
-		size_t step = utf8_char_length(text + i, len - i);
-
-		if (step == 0 || (uint8_t) text[i] < ' ' || text[i] == '"' ||
-			text[i] == '\\')
-			printf("\\u%04x", (uint8_t) text[i]);
-		else
-			printf("%.*s", (int) step, text + i);
-		i += Max(step, 1);
-	}
-	putchar('"');
-}
-
-/* Print the prefix and then "key": text, with null for NULL or empty text. */
-static void
-print_json_member(const char *prefix, const char *key, const char *text)
-{
-	printf("%s\"%s\": ", prefix, key);
-	if (text != NULL && text[0] != '\0')
-		print_json_string(text);
-	else
-		printf("null");
-}
-
-/* Print the object that --json gives for a failed run. */
-static void
-print_json_error(const LoadError *err)
-{
-	print_json_member("{\"error\": {", "sqlstate", err->sqlstate);
-	print_json_member(", ", "message", err->message);
-	print_json_member(", ", "detail", err->detail);
-	print_json_member(", ", "hint", err->hint);
-	print_json_member(", ", "file", err->file);
-	if (err->file != NULL && err->line > 0)
-		printf(", \"line\": %llu", (unsigned long long) err->line);
-	else
-		printf(", \"line\": null");
-	print_json_member(", ", "column", err->column);
-	printf("}}\n");
-}
-
 void
 report_error(const Options *options, const LoadError *err)
 {
 	print_error(err);
 	if (options->display.json)
-		print_json_error(err);
+		json_print_error(err);
 }
 
-/* Print the object that --json gives for a successful run. */
-static void
-print_json(const Summary *summary)
+void
+report_rejects(const Options *options, const Tally *tally)
 {
-	printf(
-		"{\"rows\": %llu, \"rejected\": %llu, \"bytes\": %llu, \"seconds\": %.3f, "
-		"\"jobs\": %d, \"method\": \"%s\"",
-		(unsigned long long) summary->rows,
-		(unsigned long long) summary->rejected,
-		(unsigned long long) summary->bytes, total_seconds(), summary->nworkers,
-		summary->method);
-	print_json_member(", ", "reason", summary->reason);
-	printf(", \"wal\": \"%s\", \"frozen\": %s}\n", summary->wal,
-		   summary->frozen ? "true" : "false");
+	if (options->display.quiet || tally->causes.count == 0)
+		return;
+	pg_log_info("rejected rows by column and cause, with the first of each:");
+	for (size_t i = 0; i < tally->causes.count; i++)
+	{
+		const Cause *cause = &tally->causes.items[i];
+		const LoadError *first = &cause->first;
+		Buffer where = {0};
+
+		buffer_printf(&where, "%s", "");
+		if (options->load.many_tables)
+			buffer_printf(&where, "table %s, ", show(cause->table->name).text);
+		if (first->column[0] != '\0')
+			buffer_printf(&where, "column \"%s\"", first->column);
+		else
+			buffer_printf(&where, "whole row");
+		pg_log_info("%8llu  %s: %s (file \"%s\", %s %llu)",
+					(unsigned long long) cause->count, where.data,
+					show(first->message).text, show(first->file).text,
+					first->line_is_row ? "row" : "line",
+					(unsigned long long) first->line);
+		buffer_free(&where);
+	}
+	if (tally->nothers > 0)
+		pg_log_info("%8llu  for further causes",
+					(unsigned long long) tally->nothers);
+}
+
+/* Add one table's summary to the total, which is at first a copy of another's.
+ */
+static void
+add_summary(Summary *total, const Summary *summary)
+{
+	total->rows += summary->rows;
+	total->rejected += summary->rejected;
+	total->bytes += summary->bytes;
+	total->inserted += summary->inserted;
+	total->updated += summary->updated;
+	total->unchanged += summary->unchanged;
+	total->skipped += summary->skipped;
+	total->deleted += summary->deleted;
+	total->read_seconds += summary->read_seconds;
+	total->work_seconds += summary->work_seconds;
+	total->server_seconds += summary->server_seconds;
+	total->plain_wal_seconds += summary->plain_wal_seconds;
+	total->nworkers = Max(total->nworkers, summary->nworkers);
+	total->frozen &= summary->frozen;
+	total->exclusive |= summary->exclusive;
+	if (strcmp(total->method, summary->method) != 0)
+		total->method = "mixed";
+	if (strcmp(total->wal, summary->wal) != 0)
+		strlcpy(total->wal, "mixed", sizeof(total->wal));
+	if (total->reason[0] == '\0')
+		strlcpy(total->reason, summary->reason, sizeof(total->reason));
 }
 
 /*
@@ -194,42 +185,89 @@ print_phases(const Summary *summary)
 			summary->plain_wal_seconds / summary->nworkers);
 }
 
-/* Print the line that sums up the load: its rows, speed and method. */
+/* Append what has become of the rows, as "loaded 5 rows and skipped 1". */
 static void
-print_closing_line(const Options *options, const Summary *summary)
+describe_rows(const LoadOptions *options, const Summary *summary, Buffer *line)
 {
-	double seconds = total_seconds();
+	bool dry = options->dry_run;
+
+	if (!options_merge(options))
+	{
+		buffer_printf(line, "%s %llu row%s", dry ? "would load" : "loaded",
+					  (unsigned long long) summary->rows,
+					  summary->rows == 1 ? "" : "s");
+		if (summary->rejected > 0)
+			buffer_printf(line, " and %s %llu", dry ? "skip" : "skipped",
+						  (unsigned long long) summary->rejected);
+		return;
+	}
+	buffer_printf(
+		line, "%s %llu row%s (%llu inserted", dry ? "would merge" : "merged",
+		(unsigned long long) summary->rows, summary->rows == 1 ? "" : "s",
+		(unsigned long long) summary->inserted);
+	if (options->on_conflict == REMEDY_UPDATE)
+		buffer_printf(line, ", %llu updated; %llu unchanged",
+					  (unsigned long long) summary->updated,
+					  (unsigned long long) summary->unchanged);
+	if (options->sync)
+		buffer_printf(line, ", %llu deleted",
+					  (unsigned long long) summary->deleted);
+	buffer_printf(line, ", %llu skipped, %llu rejected)",
+				  (unsigned long long) summary->skipped,
+				  (unsigned long long) summary->rejected);
+}
+
+/* Print a line for one of several tables. */
+static void
+print_table_line(const TableLoad *load)
+{
 	Buffer line = {0};
 
-	buffer_printf(
-		&line, "%s %llu row%s", options->load.dry_run ? "would load" : "loaded",
-		(unsigned long long) summary->rows, summary->rows == 1 ? "" : "s");
-	if (summary->rejected > 0)
-		buffer_printf(&line, " and %s %llu",
-					  options->load.dry_run ? "skip" : "skipped",
-					  (unsigned long long) summary->rejected);
+	describe_rows(load->run->options, &load->summary, &line);
+	pg_log_info("%s: %s (method %s%s)", show(load->target->name).text,
+				line.data, load->summary.method,
+				load->is_staged ? ", staged" : "");
+	buffer_free(&line);
+}
+
+/* Print the line that sums up the load: its rows, speed and method. */
+static void
+print_closing_line(const LoadOptions *options, const Summary *summary)
+{
+	Buffer line = {0};
+
+	describe_rows(options, summary, &line);
 	buffer_printf(
 		&line, "%s %.2f s, %.0f MB/s (method %s, %d worker%s, WAL: %s%s%s)",
-		options->load.dry_run ? "; checked in" : " in", seconds,
-		(double) summary->bytes / 1e6 / seconds, summary->method,
+		options->dry_run ? "; checked in" : " in", summary->seconds,
+		(double) summary->bytes / 1e6 / summary->seconds, summary->method,
 		summary->nworkers, summary->nworkers == 1 ? "" : "s", summary->wal,
 		summary->frozen ? ", frozen" : "",
-		options->load.verify && !options->load.dry_run ? ", verified" : "");
+		options->verify && !options->dry_run ? ", verified" : "");
 	pg_log_info("%s", line.data);
 	buffer_free(&line);
 }
 
 void
-report_summary(const Options *options, const Summary *summary)
+report_summary(const Options *options, const TableLoad *loads, int nloads)
 {
+	Summary total = loads[0].summary;
+	bool quiet = options->display.quiet;
+
+	for (int i = 1; i < nloads; i++)
+		add_summary(&total, &loads[i].summary);
+	total.seconds = total_seconds();
+
 	if (options->display.verbose)
-		print_phases(summary);
-	if (!options->display.quiet)
-		print_closing_line(options, summary);
+		print_phases(&total);
+	for (int i = 0; !quiet && options->load.many_tables && i < nloads; i++)
+		print_table_line(&loads[i]);
+	if (!quiet)
+		print_closing_line(&options->load, &total);
 	if (options->display.json)
-		print_json(summary);
+		json_print_summary(&total, loads, nloads);
 	else
-		printf("COPY %llu\n", (unsigned long long) summary->rows);
+		printf("COPY %llu\n", (unsigned long long) total.rows);
 	if (fflush(stdout) != 0)
 		pg_log_warning(
 			"the load has succeeded, but its result could not be printed: %m");

@@ -9,6 +9,11 @@
 #define BULKFILL_REPORT_H
 
 #include "loader/cli/optiontable.h"
+#include "loader/reject/rejects.h"
+
+/* Print how many rows were rejected for each cause, unless --quiet was given.
+ */
+extern void report_rejects(const Options *options, const Tally *tally);
 
 /* Print the error to standard error; with --json, to standard output too. */
 extern void report_error(const Options *options, const LoadError *err);
@@ -17,6 +22,7 @@ extern void report_error(const Options *options, const LoadError *err);
  * Print "COPY n", or the object of --json, to standard output.  Unless --quiet
  * was given, also sum up the load on standard error.
  */
-extern void report_summary(const Options *options, const Summary *summary);
+extern void report_summary(const Options *options, const TableLoad *loads,
+						   int nloads);
 
 #endif

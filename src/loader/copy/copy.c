@@ -32,7 +32,6 @@ typedef struct Copy
 	bool parallel; /* each worker has a stream of its own, in a branch */
 	int nworkers;
 	CopyWorker *workers; /* one that could not start has no stream */
-	Slots slots;		 /* for the branches */
 } Copy;
 
 /* Create the method's state, with a plan that sends text to the table. */
@@ -43,7 +42,7 @@ create_state(TableLoad *load)
 
 	copy->load = load;
 	copyplan_init(&copy->plan, load);
-	load->used_savepoints = load->run->options->max_errors > 0;
+	load->used_savepoints = load->options.max_errors > 0;
 	snprintf(load->summary.wal, sizeof(load->summary.wal), "%s",
 			 load->table->unlogged ? "none" : "rows");
 	return copy;
@@ -68,11 +67,8 @@ assess(TableLoad *load, LoadError *err)
 static Verdict
 assess_parallel(TableLoad *load, LoadError *err)
 {
-	Verdict verdict = assess(load, err);
-	Copy *copy = load->method_state;
-
-	copy->slots = slots_count(load->run->leader);
-	return verdict;
+	slots_count(&load->run->slots, load->run->leader);
+	return assess(load, err);
 }
 
 /* The assess step of a dry run: tell the user what it does not check. */
@@ -176,14 +172,15 @@ open_on_leader(Copy *copy, LoadError *err)
 static Verdict
 prepare(TableLoad *load, LoadError *err)
 {
-	const LoadOptions *options = load->run->options;
+	const LoadOptions *options = &load->options;
 	const Table *table = load->table;
 	Buffer sql = {0};
 	bool ok;
 
 	if (options->truncate)
 		buffer_printf(&sql, "TRUNCATE %s%s", table->only, table->name);
-	else if (options->locking == LOCKING_EXCLUSIVE)
+	else if (options->locking == LOCKING_EXCLUSIVE &&
+			 !load->run->options->truncate)
 		buffer_printf(&sql, "LOCK TABLE %s%s IN SHARE ROW EXCLUSIVE MODE",
 					  table->only, table->name);
 	ok = tablelock_begin(load, err) &&
@@ -203,8 +200,8 @@ prepare_trial(TableLoad *load, LoadError *err)
 	Connection *leader = load->run->leader;
 
 	if (!tablelock_begin(load, err) ||
-		!trialtable_create(load->table, load->reader, leader, true,
-						   &copy->trial_name, err))
+		!trialtable_create(load->table, load->reader, leader, &copy->trial_name,
+						   err))
 		return METHOD_FAILS;
 	copy->plan.form.target = copy->trial_name.data;
 	copy->plan.form.defaults = DEFAULTS_NULL;
@@ -229,7 +226,7 @@ connect_first_branch(const Copy *copy)
 		progress_notice(
 			false,
 			"using one connection, since more might wait for each other at the pooler");
-	else if ((first = slots_connect(&copy->slots, 0, &why)) == NULL)
+	else if ((first = slots_connect(&load->run->slots, 0, &why)) == NULL)
 		progress_notice(
 			false,
 			"using one connection, since the server has no more to spare");
@@ -271,7 +268,8 @@ start_worker(void *arg, int index, LoadError *err)
 	if (worker->stream != NULL)
 		return worker;
 
-	if ((connection = slots_connect(&copy->slots, index, err)) == NULL)
+	if ((connection = slots_connect(&copy->load->run->slots, index, err)) ==
+		NULL)
 		return NULL;
 	return open_branch(copy, worker, connection, err) ? worker : NULL;
 }
@@ -373,6 +371,17 @@ finish(TableLoad *load, LoadError *err)
 	return true;
 }
 
+/* The finish step of a dry run, which also frees the trial table's name. */
+static bool
+finish_trial(TableLoad *load, LoadError *err)
+{
+	const Copy *copy = load->method_state;
+
+	return finish(load, err) &&
+		   connection_executef(load->run->leader, err, "DROP TABLE %s",
+							   copy->trial_name.data);
+}
+
 /* The release step: give up any open statements, and free the state. */
 static void
 release(TableLoad *load)
@@ -396,8 +405,9 @@ const Method copy_method = {"copy", assess, prepare, load_rows,
 const Method parallel_copy_method = {
 	"parallel-copy", assess_parallel, prepare_parallel, load_rows, finish, NULL,
 	release};
-const Method copy_trial_method = {
-	"copy", assess_trial, prepare_trial, load_rows, finish, NULL, release};
+const Method copy_trial_method = {"copy",	 assess_trial, prepare_trial,
+								  load_rows, finish_trial, NULL,
+								  release};
 const Method parallel_copy_trial_method = {
 	"parallel-copy", assess_trial, prepare_trial, load_rows,
-	finish,			 NULL,		   release};
+	finish_trial,	 NULL,		   release};

@@ -8,8 +8,7 @@
  */
 #include "loader/copy/copyplan.h"
 
-#include <stdlib.h>
-
+#include "loader/target/blame.h"
 #include "loader/target/harmless.h"
 
 /* For less input than this, asking the server costs more than binary saves. */
@@ -40,34 +39,11 @@ static const char facts_sql[] =
 	"    WHERE a.attrelid" EQ "$1 AND t.typtype" EQ "'d') "
 	"FROM tree JOIN pg_catalog.pg_class c ON c.oid" EQ "tree.relid";
 
-/*
- * For each column with a default, a DO statement that evaluates it.  The value
- * is assigned to a variable, which converts it as a column does; a cast would
- * cut it short instead of failing.
- */
-static const char trials_sql[] =
-	"SELECT a.attnum, pg_catalog.format('DO %L', "
-	"  pg_catalog.format('DECLARE v %s := %s; BEGIN END', "
-	"    pg_catalog.format_type(a.atttypid, a.atttypmod), "
-	"    pg_catalog.pg_get_expr(COALESCE(d.adbin, t.typdefaultbin), 0))) "
-	"FROM pg_catalog.pg_attribute a "
-	"JOIN pg_catalog.pg_type t ON t.oid" EQ "a.atttypid "
-	"LEFT JOIN pg_catalog.pg_attrdef d "
-	"  ON d.adrelid" EQ "a.attrelid AND d.adnum" EQ "a.attnum "
-	"WHERE a.attrelid" EQ "$1 AND a.attgenerated" EQ "'' "
-	"AND COALESCE(d.adbin, t.typdefaultbin) IS NOT NULL";
-
 /* Has table $1 a foreign key to itself that is not initially deferred? */
 static const char self_reference_sql[] =
 	"SELECT FROM pg_catalog.pg_constraint "
 	"WHERE conrelid" EQ "$1 AND confrelid" EQ "$1 AND NOT condeferred";
 /* clang-format on */
-
-/* The name, type and typmod that each column of table $1 has now. */
-static const char types_sql[] =
-	"SELECT attname, atttypid, atttypmod FROM pg_catalog.pg_attribute "
-	"WHERE attrelid" EQ "$1::pg_catalog.regclass::pg_catalog.oid "
-	"AND attnum OPERATOR(pg_catalog.>) 0 ORDER BY attnum";
 
 void
 copyplan_init(CopyPlan *plan, const TableLoad *load)
@@ -139,7 +115,7 @@ copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load, LoadError *err)
 	Param oid = TEXT_PARAM(table->oid_text);
 	PGresult *result;
 
-	if (load->run->options->max_errors == 0)
+	if (load->options.max_errors == 0)
 		return true;
 	if ((result = connection_query(load->run->leader, self_reference_sql, 1,
 								   &oid, err)) == NULL)
@@ -147,34 +123,9 @@ copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load, LoadError *err)
 	plan->refers_to_itself = PQntuples(result) > 0;
 	PQclear(result);
 
-	result = connection_query(load->run->leader, trials_sql, 1, &oid, err);
-	plan->default_trials = allocations_add(
-		&plan->owned, memory_alloc(table->ncolumns, sizeof(char *)));
-	for (int i = 0; i < PQntuples(result); i++)
-	{
-		long attnum = strtol(PQgetvalue(result, i, 0), NULL, 10);
-
-		if (attnum <= table->ncolumns)
-			plan->default_trials[attnum - 1] = allocations_add(
-				&plan->owned, memory_strdup(PQgetvalue(result, i, 1)));
-	}
-	PQclear(result);
-	return result != NULL;
-}
-
-/* Does a result of types_sql show the columns that "table" has? */
-static bool
-types_are_unchanged(const Table *table, const PGresult *result)
-{
-	bool same = PQntuples(result) == table->ncolumns;
-
-	for (int i = 0; same && i < table->ncolumns; i++)
-		same = strcmp(PQgetvalue(result, i, 0), table->columns[i].name) == 0 &&
-			   strtoul(PQgetvalue(result, i, 1), NULL, 10) ==
-				   table->columns[i].type &&
-			   strtol(PQgetvalue(result, i, 2), NULL, 10) ==
-				   table->columns[i].typmod;
-	return same;
+	plan->default_trials =
+		blame_list_default_trials(table, load->run->leader, &plan->owned, err);
+	return plan->default_trials != NULL;
 }
 
 bool
@@ -182,20 +133,10 @@ copyplan_lock_types(const CopyPlan *plan, Connection *connection,
 					LoadError *err)
 {
 	const Table *table = plan->form.table;
-	PGresult *result = NULL;
-	Buffer sql = {0};
-	bool ok;
 
-	if (plan->encoders == NULL)
-		return true;
-	buffer_printf(&sql, "LOCK TABLE ONLY %s IN ROW EXCLUSIVE MODE",
-				  table->name);
-	if (connection_execute(connection, sql.data, err))
-		result = connection_query(connection, types_sql, 1,
-								  &TEXT_PARAM(table->name), err);
-	ok = result != NULL && (types_are_unchanged(table, result) ||
-							table_report_change(table, err));
-	PQclear(result);
-	buffer_free(&sql);
-	return ok;
+	return plan->encoders == NULL ||
+		   (connection_executef(connection, err,
+								"LOCK TABLE ONLY %s IN ROW EXCLUSIVE MODE",
+								table->name) &&
+			table_check_unchanged(table, connection, err));
 }

@@ -8,10 +8,10 @@
  */
 #include "loader/copy/copyworker.h"
 
+#include "loader/target/blame.h"
+
 /* How many rows to try at once after a refusal.  Each success doubles it. */
 #define MIN_WINDOW 16
-
-#define FOREIGN_KEY_VIOLATION "23503"
 
 void
 copyworker_free(CopyWorker *self)
@@ -111,7 +111,7 @@ send_rows(CopyWorker *self, const RowBatch *batch, size_t first, size_t end,
 static bool
 explain_early_key_check(const CopyWorker *self, LoadError *err)
 {
-	if (strcmp(err->sqlstate, FOREIGN_KEY_VIOLATION) == 0 &&
+	if (strcmp(err->sqlstate, SQLSTATE_FOREIGN_KEY) == 0 &&
 		self->plan->refers_to_itself)
 		error_hint(
 			err,
@@ -167,17 +167,11 @@ blame_defaults(CopyWorker *self, const RowBatch *batch, size_t refused,
 		 plan->default_trials != NULL && i < plan->form.table->ncolumns; i++)
 	{
 		int field = batch->source->field_of_column[i];
-		LoadError failure;
 
-		if (plan->default_trials[i] == NULL ||
-			(field >= 0 && fields[field].len != FIELD_DEFAULT))
-			continue;
-		if (!connection_execute(connection, "SAVEPOINT trial", err))
-			return false;
-		if (!connection_execute(connection, plan->default_trials[i], &failure))
-			*excusable &= strcmp(failure.sqlstate, why->sqlstate) != 0;
-		if (!connection_execute(connection, "ROLLBACK TO trial; RELEASE trial",
-								err))
+		if (plan->default_trials[i] != NULL &&
+			(field < 0 || fields[field].len == FIELD_DEFAULT) &&
+			!blame_try_default(connection, plan->default_trials[i],
+							   why->sqlstate, excusable, err))
 			return false;
 	}
 	return true;

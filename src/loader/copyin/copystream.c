@@ -18,8 +18,6 @@
  */
 #define PIECE_BYTES ((size_t) 64 * 1024)
 
-#define QUERY_CANCELED "57014"
-
 /*
  * What a binary COPY starts and ends with.  The header must agree with the
  * server's ReceiveCopyBinaryHeader(); its last eight bytes are zero.
@@ -107,7 +105,7 @@ fail(CopyStream *stream, const PGresult *result, LoadError *err)
 	if (context.row == stream->lines.nrows + 1 &&
 		strcmp(err->sqlstate, SQLSTATE_LIMIT_EXCEEDED) == 0)
 		context.row--;
-	if (strcmp(err->sqlstate, QUERY_CANCELED) == 0 ||
+	if (strcmp(err->sqlstate, SQLSTATE_CANCELED) == 0 ||
 		(source = linemap_find(&stream->lines, context.row, &err->line)) ==
 			NULL)
 		return false;

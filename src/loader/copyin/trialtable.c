@@ -105,7 +105,7 @@ typedef struct TrialTable
 {
 	const Table *table;
 	const Reader *reader;
-	Connection *connection;
+	Connection *connection; /* on which the catalog is read */
 	const char *name;
 	Buffer sql;		/* the statements so far */
 	Buffer unknown; /* an SQL array of names */
@@ -278,16 +278,14 @@ constrain(TrialTable *trial, LoadError *err)
 	return ok;
 }
 
-bool
-trialtable_create(const Table *table, const Reader *reader,
-				  Connection *connection, bool constrained, Buffer *name,
-				  LoadError *err)
+/* Define the trial table, and create it on the given connection. */
+static bool
+create(TrialTable trial, bool constrained, Connection *connection, Buffer *name,
+	   LoadError *err)
 {
-	TrialTable trial = {
-		.table = table, .reader = reader, .connection = connection};
 	bool ok;
 
-	buffer_printf(name, "pg_temp.%s", table->quoted_relname);
+	buffer_printf(name, "pg_temp.%s", trial.table->quoted_relname);
 	trial.name = name->data;
 	ok = define_table(&trial, constrained, err) &&
 		 (!constrained || constrain(&trial, err)) &&
@@ -295,4 +293,23 @@ trialtable_create(const Table *table, const Reader *reader,
 	buffer_free(&trial.sql);
 	buffer_free(&trial.unknown);
 	return ok;
+}
+
+bool
+trialtable_create(const Table *table, const Reader *reader, Connection *leader,
+				  Buffer *name, LoadError *err)
+{
+	return create(
+		(TrialTable){.table = table, .reader = reader, .connection = leader},
+		true, leader, name, err);
+}
+
+bool
+trialtable_create_bare(const Table *table, const Reader *reader,
+					   Connection *leader, Connection *other, Buffer *name,
+					   LoadError *err)
+{
+	return create(
+		(TrialTable){.table = table, .reader = reader, .connection = leader},
+		false, other, name, err);
 }

@@ -30,7 +30,6 @@ typedef struct Direct
 	Started started;
 	Plan *plan;
 	Outlet outlet;
-	Slots slots;
 	bool connects; /* each worker tries for a connection of its own */
 	int nworkers;
 	DirectWorker **workers; /* NULL for one that could not start */
@@ -62,7 +61,7 @@ assess_for(TableLoad *load, const PageSink *sink, LoadError *err)
 	direct->connects =
 		workers_count(load) > 1 && !connection_is_pooled(load->run->leader);
 	if (direct->connects)
-		direct->slots = slots_count(load->run->leader);
+		slots_count(&load->run->slots, load->run->leader);
 	return start_assess(load, sink->stores, err);
 }
 
@@ -107,7 +106,7 @@ announce_plan(const Direct *direct)
 	Buffer text = {0};
 
 	buffer_printf(&text, "plan: %s %s directly",
-				  name_way(started, direct->load->run->options->locking),
+				  name_way(started, direct->load->options.locking),
 				  table->name);
 	if (table->kind == 'p')
 		buffer_printf(&text, ", in %d partition%s", direct->plan->nleaves,
@@ -148,7 +147,7 @@ make_plan(Direct *direct, LoadError *err)
 	 * is stored.  So with --max-errors, such an index makes the leader check
 	 * each row.
 	 */
-	if (load->run->options->max_errors > 0 &&
+	if (load->options.max_errors > 0 &&
 		!table_has_index_expressions(load->table, leader, &needs.leader_checks,
 									 err))
 		return false;
@@ -171,6 +170,8 @@ prepare(TableLoad *load, LoadError *err)
 	if (!make_plan(direct, err))
 		return METHOD_FAILS;
 	load->summary.frozen = direct->started.frozen;
+	load->summary.exclusive =
+		direct->started.new_storage || !load->run->extension.can_share;
 	announce_plan(direct);
 	return METHOD_SERVES;
 }
@@ -182,7 +183,7 @@ prepare(TableLoad *load, LoadError *err)
 static bool
 connect_sender(const Direct *direct, int index, Sender *sender, LoadError *err)
 {
-	sender->connection = slots_connect(&direct->slots, index, err);
+	sender->connection = slots_connect(&direct->load->run->slots, index, err);
 	if (sender->connection != NULL &&
 		appname_show(direct->load, sender->connection, PHASE_LOAD, err) &&
 		sender_prepare(sender, err) &&
@@ -300,7 +301,7 @@ count_server_seconds(const Direct *direct)
 }
 
 /*
- * Add the workers' counts to the summary, close their own connections and free
+ * Add the workers' counts to the summary, give up their connections and free
  * them.  Returns how many pages they sent.
  */
 static uint64_t
@@ -318,7 +319,7 @@ dismiss_workers(const Direct *direct)
 		npages += worker->sender.npages;
 		load->summary.rows += worker->store.nrows;
 		if (worker->sender.connection != load->run->leader)
-			connection_close(worker->sender.connection);
+			slots_release(&load->run->slots, i, worker->sender.connection);
 		directworker_free(worker);
 	}
 	free(direct->workers);

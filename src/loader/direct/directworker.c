@@ -43,8 +43,7 @@ directworker_create(const TableLoad *load, const Plan *plan, Sender sender)
 {
 	DirectWorker *self = memory_alloc(1, sizeof(DirectWorker));
 	Servers servers = {sender.connection, load->run->leader,
-					   sender.outlet->token,
-					   load->run->options->max_errors > 0};
+					   sender.outlet->token, load->options.max_errors > 0};
 
 	self->plan = plan;
 	self->sender = sender;

@@ -21,6 +21,7 @@ struct Reporter
 	Connection *leader;
 	int64_t total_bytes;
 	Ticker *ticker;
+	ProgressCounts before; /* those of the run's earlier tables */
 	ProgressCounts reported;
 };
 
@@ -36,6 +37,9 @@ report(void *arg)
 	char sql[160];
 	LoadError ignored;
 
+	counts.bytes -= reporter->before.bytes;
+	counts.rows -= reporter->before.rows;
+	counts.skipped -= reporter->before.skipped;
 	if (memcmp(&counts, &reporter->reported, sizeof(counts)) == 0)
 		return;
 	reporter->reported = counts;
@@ -54,8 +58,10 @@ reporter_start(const TableLoad *load)
 	int64_t total_bytes = reader_total_bytes(load->reader);
 	LoadError ignored;
 
-	/* The view shows a size that is not known as zero. */
 	reporter->leader = load->run->leader;
+	reporter->before = progress_counts();
+
+	/* The view shows a size that is not known as zero. */
 	reporter->total_bytes = total_bytes > 0 ? total_bytes : 0;
 	if ((reporter->ticker =
 			 ticker_start(INTERVAL_MS, report, reporter, &ignored)) != NULL)

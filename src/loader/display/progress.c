@@ -31,6 +31,7 @@ static const char *const phase_names[NUM_PHASES] = {
 	[PHASE_INDEXES] = PHASE_INDEXES_WORDS,
 	[PHASE_CONSTRAINTS] = PHASE_CONSTRAINTS_WORDS,
 	[PHASE_VERIFY] = "verifying",
+	[PHASE_MERGE] = "merging",
 	[PHASE_COMMIT] = "committing",
 	[PHASE_ANALYZE] = "analyzing",
 	[PHASE_SEARCH] = "looking for the bad row"};
@@ -89,8 +90,8 @@ draw(void)
 	double now = clock_now();
 	ProgressFigures figures = {
 		display.phase == PHASE_LOAD ? NULL : phase_names[display.phase],
-		now - display.phase_start, display.rows, display.bytes,
-		display.total_bytes};
+		display.seconds[display.phase] + now - display.phase_start,
+		display.rows, display.bytes, display.total_bytes};
 	Buffer text = {0};
 
 	/*

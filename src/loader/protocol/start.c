@@ -71,19 +71,19 @@ put_sharing(const TableLoad *load, Buffer *out)
 	int64_t bytes = reader_expected_bytes(load->reader);
 	Label label = appname_label(load);
 
-	message_put_word(out, (int32_t) load->run->options->locking);
+	message_put_word(out, (int32_t) load->options.locking);
 	message_put_word(out, bytes < 0					 ? -1
 						  : bytes / 1024 < INT32_MAX ? (int32_t) (bytes / 1024)
 													 : INT32_MAX);
 	message_put_string(out, label.text, strlen(label.text) + 1);
-	message_put_word(out, !options_insist_on_direct(load->run->options));
+	message_put_word(out, !options_insist_on_direct(&load->options));
 }
 
 /* Append the fields of SECTION_WORK. */
 static void
 put_work(const TableLoad *load, Buffer *out)
 {
-	const char *compression = load->run->options->wal_compression;
+	const char *compression = load->options.wal_compression;
 
 	if (compression == NULL)
 		compression = "";
@@ -98,7 +98,7 @@ put_work(const TableLoad *load, Buffer *out)
 static Call
 make_call(const TableLoad *load, const char *function, bool stores)
 {
-	const LoadOptions *options = load->run->options;
+	const LoadOptions *options = &load->options;
 	Call call = {.nparams = 2, .params = {TEXT_PARAM(load->table->name)}};
 	Buffer *request = &call.texts[0];
 	Buffer *fields = &call.texts[1];
@@ -140,7 +140,7 @@ sql_bool(bool value)
 static Call
 make_positional_call(const TableLoad *load, bool stores)
 {
-	const LoadOptions *options = load->run->options;
+	const LoadOptions *options = &load->options;
 	Call call = {.nparams = 3, .params = {TEXT_PARAM(load->table->name)}};
 
 	input_list_attnums(load->reader, load->table, true, &call.texts[0]);
@@ -177,7 +177,10 @@ read_verdict(const PGresult *answer, LoadError *err)
 	return METHOD_DECLINES;
 }
 
-/* Protocol 1 cannot ask without waiting, so it leaves all to start_load. */
+/*
+ * Protocol 1 cannot ask without waiting, so it leaves all to start_load.  So
+ * does a compound run, which has its locks already.
+ */
 Verdict
 start_assess(const TableLoad *load, bool stores, LoadError *err)
 {
@@ -186,7 +189,7 @@ start_assess(const TableLoad *load, bool stores, LoadError *err)
 	PGresult *answer;
 	Verdict verdict;
 
-	if (run->options->locking == LOCKING_SHARED && !run->extension.can_share)
+	if (load->options.locking == LOCKING_SHARED && !run->extension.can_share)
 	{
 		error_set(
 			err,
@@ -196,11 +199,11 @@ start_assess(const TableLoad *load, bool stores, LoadError *err)
 			"Have a superuser update the extension, and grant its new functions.");
 		return METHOD_DECLINES;
 	}
-	if (run->options->wal_compression != NULL && !run->extension.can_share)
+	if (load->options.wal_compression != NULL && !run->extension.can_share)
 		progress_notice(
 			true,
 			"--wal-compression is ignored, since it needs the extension's version 1.2");
-	if (run->extension.protocol == PROTOCOL_POSITIONAL)
+	if (run->extension.protocol == PROTOCOL_POSITIONAL || run->is_compound)
 		return METHOD_SERVES;
 	call = make_call(load, "assess", stores);
 	answer = transaction_query_ahead(run->transaction, call.sql.data,

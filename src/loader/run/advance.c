@@ -121,11 +121,11 @@ advance_sequences(Connection *connection, const Table *table, LoadError *err)
 static bool
 may_give_numbered_column(const TableLoad *load, int column)
 {
-	const InputColumn *input = &load->table->input_columns[column];
+	const InputColumn *input = &load->target->input_columns[column];
 
 	return input->has_default &&
 		   (input->kind == COLUMN_INTEGER || input->kind == COLUMN_DECIMAL) &&
-		   input_may_have_column(load->reader, load->table, column, true);
+		   input_may_have_column(load->reader, load->target, column, true);
 }
 
 /*
@@ -141,11 +141,11 @@ warn_if_behind(const TableLoad *load, const PGresult *found, int i)
 	PGresult *behind;
 	Buffer text = {0};
 
-	if (attnum > load->table->ncolumns ||
+	if (attnum > load->target->ncolumns ||
 		!may_give_numbered_column(load, (int) attnum - 1) ||
 		PQgetvalue(found, i, FOUND_LEADS_KEY)[0] != 't')
 		return;
-	behind = select_if_behind(load->run->leader, load->table, found, i,
+	behind = select_if_behind(load->run->leader, load->target, found, i,
 							  "$1::pg_catalog.text", &ignored);
 	buffer_printf(
 		&text,
@@ -166,7 +166,7 @@ advance_warn_if_needed(const TableLoad *load)
 	PGresult *found = NULL;
 	bool any = false;
 
-	for (int i = 0; i < load->table->ncolumns; i++)
+	for (int i = 0; i < load->target->ncolumns; i++)
 		any |= may_give_numbered_column(load, i);
 	if (!any)
 		return;
@@ -175,7 +175,7 @@ advance_warn_if_needed(const TableLoad *load)
 	if (connection_execute(load->run->leader,
 						   "BEGIN; SET LOCAL lock_timeout = 100", &ignored))
 		found = connection_query(load->run->leader, find_sql, 1,
-								 &TEXT_PARAM(load->table->oid_text), &ignored);
+								 &TEXT_PARAM(load->target->oid_text), &ignored);
 	for (int i = 0; i < PQntuples(found); i++)
 		warn_if_behind(load, found, i);
 	PQclear(found);

@@ -16,7 +16,7 @@ appname_label(const TableLoad *load)
 	if (connection_session(load->run->leader)->has_own_name)
 		return label;
 	snprintf(label.text, sizeof(label.text), APPLICATION_NAME " %.*s: ", room,
-			 load->table->relname);
+			 load->target->relname);
 
 	/*
 	 * The server keeps only printable ASCII, and some versions spell out the

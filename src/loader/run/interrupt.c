@@ -24,8 +24,9 @@ static atomic_bool watching;
 static atomic_int exit_outcome = OUTCOME_FAILED;
 static sem_t wakeup;
 static pthread_t watcher;
-static const TableLoad *watched;
-static int nwatched;
+
+static pthread_mutex_t reader_lock = PTHREAD_MUTEX_INITIALIZER;
+static Reader *current_reader;
 
 /*
  * Wake the watcher thread on the first signal.  On a second one, or if there is
@@ -75,9 +76,28 @@ interrupt_catch(void)
 	signal(SIGPIPE, SIG_IGN);
 }
 
+/* Stop the current reader, if a signal has come. */
+static void
+stop_reader(void)
+{
+	pthread_mutex_lock(&reader_lock);
+	if (interrupted && current_reader != NULL)
+		reader_stop_at(current_reader, 0);
+	pthread_mutex_unlock(&reader_lock);
+}
+
+void
+interrupt_set_reader(Reader *reader)
+{
+	pthread_mutex_lock(&reader_lock);
+	current_reader = reader;
+	pthread_mutex_unlock(&reader_lock);
+	stop_reader();
+}
+
 /*
  * Run the watcher thread.  It sleeps until a signal comes, then stops the
- * readers, and keeps cancelling statements until interrupt_unwatch.
+ * reader, and keeps cancelling statements until interrupt_unwatch.
  */
 static void *
 watch(void *arg)
@@ -85,8 +105,7 @@ watch(void *arg)
 	(void) arg;
 	while (watching && !interrupted)
 		sem_wait(&wakeup);
-	for (int i = 0; interrupted && i < nwatched; i++)
-		reader_stop_at(watched[i].reader, 0);
+	stop_reader();
 
 	while (watching)
 	{
@@ -100,11 +119,8 @@ watch(void *arg)
 }
 
 void
-interrupt_watch(const TableLoad *loads, int nloads)
+interrupt_watch(void)
 {
-	watched = loads;
-	nwatched = nloads;
-
 	/* Without the thread, the first signal ends the process. */
 	watching = true;
 	if (pthread_create(&watcher, NULL, watch, NULL) != 0)

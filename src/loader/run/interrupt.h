@@ -14,11 +14,13 @@
 extern void interrupt_catch(void);
 
 /*
- * From here on, make a signal cancel all statements and stop these tables'
- * readers.  Only a second one ends the process, in case the server does not
- * answer.
+ * From here on, make a signal cancel all statements and stop the reader.  Only
+ * a second one ends the process, in case the server does not answer.
  */
-extern void interrupt_watch(const TableLoad *loads, int nloads);
+extern void interrupt_watch(void);
+
+/* Say which reader the workers are using, or with NULL that they use none. */
+extern void interrupt_set_reader(Reader *reader);
 
 /* Undo interrupt_watch, if it is in force: a signal ends the process again. */
 extern void interrupt_unwatch(void);

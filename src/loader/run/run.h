@@ -7,6 +7,7 @@
 
 #include "base/choice.h"
 #include "loader/server/extension.h"
+#include "loader/server/slots.h"
 #include "loader/target/inputsetup.h"
 #include "base/protocol.h"
 
@@ -18,6 +19,15 @@ typedef enum MethodChoice
 	METHOD_COPY,
 	METHOD_PARALLEL_COPY
 } MethodChoice;
+
+/* The values of --on-conflict and of --on-orphan, after one for neither. */
+typedef enum Remedy
+{
+	REMEDY_NOT_GIVEN,
+	REMEDY_ERROR,
+	REMEDY_SKIP,
+	REMEDY_UPDATE
+} Remedy;
 
 /* The options that say how to load; cli/optiontable.c describes them. */
 typedef struct LoadOptions
@@ -37,8 +47,16 @@ typedef struct LoadOptions
 	Locking locking;
 	int lock_timeout_ms; /* -1 if not given */
 
+	bool many_tables;	/* --tables */
+	Remedy on_conflict; /* --sync makes it REMEDY_UPDATE */
+	Remedy on_orphan;
+	const char *key; /* or NULL */
+	bool sync;
+
 	uint64_t max_errors;	 /* UINT64_MAX for "all" */
+	int64_t min_rows;		 /* -1 if not given */
 	const char *reject_file; /* or NULL */
+	const char *reject_rows; /* or NULL */
 
 	bool verify;
 	bool dry_run;
@@ -60,8 +78,18 @@ options_insist_on_direct(const LoadOptions *options)
 	return options->method == METHOD_DIRECT || options->wal == CHOICE_OFF;
 }
 
+/* Do the options have the rows staged, and then merged into their table? */
+static inline bool
+options_merge(const LoadOptions *options)
+{
+	return options->on_conflict > REMEDY_ERROR ||
+		   options->on_orphan > REMEDY_ERROR;
+}
+
+typedef struct Merge Merge;
 typedef struct Method Method;
 typedef struct Rejects Rejects;
+typedef struct Spared Spared;
 typedef struct Transaction Transaction;
 typedef struct Verifier Verifier;
 
@@ -69,10 +97,20 @@ typedef struct Verifier Verifier;
 typedef struct Run
 {
 	const LoadOptions *options;
+	const InputOptions *input_options;
 	Connection *leader;
 	Transaction *transaction; /* on the leader */
 	Extension extension;
+	Slots slots;
 	Rejects *rejects;
+	Buffer targets; /* the OIDs of all its tables, as an SQL array */
+
+	/*
+	 * There are several tables, or a staged one.  All are then locked, and
+	 * truncated, before the first is loaded.
+	 */
+	bool is_compound;
+	char copy_reason[ERROR_TEXT_BYTES]; /* the last that the user was told */
 } Run;
 
 /* What the closing line and --json report of a table. */
@@ -80,12 +118,22 @@ typedef struct Summary
 {
 	uint64_t rows;
 	uint64_t rejected;
+	uint64_t good; /* the input's rows, less those that are rejected */
 	uint64_t bytes;
 	int nworkers;
 	const char *method;
 	char reason[ERROR_TEXT_BYTES]; /* why not direct; else empty */
 	char wal[16];				   /* see docs/reference.md */
 	bool frozen;
+	bool exclusive; /* other writers were kept out */
+	double seconds;
+
+	/* What a merge has made of the good rows, and how many it has deleted. */
+	uint64_t inserted;
+	uint64_t updated;
+	uint64_t unchanged;
+	uint64_t skipped;
+	uint64_t deleted;
 
 	/* Summed over the workers, to tell what limited the speed. */
 	double read_seconds;
@@ -98,8 +146,24 @@ typedef struct Summary
 typedef struct TableLoad
 {
 	Run *run;
-	Table *table;
+	Table *target;
 	FileList files;
+	int first_file; /* the number of the first of those, among all the run's */
+
+	/*
+	 * A staged table's rows go to a temporary table first.  Neighbours may form
+	 * a group, which is merged in one statement after the last of them.
+	 */
+	bool is_staged;
+	bool ends_group;
+	Merge *merge;	/* NULL until it has been staged */
+	Spared *spared; /* NULL without --sync */
+
+	/* What the method is to load, and how: the target, or its staging table. */
+	Table *table;
+	LoadOptions options;
+
+	Input *input; /* NULL until it has been opened */
 	Reader *reader;
 	Verifier *verifier; /* NULL without --verify */
 

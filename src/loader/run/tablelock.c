@@ -1,6 +1,6 @@
 /*
  * tablelock.c
- *	  Wait for the table's lock, in a way that holds up no index build.
+ *	  Wait for the tables' locks, in a way that holds up no index build.
  *
  * CREATE INDEX CONCURRENTLY keeps a strong lock from us, and then waits for
  * every older snapshot.  A statement that waited for the lock with a snapshot
@@ -10,6 +10,7 @@
  */
 #include "loader/run/tablelock.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "loader/run/appname.h"
@@ -43,30 +44,39 @@ static const char unsettled_sql[] =
 	"    SELECT FROM pg_catalog.pg_locks WHERE transactionid" EQ "i.xmax) END";
 /* clang-format on */
 
+/* A table to be locked against its writers, or with "truncate" its readers. */
+typedef struct Request
+{
+	Connection *leader;
+	const Table *table;
+	bool truncate;
+} Request;
+
 /* Send the statement that locks one relation, without waiting for it. */
 static bool
-send_lock(const TableLoad *load, const char *name, LoadError *err)
+send_lock(const Request *request, const char *name, LoadError *err)
 {
 	Buffer sql = {0};
 	bool ok;
 
 	buffer_printf(&sql, "LOCK TABLE ONLY %s IN %s EXCLUSIVE MODE", name,
-				  load->run->options->truncate ? "ACCESS" : "SHARE ROW");
-	ok = connection_send(load->run->leader, sql.data, 0, NULL, err);
+				  request->truncate ? "ACCESS" : "SHARE ROW");
+	ok = connection_send(request->leader, sql.data, 0, NULL, err);
 	buffer_free(&sql);
 	return ok;
 }
 
 /* Lock the partitions of a table whose own lock keeps their list as it is. */
 static bool
-lock_partitions(const TableLoad *load, LoadError *err)
+lock_partitions(const Request *request, LoadError *err)
 {
-	PGresult *names = connection_query(load->run->leader, partitions_sql, 1,
-									   &TEXT_PARAM(load->table->oid_text), err);
+	PGresult *names =
+		connection_query(request->leader, partitions_sql, 1,
+						 &TEXT_PARAM(request->table->oid_text), err);
 	bool ok = names != NULL;
 
 	for (int i = 0; ok && i < PQntuples(names); i++)
-		ok = send_lock(load, PQgetvalue(names, i, 0), err);
+		ok = send_lock(request, PQgetvalue(names, i, 0), err);
 	PQclear(names);
 	return ok;
 }
@@ -77,13 +87,13 @@ lock_partitions(const TableLoad *load, LoadError *err)
  * concurrently updated".
  */
 static bool
-await_index_builds(const TableLoad *load, LoadError *err)
+await_index_builds(const Request *request, LoadError *err)
 {
 	for (;;)
 	{
 		PGresult *found =
-			connection_query(load->run->leader, unsettled_sql, 1,
-							 &TEXT_PARAM(load->table->oid_text), err);
+			connection_query(request->leader, unsettled_sql, 1,
+							 &TEXT_PARAM(request->table->oid_text), err);
 		int count = PQntuples(found);
 
 		PQclear(found);
@@ -95,17 +105,93 @@ await_index_builds(const TableLoad *load, LoadError *err)
 	}
 }
 
-bool
-tablelock_begin(const TableLoad *load, LoadError *err)
+/* Lock a table and its partitions, as far as the role may run LOCK TABLE. */
+static bool
+exclude_others(Request request, LoadError *err)
+{
+	return !request.table->may_lock ||
+		   (send_lock(&request, request.table->name, err) &&
+			(request.table->kind != 'p' || lock_partitions(&request, err)) &&
+			await_index_builds(&request, err));
+}
+
+/* Tell the user and other sessions that the leader may wait for a table. */
+static bool
+show_wait(const TableLoad *load, LoadError *err)
 {
 	Connection *leader = load->run->leader;
 
 	if (!appname_show(load, leader, PHASE_LOCK, err))
 		return false;
 	blockers_await_lock(leader, leader);
-	if (!options_exclude_writers(load->run->options) || !load->table->may_lock)
+	return true;
+}
+
+bool
+tablelock_begin(const TableLoad *load, LoadError *err)
+{
+	const Run *run = load->run;
+
+	return show_wait(load, err) &&
+		   (run->is_compound || !options_exclude_writers(&load->options) ||
+			exclude_others(
+				(Request){run->leader, load->table, load->options.truncate},
+				err));
+}
+
+/* Take the lock that the run's options call for on one of its targets. */
+static bool
+lock_target(const TableLoad *load, LoadError *err)
+{
+	const Run *run = load->run;
+	const Table *target = load->target;
+	bool exclusive = options_exclude_writers(run->options);
+
+	if (!show_wait(load, err))
+		return false;
+	if (exclusive && target->may_lock)
+		return exclude_others(
+			(Request){run->leader, target, run->options->truncate}, err);
+	if (run->options->dry_run || !target->may_share)
 		return true;
-	return send_lock(load, load->table->name, err) &&
-		   (load->table->kind != 'p' || lock_partitions(load, err)) &&
-		   await_index_builds(load, err);
+
+	/* A method would take the stronger lock by itself, but a merge does not. */
+	return connection_executef(
+		run->leader, err, "LOCK TABLE ONLY %s IN %sROW EXCLUSIVE MODE",
+		target->name, exclusive && load->is_staged ? "SHARE " : "");
+}
+
+/* Order pointers to loads by their targets' OIDs, for qsort. */
+static int
+compare_oids(const void *left, const void *right)
+{
+	Oid a = (*(const TableLoad *const *) left)->target->oid;
+	Oid b = (*(const TableLoad *const *) right)->target->oid;
+
+	return (a > b) - (a < b);
+}
+
+bool
+tablelock_take_all(const TableLoad *loads, int nloads, LoadError *err)
+{
+	const Run *run = loads[0].run;
+	const TableLoad **sorted = memory_alloc(nloads, sizeof(void *));
+	Buffer truncate = {0};
+	bool ok = true;
+
+	for (int i = 0; i < nloads; i++)
+		sorted[i] = &loads[i];
+	qsort(sorted, nloads, sizeof(void *), compare_oids);
+	for (int i = 0; ok && i < nloads; i++)
+	{
+		ok = lock_target(sorted[i], err);
+		buffer_printf(&truncate, "%s %s%s", i == 0 ? "TRUNCATE" : ",",
+					  sorted[i]->target->only, sorted[i]->target->name);
+	}
+	if (ok && run->options->truncate && !run->options->dry_run)
+		ok = connection_execute(run->leader, truncate.data, err);
+	progress_set_phase(PHASE_START);
+	buffer_free(&truncate);
+	free(sorted);
+	return ok;
 }

@@ -1,6 +1,6 @@
 /*
  * tablelock.h
- *	  Wait for the table's lock, in a way that holds up no index build.
+ *	  Wait for the tables' locks, in a way that holds up no index build.
  */
 #ifndef BULKFILL_TABLELOCK_H
 #define BULKFILL_TABLELOCK_H
@@ -14,5 +14,13 @@
  * for the lock that it needs.
  */
 extern bool tablelock_begin(const TableLoad *load, LoadError *err);
+
+/*
+ * At the start of a compound run, lock all its targets in the order of their
+ * OIDs, so that two such runs cannot deadlock.  With --truncate, then empty
+ * them in one statement, which lets them refer to each other.
+ */
+extern bool tablelock_take_all(const TableLoad *loads, int nloads,
+							   LoadError *err);
 
 #endif

@@ -53,7 +53,7 @@ typedef struct Digest
 Verifier *
 verifier_create(const TableLoad *load, LoadError *err)
 {
-	const Table *table = load->table;
+	const Table *table = load->target;
 	Verifier *verifier;
 
 	if (table->kind != 'r' && table->kind != 'p')
@@ -75,8 +75,8 @@ verifier_create(const TableLoad *load, LoadError *err)
 			NULL ||
 		!connection_begin(verifier->connection,
 						  "ISOLATION LEVEL READ COMMITTED", err) ||
-		!trialtable_create(table, load->reader, verifier->connection, false,
-						   &verifier->name, err))
+		!trialtable_create_bare(table, load->reader, load->run->leader,
+								verifier->connection, &verifier->name, err))
 	{
 		verifier_free(verifier);
 		return NULL;
@@ -110,7 +110,7 @@ verifier_free(Verifier *verifier)
 static bool
 write_own_statement(Verifier *verifier, const Source *source)
 {
-	const Table *table = verifier->load->table;
+	const Table *table = verifier->load->target;
 	Buffer *sql = &verifier->statement;
 
 	sql->len = 0;
@@ -138,7 +138,7 @@ write_own_statement(Verifier *verifier, const Source *source)
 static void
 note_defaults(Verifier *verifier, const RowBatch *batch, const Row *row)
 {
-	for (int i = 0; i < verifier->load->table->ncolumns; i++)
+	for (int i = 0; i < verifier->load->target->ncolumns; i++)
 	{
 		int field = batch->source->field_of_column[i];
 
@@ -206,7 +206,7 @@ static bool
 add_digest(const Verifier *verifier, Connection *connection, const char *rows,
 		   Digest *digest, LoadError *err)
 {
-	const Table *table = verifier->load->table;
+	const Table *table = verifier->load->target;
 	Buffer sql = {0};
 	PGresult *result = NULL;
 

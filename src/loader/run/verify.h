@@ -9,7 +9,7 @@
 
 /*
  * Make a verifier, with a connection of its own and a table there for the
- * second load.  Call this before the load's transaction begins.
+ * second load.  Call this before the table's method uses the leader.
  */
 extern Verifier *verifier_create(const TableLoad *load, LoadError *err);
 

@@ -17,12 +17,16 @@
 #include "base/clock.h"
 #include "loader/display/progress.h"
 #include "loader/run/interrupt.h"
-#include "loader/run/rejects.h"
+#include "loader/reject/rejects.h"
+#include "loader/reject/spared.h"
 #include "loader/run/verify.h"
 #include "loader/server/login.h"
 
 /* About as much input as a worker loads in the time that starting one takes. */
 #define WORKER_COST_BYTES (512.0 * 1024)
+
+/* The same, if its connection is kept from table to table. */
+#define KEPT_WORKER_COST_BYTES (128.0 * 1024)
 
 /* On fewer CPUs, a few workers still cover each other's waits. */
 #define MIN_CPU_LIMIT 4
@@ -72,7 +76,7 @@ struct Worker
 static int
 count_useful_workers(const TableLoad *load)
 {
-	const LoadOptions *options = load->run->options;
+	const LoadOptions *options = &load->options;
 	int limit = options->ncpus > MIN_CPU_LIMIT ? options->ncpus : MIN_CPU_LIMIT;
 
 	if (options->method == METHOD_PARALLEL_COPY ||
@@ -86,13 +90,15 @@ workers_count(const TableLoad *load)
 {
 	int64_t bytes = reader_expected_bytes(load->reader);
 	int useful = count_useful_workers(load);
+	double cost =
+		load->options.many_tables ? KEPT_WORKER_COST_BYTES : WORKER_COST_BYTES;
 	double best;
 
 	if (bytes < 0)
 		return useful;
 
 	/* The server starts backends one by one: minimise n * cost + work / n. */
-	best = floor(sqrt((double) bytes / WORKER_COST_BYTES)) + 1;
+	best = floor(sqrt((double) bytes / cost)) + 1;
 	return best < useful ? (int) best : useful;
 }
 
@@ -190,7 +196,24 @@ worker_reject(Worker *worker, uint32_t row, bool excusable,
 {
 	badrows_add(&worker->bad, row, excusable, err);
 	return excusable && badrows_count(&worker->bad) <=
-							worker->pool->load->run->options->max_errors;
+							worker->pool->load->options.max_errors;
+}
+
+/* Record a bad row that is excused, and whose error *err is. */
+static bool
+skip_row(const TableLoad *load, const RowBatch *batch, uint32_t number,
+		 WrittenCursor *cursor, LoadError *err)
+{
+	const Row *row = &batch->rows[number];
+	SkippedRow skipped = {SKIP_BAD,
+						  load->target,
+						  batch->source,
+						  {batch->data + row->offset, row->len},
+						  batch_written_row(batch, number, cursor)};
+
+	if (load->spared != NULL)
+		spared_add(load->spared, batch, number);
+	return rejects_add(load->run->rejects, &skipped, err);
 }
 
 /*
@@ -203,16 +226,13 @@ settle_batch(Worker *worker, LoadError *err)
 	TableLoad *load = worker->pool->load;
 	const RowBatch *batch = worker->batch;
 	const uint32_t *bad_rows = badrows_sort(&worker->bad);
+	WrittenCursor cursor = {0};
 
 	for (uint32_t i = 0; i < badrows_count(&worker->bad); i++)
-	{
-		const Row *row = &batch->rows[bad_rows[i]];
-
 		if (!badrows_get(&worker->bad, i, err) ||
-			load->run->options->max_errors == 0 ||
-			!rejects_add(load->run->rejects, batch, row, err))
+			load->options.max_errors == 0 ||
+			!skip_row(load, batch, bad_rows[i], &cursor, err))
 			return false;
-	}
 	return load->verifier == NULL ||
 		   verifier_add(load->verifier, batch, bad_rows,
 						badrows_count(&worker->bad), err);
@@ -240,6 +260,7 @@ work_on_batch(Worker *worker, void *state, LoadError *err)
 		pass_turn(worker, pool->nturns - 1);
 
 	worker->totals.rejected += badrows_count(&worker->bad);
+	worker->totals.good += batch->nrows - badrows_count(&worker->bad);
 	worker->totals.bytes += batch->file_bytes;
 	progress_add(batch->file_bytes, batch->nrows - badrows_count(&worker->bad),
 				 badrows_count(&worker->bad));
@@ -347,6 +368,7 @@ add_up(const WorkerPool *pool, const Worker *workers, Summary *summary)
 	{
 		summary->nworkers += workers[i].totals.nworkers;
 		summary->rejected += workers[i].totals.rejected;
+		summary->good += workers[i].totals.good;
 		summary->bytes += workers[i].totals.bytes;
 		summary->read_seconds += workers[i].totals.read_seconds;
 		summary->work_seconds += workers[i].totals.work_seconds;
@@ -360,14 +382,14 @@ add_up(const WorkerPool *pool, const Worker *workers, Summary *summary)
 static void
 explain_worker_count(const WorkerPool *pool)
 {
-	const LoadOptions *options = pool->load->run->options;
+	const LoadOptions *options = &pool->load->options;
 	int nstarted = pool->load->summary.nworkers;
 	char message[ERROR_TEXT_BYTES + 64];
 	const char *why;
 
 	if (nstarted < pool->nworkers)
 		why = pool->start_error.message;
-	else if (options->workers_given &&
+	else if (options->workers_given && !options->many_tables &&
 			 workers_count(pool->load) < options->max_workers)
 		why = workers_count(pool->load) < count_useful_workers(pool->load)
 				  ? "the input is small"
@@ -388,7 +410,7 @@ workers_run(TableLoad *load, const WorkerSteps *steps, int nworkers,
 		.load = load,
 		.steps = steps,
 		.nworkers = nworkers,
-		.nturns = load->run->options->max_errors > 0 || load->verifier != NULL
+		.nturns = load->options.max_errors > 0 || load->verifier != NULL
 					  ? NUM_TURNS
 					  : steps->nturns,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -401,7 +423,9 @@ workers_run(TableLoad *load, const WorkerSteps *steps, int nworkers,
 	reader_set_ordered(load->reader, pool.nturns > 0 || nworkers == 1);
 	progress_set_phase(PHASE_LOAD);
 
+	interrupt_set_reader(load->reader);
 	run_workers(&pool, workers);
+	interrupt_set_reader(NULL);
 	add_up(&pool, workers, &load->summary);
 	reader_report_doubts(load->reader);
 

@@ -50,7 +50,7 @@ extern int workers_count(const TableLoad *load);
 
 /*
  * Process the whole input with up to nworkers workers, and fill in the
- * summary's bytes, nworkers, rejected, read_seconds and work_seconds.  Of
+ * summary's bytes, nworkers, good, rejected, read_seconds and work_seconds.  Of
  * several errors, the first in the input is returned.  The caller frees the
  * states that steps->start made.
  */

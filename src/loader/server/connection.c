@@ -10,6 +10,7 @@
 #include "loader/server/connection.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <stdatomic.h>
@@ -35,10 +36,11 @@ struct Connection
 	char *culprit; /* the latest message with CULPRIT_SQLSTATE, or NULL */
 	atomic_bool has_begun; /* a transaction, and so may hold locks while idle */
 
-	pthread_mutex_t lock; /* guards the next five */
+	pthread_mutex_t lock; /* guards the next six */
 	PGconn *conn;
 	int npending;		  /* statements sent, and not yet answered */
 	LoadError last_error; /* its message is empty if there was none */
+	ErrorOrigin origin;	  /* of that error */
 	bool lost;			  /* last_error says why */
 	double seconds;
 
@@ -371,6 +373,14 @@ fail(Connection *connection, const PGresult *result, LoadError *err)
 							 strcmp(err->sqlstate, IN_FAILED_TRANSACTION) == 0))
 		*err = connection->last_error;
 	connection->last_error = *err;
+	connection->origin = (ErrorOrigin){
+		.nested = result_field(result, PG_DIAG_CONTEXT)[0] != '\0',
+		.names_table = result_field(result, PG_DIAG_TABLE_NAME)[0] != '\0'};
+	snprintf(connection->origin.column, sizeof(connection->origin.column), "%s",
+			 result_field(result, PG_DIAG_COLUMN_NAME));
+	snprintf(connection->origin.constraint,
+			 sizeof(connection->origin.constraint), "%s",
+			 result_field(result, PG_DIAG_CONSTRAINT_NAME));
 	connection->lost |=
 		PQstatus(connection->conn) == CONNECTION_BAD ||
 		strcmp(result_field(result, PG_DIAG_SEVERITY_NONLOCALIZED), "FATAL") ==
@@ -532,12 +542,31 @@ connection_execute(Connection *connection, const char *sql, LoadError *err)
 }
 
 bool
+connection_executef(Connection *connection, LoadError *err, const char *format,
+					...)
+{
+	va_list arguments;
+	char *sql;
+	bool ok;
+
+	va_start(arguments, format);
+	if (vasprintf(&sql, format, arguments) < 0)
+		memory_exhausted();
+	va_end(arguments);
+	ok = connection_execute(connection, sql, err);
+	free(sql);
+	return ok;
+}
+
+bool
 connection_prepare(Connection *connection, const char *sql, LoadError *err)
 {
 	int number = 0;
 	PGresult *result;
 	bool ok;
 
+	if (find_prepared(connection, sql) != NULL)
+		return true;
 	while (connection->prepared[number] != NULL)
 		if (++number == MAX_PREPARED)
 			abort();
@@ -637,6 +666,12 @@ bool
 connection_had_notice(const Connection *connection)
 {
 	return connection->had_notice;
+}
+
+ErrorOrigin
+connection_error_origin(const Connection *connection)
+{
+	return connection->origin;
 }
 
 const char *

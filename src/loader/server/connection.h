@@ -58,6 +58,11 @@ extern PGresult *connection_query_binary(Connection *connection,
 extern bool connection_execute(Connection *connection, const char *sql,
 							   LoadError *err);
 
+/* The same, for statements that are put together as by printf. */
+extern bool connection_executef(Connection *connection, LoadError *err,
+								const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
 /*
  * Send a statement without waiting for it.  Its failure is reported by a later
  * call on this connection; connection_drain waits for all that were sent.
@@ -108,6 +113,18 @@ extern bool connection_has_datestyle(const Connection *connection);
 
 /* Has the server sent a notice on it?  For the one thread that uses it. */
 extern bool connection_had_notice(const Connection *connection);
+
+/* What the server has said of an error, beyond what a LoadError holds. */
+typedef struct ErrorOrigin
+{
+	bool nested; /* it has a context, such as a function's */
+	bool names_table;
+	char column[ERROR_NAME_BYTES];
+	char constraint[ERROR_NAME_BYTES];
+} ErrorOrigin;
+
+/* Describe the latest statement's failure, for the one thread that uses it. */
+extern ErrorOrigin connection_error_origin(const Connection *connection);
 
 /* Return what the extension has said of a row that failed, or NULL. */
 extern const char *connection_culprit(const Connection *connection);

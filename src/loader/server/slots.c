@@ -54,17 +54,54 @@ count_spare(Connection *connection)
 }
 
 /* A lone worker can use the leader's connection, and needs no watchdog then. */
-Slots
-slots_count(Connection *leader)
+void
+slots_count(Slots *slots, Connection *leader)
 {
-	int half = count_spare(leader) / 2;
+	int half;
 
-	return (Slots){leader, half > 1 ? half : 0};
+	if (slots->leader != NULL)
+		return;
+	half = count_spare(leader) / 2;
+	slots->leader = leader;
+	slots->nusable = half > 1 ? half : 0;
+}
+
+void
+slots_keep(Slots *slots, int nworkers)
+{
+	slots->nkept = nworkers;
+	slots->kept = memory_alloc(nworkers, sizeof(void *));
+}
+
+void
+slots_close(Slots *slots)
+{
+	for (int i = 0; i < slots->nkept; i++)
+		connection_close(slots->kept[i]);
+	free(slots->kept);
+	slots->kept = NULL;
+	slots->nkept = 0;
+}
+
+void
+slots_release(const Slots *slots, int index, Connection *connection)
+{
+	if (index < slots->nkept)
+		slots->kept[index] = connection;
+	else
+		connection_close(connection);
 }
 
 Connection *
 slots_connect(const Slots *slots, int index, LoadError *err)
 {
+	if (index < slots->nkept && slots->kept[index] != NULL)
+	{
+		Connection *connection = slots->kept[index];
+
+		slots->kept[index] = NULL;
+		return connection;
+	}
 	if (index < slots->nusable)
 	{
 		Connection *connection = connection_clone(slots->leader, err);

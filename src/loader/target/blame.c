@@ -9,6 +9,29 @@
  */
 #include "loader/target/blame.h"
 
+#include <stdlib.h>
+
+/* clang-format off */
+
+/*
+ * For each column with a default, a DO statement that evaluates it.  The value
+ * is assigned to a variable, which converts it as a column does; a cast would
+ * cut it short instead of failing.
+ */
+static const char trials_sql[] =
+	"SELECT a.attnum, pg_catalog.format('DO %L', "
+	"  pg_catalog.format('DECLARE v %s := %s; BEGIN END', "
+	"    pg_catalog.format_type(a.atttypid, a.atttypmod), "
+	"    pg_catalog.pg_get_expr(COALESCE(d.adbin, t.typdefaultbin), 0))) "
+	"FROM pg_catalog.pg_attribute a "
+	"JOIN pg_catalog.pg_type t ON t.oid" EQ "a.atttypid "
+	"LEFT JOIN pg_catalog.pg_attrdef d "
+	"  ON d.adrelid" EQ "a.attrelid AND d.adnum" EQ "a.attnum "
+	"WHERE a.attrelid" EQ "$1 AND a.attgenerated" EQ "'' "
+	"AND COALESCE(d.adbin, t.typdefaultbin) IS NOT NULL";
+
+/* clang-format on */
+
 /*
  * Does the SQLSTATE begin with one of the prefixes?  Their list ends in NULL.
  */
@@ -60,4 +83,42 @@ blame_falls_on_row(RowError error)
 		   (is_one_of(error.sqlstate, in_value) ||
 			(error.column->names_objects &&
 			 is_one_of(error.sqlstate, in_name)));
+}
+
+const char **
+blame_list_default_trials(const Table *table, Connection *connection,
+						  Allocations *owned, LoadError *err)
+{
+	PGresult *result = connection_query(connection, trials_sql, 1,
+										&TEXT_PARAM(table->oid_text), err);
+	const char **trials;
+
+	if (result == NULL)
+		return NULL;
+	trials =
+		allocations_add(owned, memory_alloc(table->ncolumns, sizeof(char *)));
+	for (int i = 0; i < PQntuples(result); i++)
+	{
+		long attnum = strtol(PQgetvalue(result, i, 0), NULL, 10);
+
+		if (attnum <= table->ncolumns)
+			trials[attnum - 1] =
+				allocations_add(owned, memory_strdup(PQgetvalue(result, i, 1)));
+	}
+	PQclear(result);
+	return trials;
+}
+
+bool
+blame_try_default(Connection *connection, const char *trial,
+				  const char *sqlstate, bool *excusable, LoadError *err)
+{
+	LoadError failure;
+
+	if (!connection_execute(connection, "SAVEPOINT trial", err))
+		return false;
+	if (!connection_execute(connection, trial, &failure))
+		*excusable &= strcmp(failure.sqlstate, sqlstate) != 0;
+	return connection_execute(connection, "ROLLBACK TO trial; RELEASE trial",
+							  err);
 }

@@ -155,8 +155,8 @@ get_date_order(Input *input)
 }
 
 Input *
-input_open(const InputOptions *options, FileList files, Connection *leader,
-		   Table *table, LoadError *err)
+input_open(const InputOptions *options, FileList files, Stamping stamping,
+		   Connection *leader, Table *table, LoadError *err)
 {
 	const char *client_encoding;
 	Input *input;
@@ -171,7 +171,9 @@ input_open(const InputOptions *options, FileList files, Connection *leader,
 	input->options = (ReaderOptions){
 		.nfiles = files.count,
 		.files = files.paths,
+		.program = options->program,
 		.dialect = options->dialect,
+		.stamping = stamping,
 		.ncolumns = table->ncolumns,
 		.columns = table->input_columns,
 		.nlisted = table->nlisted,
@@ -203,6 +205,13 @@ Reader *
 input_reader(const Input *input)
 {
 	return input->reader;
+}
+
+void
+input_disconnect(Input *input)
+{
+	connection_close(input->converter);
+	input->converter = NULL;
 }
 
 void

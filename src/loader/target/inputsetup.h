@@ -14,6 +14,7 @@ typedef struct InputOptions
 	Dialect dialect;
 	ColumnOptions names;
 	const char *encoding; /* its canonical name */
+	const char *program;
 	size_t max_row_bytes; /* 0 for the default */
 } InputOptions;
 
@@ -37,10 +38,14 @@ extern const char *input_find_encoding(const char *name);
  * name the table's columns, and records the result in the table.
  */
 extern Input *input_open(const InputOptions *options, FileList files,
-						 Connection *leader, Table *table, LoadError *err);
+						 Stamping stamping, Connection *leader, Table *table,
+						 LoadError *err);
 
 /* Return the reader, which lives until input_close. */
 extern Reader *input_reader(const Input *input);
+
+/* Once all is read, close any connection for encodings. */
+extern void input_disconnect(Input *input);
 
 /* Free the reader, and close any connection for encodings.  Accepts NULL. */
 extern void input_close(Input *input);

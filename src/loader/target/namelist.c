@@ -1,6 +1,7 @@
 /*
  * namelist.c
- *	  Resolve the options that list columns: --columns and the two --force ones.
+ *	  Resolve the options that list columns: --columns, --key and the --force
+ *ones.
  *
  * Names are written as in SQL: folded to lower case unless they are quoted.
  */
@@ -68,11 +69,12 @@ report_unknown(const Table *table, const char *name, LoadError *err)
 
 /*
  * Set *column to the index of the column with this name.  Fails if there is
- * none, if it is generated, or if it is among those listed earlier.
+ * none, if it is among those listed earlier, or if it is generated and is to
+ * be loaded.
  */
 static bool
-find_column(const Table *table, const char *name, const ColumnList *earlier,
-			int *column, LoadError *err)
+find_column(const Table *table, const char *name, bool to_load,
+			const ColumnList *earlier, int *column, LoadError *err)
 {
 	for (*column = 0; *column < table->ncolumns; (*column)++)
 		if (!table->columns[*column].dropped &&
@@ -80,7 +82,7 @@ find_column(const Table *table, const char *name, const ColumnList *earlier,
 			break;
 	if (*column == table->ncolumns)
 		return report_unknown(table, name, err);
-	if (table->columns[*column].generated)
+	if (to_load && table->columns[*column].generated)
 		return error_set(err, "cannot load column \"%s\", which is generated",
 						 name);
 
@@ -113,7 +115,8 @@ resolve_list(const Table *table, const char *option, const char *list,
 								 option, list);
 		else if (quoted || strcmp(name.data, "-") != 0 ||
 				 strcmp(option, "--columns") != 0)
-			ok = find_column(table, name.data, columns, &column, err);
+			ok = find_column(table, name.data, strcmp(option, "--key") != 0,
+							 columns, &column, err);
 		vector_push(columns, column);
 	} while (ok && next != NULL && *next++ == ',');
 	buffer_free(&name);
@@ -166,4 +169,17 @@ namelist_resolve(Table *table, const ColumnOptions *options, LoadError *err)
 	table->nlisted = (int) listed.count;
 	return ok && resolve_forced(table, options->force_null, true, err) &&
 		   resolve_forced(table, options->force_not_null, false, err);
+}
+
+bool
+namelist_resolve_key(const Table *table, const char *list, bool *in_key,
+					 LoadError *err)
+{
+	ColumnList columns = {0};
+	bool ok = resolve_list(table, "--key", list, &columns, err);
+
+	for (size_t i = 0; ok && i < columns.count; i++)
+		in_key[columns.items[i]] = true;
+	vector_free(&columns);
+	return ok;
 }

@@ -1,6 +1,7 @@
 /*
  * namelist.h
- *	  Resolve the options that list columns: --columns and the two --force ones.
+ *	  Resolve the options that list columns: --columns, --key and the --force
+ *ones.
  */
 #ifndef BULKFILL_NAMELIST_H
 #define BULKFILL_NAMELIST_H
@@ -21,5 +22,9 @@ typedef struct ColumnOptions
  */
 extern bool namelist_resolve(Table *table, const ColumnOptions *options,
 							 LoadError *err);
+
+/* Look up the names of --key, and set each of those columns' flags. */
+extern bool namelist_resolve_key(const Table *table, const char *list,
+								 bool *in_key, LoadError *err);
 
 #endif

@@ -11,13 +11,18 @@
 
 #include "base/similar.h"
 
+/* clang-format off */
 static const char table_sql[] =
 	"SELECT c.oid, c.relkind, "
 	"  pg_catalog.format('%s.%I', c.relnamespace::pg_catalog.regnamespace, c.relname), "
 	"  c.relname, pg_catalog.quote_ident(c.relname), c.relpersistence, "
-	"  pg_catalog.to_regnamespace('_timescaledb_catalog'), " TABLE_MAY_LOCK
+	"  pg_catalog.to_regnamespace('_timescaledb_catalog'), " TABLE_MAY_LOCK ", "
+	"  c.relkind" EQ "ANY ('{r,p}') AND pg_catalog.has_table_privilege(c.oid, 'INSERT'), "
+	"  (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid" EQ "c.relnamespace), "
+	TABLE_ROOT("c.oid")
 	"FROM pg_catalog.pg_class c "
 	"WHERE c.oid" EQ "pg_catalog.to_regclass($1)::pg_catalog.oid";
+/* clang-format on */
 
 enum
 {
@@ -28,7 +33,10 @@ enum
 	TABLE_QUOTED_RELNAME,
 	TABLE_PERSISTENCE,
 	TABLE_TIMESCALE_SCHEMA,
-	TABLE_LOCKABLE
+	TABLE_LOCKABLE,
+	TABLE_SHAREABLE,
+	TABLE_SCHEMA,
+	TABLE_ROOT_OID
 };
 
 /*
@@ -66,6 +74,12 @@ enum
 	COL_NAME_BYTES,
 	COL_NAMES_OBJECTS
 };
+
+/* The name, type and typmod that each column of table $1 has now. */
+static const char types_sql[] =
+	"SELECT attname, atttypid, atttypmod FROM pg_catalog.pg_attribute "
+	"WHERE attrelid" EQ "$1::pg_catalog.regclass::pg_catalog.oid "
+	"AND attnum OPERATOR(pg_catalog.>) 0 ORDER BY attnum";
 
 /*
  * List the tables that a mistyped name may have meant.  Visible tables come
@@ -138,13 +152,18 @@ read_table(Table *table, Connection *connection, const char *name,
 		table->oid = (Oid) strtoul(table->oid_text, NULL, 10);
 		table->kind = PQgetvalue(result, 0, TABLE_KIND)[0];
 		table->may_lock = PQgetvalue(result, 0, TABLE_LOCKABLE)[0] == 't';
+		table->may_share = PQgetvalue(result, 0, TABLE_SHAREABLE)[0] == 't';
+		table->root =
+			(Oid) strtoul(PQgetvalue(result, 0, TABLE_ROOT_OID), NULL, 10);
+		table->schema = memory_strdup(PQgetvalue(result, 0, TABLE_SCHEMA));
 		table->name = memory_strdup(PQgetvalue(result, 0, TABLE_NAME));
 		table->relname = memory_strdup(PQgetvalue(result, 0, TABLE_RELNAME));
 		table->quoted_relname =
 			memory_strdup(PQgetvalue(result, 0, TABLE_QUOTED_RELNAME));
 		table->unlogged = PQgetvalue(result, 0, TABLE_PERSISTENCE)[0] == 'u';
 		table->only = table->kind == 'p' ? "" : "ONLY ";
-		if (!PQgetisnull(result, 0, TABLE_TIMESCALE_SCHEMA))
+		if (!PQgetisnull(result, 0, TABLE_TIMESCALE_SCHEMA) &&
+			PQgetvalue(result, 0, TABLE_PERSISTENCE)[0] != 't')
 			recognize_hypertable(table, connection);
 	}
 	else if (result != NULL)
@@ -291,6 +310,7 @@ table_free(Table *table)
 	free(table->input_columns);
 	free(table->listed);
 	free(table->name);
+	free(table->schema);
 	free(table->relname);
 	free(table->quoted_relname);
 	free(table);
@@ -309,6 +329,34 @@ table_has_index_expressions(const Table *table, Connection *connection,
 	*has = PQntuples(result) > 0;
 	PQclear(result);
 	return result != NULL;
+}
+
+/* Does a result of types_sql show the columns that "table" has? */
+static bool
+types_are_unchanged(const Table *table, const PGresult *result)
+{
+	bool same = PQntuples(result) == table->ncolumns;
+
+	for (int i = 0; same && i < table->ncolumns; i++)
+		same = strcmp(PQgetvalue(result, i, 0), table->columns[i].name) == 0 &&
+			   strtoul(PQgetvalue(result, i, 1), NULL, 10) ==
+				   table->columns[i].type &&
+			   strtol(PQgetvalue(result, i, 2), NULL, 10) ==
+				   table->columns[i].typmod;
+	return same;
+}
+
+bool
+table_check_unchanged(const Table *table, Connection *connection,
+					  LoadError *err)
+{
+	PGresult *result = connection_query(connection, types_sql, 1,
+										&TEXT_PARAM(table->name), err);
+	bool ok = result != NULL && (types_are_unchanged(table, result) ||
+								 table_report_change(table, err));
+
+	PQclear(result);
+	return ok;
 }
 
 bool

@@ -23,6 +23,10 @@
 	"inhrelid WHERE p.relispartition) " \
 	"TABLE below)))"
 
+/* For SQL: the OID of the root of a table's partition tree, or else its own. */
+#define TABLE_ROOT(oid) \
+	"COALESCE(pg_catalog.pg_partition_root(" oid ")::pg_catalog.oid, " oid ") "
+
 /* For SQL: may this role take any lock on "c", a row of pg_class? */
 #define TABLE_MAY_LOCK \
 	"c.relkind" EQ "ANY ('{r,p}') " \
@@ -46,13 +50,16 @@ typedef struct Table
 {
 	Oid oid;
 	char oid_text[12];
+	Oid root;	/* of its partition tree; its own OID if it is in none */
 	char *name; /* schema-qualified and quoted, for SQL and for messages */
+	char *schema;
 	char *relname;
 	char *quoted_relname;
 	char kind; /* relkind */
 	bool unlogged;
 	bool is_hypertable;
-	bool may_lock; /* as TABLE_MAY_LOCK has it */
+	bool may_lock;	/* as TABLE_MAY_LOCK has it */
+	bool may_share; /* this role may take COPY's lock with LOCK TABLE */
 
 	/* "ONLY " if it has children that are tables in their own right; or "". */
 	const char *only;
@@ -81,6 +88,10 @@ extern void table_free(Table *table);
 extern bool table_has_index_expressions(const Table *table,
 										Connection *connection, bool *has,
 										LoadError *err);
+
+/* Once the table is locked, fail unless its columns are still as they were. */
+extern bool table_check_unchanged(const Table *table, Connection *connection,
+								  LoadError *err);
 
 /* Fail because a column is no longer as it was read.  Returns false. */
 extern bool table_report_change(const Table *table, LoadError *err);

@@ -98,6 +98,6 @@ settle(Dialect *dialect, LoadError *err)
 	.write_copy_row = delimited_write_copy_row
 
 const Format csv_format = {DELIMITED_FORMAT, .name = "csv", .title = "CSV",
-						   .has_quotes = true};
+						   .suffix = "csv", .has_quotes = true};
 const Format text_format = {DELIMITED_FORMAT, .name = "text",
-							.title = "COPY text"};
+							.title = "COPY text", .suffix = "copy"};

@@ -1,0 +1,469 @@
+/*
+ * statement.c
+ *	  Write and run the one statement that merges a group's staged rows.
+ *
+ * Its DELETEs, UPDATEs and INSERTs are all in one WITH, so foreign keys are
+ * checked only after the last of them, and tables may refer to each other in a
+ * circle.  Deletions come first, as they may free the values of unique keys.
+ *
+ * INSERT ... ON CONFLICT alone would give the same rows.  But it locks and logs
+ * even a row that it leaves as it is.  So a join picks the rows that are new or
+ * changed, and ON CONFLICT is there for what other sessions do meanwhile.
+ *
+ * Neither RETURNING nor an error says which staged row it comes from.  So each
+ * row, just before it is stored, sets a temporary sequence to its place.  This
+ * "marker" can be read in RETURNING, and after a failure too, since no rollback
+ * undoes it.
+ */
+#include "loader/merge/statement.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "loader/merge/aside.h"
+#include "loader/run/interrupt.h"
+
+#define MARKER_NAME "pg_temp.bulkfill_marker"
+#define MARKER "pg_catalog.currval('" MARKER_NAME "')"
+#define SET_MARKER(value) "pg_catalog.setval('" MARKER_NAME "', " value ")"
+
+/* Conditions that are always true.  ON CONFLICT negates the place it updates.
+ */
+#define MARK_ROW SET_MARKER("s." PLACE) " IS NOT NULL"
+#define MARK_CONFLICT \
+	SET_MARKER("OPERATOR(pg_catalog.-) " MARKER) " IS NOT NULL"
+
+/* The column that says whether the target has a row with a staged row's key. */
+#define FOUND "\"bulkfill found\""
+
+/*
+ * The statement returns a row for each table with its number of deletions, and
+ * then these rows for each table.
+ */
+enum
+{
+	COUNT_UPDATED,
+	COUNT_INSERTED,
+	COUNT_UPDATED_ON_CONFLICT,
+	NUM_COUNTS
+};
+
+bool
+statement_set_up(Connection *leader, LoadError *err)
+{
+	return connection_execute(
+		leader, "CREATE SEQUENCE " MARKER_NAME " MINVALUE -9223372036854775807",
+		err);
+}
+
+bool
+statement_tear_down(Connection *leader, LoadError *err)
+{
+	return connection_execute(leader, "DROP SEQUENCE " MARKER_NAME, err);
+}
+
+/*
+ * Does an update set this column?  One of the key's is left alone if that could
+ * change nothing: to set it would keep out sessions that refer to the row.
+ */
+static bool
+is_updated(const Merge *merge, int column)
+{
+	for (size_t i = 0; i < merge->key->parts.count; i++)
+		if (merge->key->parts.items[i].column == column &&
+			merge->key->parts.items[i].is_exact)
+			return false;
+	return merge->columns[column].is_given && !merge->columns[column].is_fixed;
+}
+
+/* Does a conflict update any column at all? */
+static bool
+updates(const Merge *merge)
+{
+	for (int i = 0; merge->options->on_conflict == REMEDY_UPDATE &&
+					i < merge->target->ncolumns;
+		 i++)
+		if (is_updated(merge, i))
+			return true;
+	return false;
+}
+
+/*
+ * Are the new and the changed rows picked by a join?  Not if a trigger may
+ * change a row before it meets the key.
+ */
+static bool
+picks_rows(const Statement *statement, const Merge *merge)
+{
+	return merge->options->on_conflict == REMEDY_UPDATE &&
+		   (merge->key->is_deferrable ||
+			(!statement->in_order && !merge->has_before_insert));
+}
+
+/* Append the columns that an update sets, as they are in a row. */
+static void
+write_updated_row(const Merge *merge, const char *row, Buffer *sql)
+{
+	buffer_printf(sql, "ROW(0");
+	for (int i = 0; i < merge->target->ncolumns; i++)
+		if (is_updated(merge, i))
+			buffer_printf(sql, ", %s.%s", row,
+						  merge->target->columns[i].quoted_name);
+	buffer_printf(sql, ")");
+}
+
+/* Comparing bytes serves every type, and tells 1.0 from 1.00. */
+void
+statement_write_differs(const Merge *merge, const char *other, Buffer *sql)
+{
+	buffer_printf(sql, "pg_catalog.record_image_ne(");
+	write_updated_row(merge, "t", sql);
+	buffer_printf(sql, ", ");
+	write_updated_row(merge, other, sql);
+	buffer_printf(sql, ")");
+}
+
+void
+statement_write_exists(const Merge *merge, const char *table, Buffer *sql)
+{
+	buffer_printf(sql, "EXISTS (SELECT FROM %s s WHERE ", table);
+	key_write_match(merge->key, sql);
+	buffer_printf(sql, ")");
+}
+
+void
+statement_write_unwanted(const Merge *merge, Buffer *sql)
+{
+	buffer_printf(sql, "NOT EXISTS (SELECT FROM (SELECT ");
+	key_write_names(merge->key, "", sql);
+	buffer_printf(sql, " FROM %s UNION ALL SELECT ", merge->rows);
+	key_write_names(merge->key, "", sql);
+	buffer_printf(sql, " FROM %s) s WHERE ", merge->aside);
+	key_write_match(merge->key, sql);
+	buffer_printf(sql, ")");
+}
+
+/* Append a SET clause that takes its values from the row "other". */
+static void
+write_assignments(const Merge *merge, const char *other, Buffer *sql)
+{
+	const char *opening = " SET";
+
+	for (int i = 0; i < merge->target->ncolumns; i++)
+	{
+		const char *name = merge->target->columns[i].quoted_name;
+
+		if (!is_updated(merge, i))
+			continue;
+		buffer_printf(sql, "%s %s = %s.%s", opening, name, other, name);
+		opening = ",";
+	}
+}
+
+/* Append the input's columns, each after the prefix, with commas. */
+static void
+write_given(const Merge *merge, const char *prefix, Buffer *sql)
+{
+	const char *comma = "";
+
+	for (int i = 0; i < merge->target->ncolumns; i++)
+	{
+		if (!merge->columns[i].is_given)
+			continue;
+		buffer_printf(sql, "%s%s%s", comma, prefix,
+					  merge->target->columns[i].quoted_name);
+		comma = ", ";
+	}
+}
+
+/* Append a query for the staged rows that the statement takes. */
+static void
+write_staged(const Statement *statement, const Merge *merge, Buffer *sql)
+{
+	buffer_printf(sql, "SELECT " PLACE);
+	for (int i = 0; i < merge->target->ncolumns; i++)
+		if (merge->columns[i].is_known)
+			buffer_printf(sql, ", %s", merge->target->columns[i].quoted_name);
+	buffer_printf(sql, " FROM %s", merge->rows);
+	if (statement->last != 0)
+		buffer_printf(sql,
+					  " WHERE " PLACE " OPERATOR(pg_catalog.>) %" PRIu64
+					  " AND " PLACE " OPERATOR(pg_catalog.<=) %" PRIu64,
+					  statement->after, statement->last);
+}
+
+/* Append the parts of WITH that pick table n's rows, and update those found. */
+static void
+write_update(const Statement *statement, int n, Buffer *sql)
+{
+	const Merge *merge = statement->group.loads[n].merge;
+	const Table *target = merge->target;
+
+	buffer_printf(sql,
+				  "picked_%d AS MATERIALIZED (SELECT s.*, "
+				  "t.tableoid IS NOT NULL AS " FOUND " FROM (",
+				  n);
+	write_staged(statement, merge, sql);
+	buffer_printf(sql, ") s LEFT JOIN %s%s t ON ", target->only, target->name);
+	key_write_match(merge->key, sql);
+	buffer_printf(sql, " WHERE t.tableoid IS NULL OR ");
+	statement_write_differs(merge, "s", sql);
+	buffer_printf(sql, "), ");
+	if (!updates(merge))
+		return;
+
+	buffer_printf(sql, "updated_%d AS (UPDATE %s%s t", n, target->only,
+				  target->name);
+	write_assignments(merge, "s", sql);
+	buffer_printf(sql, " FROM picked_%d s WHERE s." FOUND " AND ", n);
+	key_write_match(merge->key, sql);
+	buffer_printf(sql, " AND CASE WHEN ");
+	statement_write_differs(merge, "s", sql);
+	buffer_printf(sql, " THEN " MARK_ROW " END RETURNING s." PLACE "), ");
+}
+
+/*
+ * Append a query for the picked rows of table n that are still to be inserted.
+ * Besides the new ones, those are the ones that UPDATE has missed, because
+ * another session has just deleted them; but not if a trigger may be the cause.
+ */
+static void
+write_leftovers(const Merge *merge, int n, Buffer *sql)
+{
+	buffer_printf(sql, "SELECT * FROM picked_%d WHERE NOT " FOUND, n);
+	if (updates(merge) && !merge->has_before_update &&
+		!merge->key->is_deferrable)
+		buffer_printf(sql,
+					  " UNION ALL SELECT * FROM picked_%d WHERE " PLACE EQ
+					  "ANY (SELECT " PLACE " FROM picked_%d WHERE " FOUND
+					  " EXCEPT TABLE updated_%d)",
+					  n, n, n);
+}
+
+/* Append the ON CONFLICT clause, if any; a deferrable key can have none. */
+static void
+write_on_conflict(const Merge *merge, Buffer *sql)
+{
+	Remedy remedy = merge->options->on_conflict;
+
+	if (remedy <= REMEDY_ERROR ||
+		(remedy == REMEDY_UPDATE && merge->key->is_deferrable))
+		return;
+	buffer_printf(sql, " ON CONFLICT");
+	if (merge->key != NULL)
+	{
+		buffer_printf(sql, " (");
+		key_write_names(merge->key, "", sql);
+		buffer_printf(sql, ")");
+	}
+	buffer_printf(sql, " DO %s", updates(merge) ? "UPDATE" : "NOTHING");
+	if (!updates(merge))
+		return;
+	write_assignments(merge, "excluded", sql);
+	buffer_printf(sql, " WHERE CASE WHEN ");
+	statement_write_differs(merge, "excluded", sql);
+	buffer_printf(sql, " THEN " MARK_CONFLICT " END");
+}
+
+/*
+ * Append the part of WITH that inserts table n's rows, in the input's order.
+ * As in COPY, the input's values override an identity column's own.
+ */
+static void
+write_insert(const Statement *statement, int n, Buffer *sql)
+{
+	const Merge *merge = statement->group.loads[n].merge;
+
+	buffer_printf(sql, "inserted_%d (" PLACE ") AS (INSERT INTO %s AS t (", n,
+				  merge->target->name);
+	write_given(merge, "", sql);
+	buffer_printf(sql, ") OVERRIDING SYSTEM VALUE SELECT ");
+	write_given(merge, "s.", sql);
+	buffer_printf(sql, " FROM (");
+	if (picks_rows(statement, merge))
+		write_leftovers(merge, n, sql);
+	else
+		write_staged(statement, merge, sql);
+	buffer_printf(sql, " ORDER BY 1 OFFSET 0) s WHERE " MARK_ROW);
+	write_on_conflict(merge, sql);
+	buffer_printf(sql, " RETURNING " MARKER "), ");
+}
+
+/* Does the statement delete rows of this table? */
+static bool
+deletes(const Statement *statement, const Merge *merge)
+{
+	return merge->deletes && statement->last == 0;
+}
+
+/* Append all of table n's parts of WITH, each with a comma after it. */
+static void
+write_parts(const Statement *statement, int n, Buffer *sql)
+{
+	const Merge *merge = statement->group.loads[n].merge;
+
+	if (deletes(statement, merge))
+	{
+		buffer_printf(sql, "deleted_%d AS (DELETE FROM %s%s t WHERE ", n,
+					  merge->target->only, merge->target->name);
+		statement_write_unwanted(merge, sql);
+		buffer_printf(sql, " RETURNING 0), ");
+	}
+	if (picks_rows(statement, merge))
+		write_update(statement, n, sql);
+	write_insert(statement, n, sql);
+	if (merge->options->on_conflict == REMEDY_SKIP && statement->last == 0)
+	{
+		buffer_printf(sql, "skipped_%d AS (", n);
+		aside_write_duplicates(merge, sql);
+		buffer_printf(sql,
+					  " WHERE NOT EXISTS (SELECT FROM inserted_%d t "
+					  "WHERE t." PLACE EQ "s." PLACE ")), ",
+					  n);
+	}
+}
+
+/*
+ * Append a row of the result, with the count of a part of WITH or, if "part" is
+ * NULL, with 0.  A part runs when it is first counted, and then no row is at
+ * hand any more.
+ */
+static void
+write_count(const char *part, int n, const char *condition, Buffer *sql)
+{
+	if (part == NULL)
+		buffer_printf(sql, "(0, 0), ");
+	else
+		buffer_printf(
+			sql,
+			"((SELECT pg_catalog.count(*) FROM %s_%d %s), " SET_MARKER(
+				"0") "), ",
+			part, n, condition);
+}
+
+/* Append the whole statement. */
+static void
+write_statement(const Statement *statement, Buffer *sql)
+{
+	Group group = statement->group;
+
+	buffer_printf(sql, "WITH ");
+	for (int n = 0; n < group.count; n++)
+		write_parts(statement, n, sql);
+	sql->len -= strlen(", ");
+
+	buffer_printf(sql, " VALUES ");
+	for (int n = 0; n < group.count; n++)
+		write_count(deletes(statement, group.loads[n].merge) ? "deleted" : NULL,
+					n, "", sql);
+	for (int n = 0; n < group.count; n++)
+	{
+		const Merge *merge = group.loads[n].merge;
+
+		write_count(picks_rows(statement, merge) && updates(merge) ? "updated"
+																   : NULL,
+					n, "", sql);
+		write_count("inserted", n, "WHERE " PLACE " OPERATOR(pg_catalog.>) 0",
+					sql);
+		write_count(updates(merge) ? "inserted" : NULL, n,
+					"WHERE " PLACE " OPERATOR(pg_catalog.<) 0", sql);
+	}
+	sql->data[sql->len -= strlen(", ")] = '\0';
+}
+
+/* Put the statement's result into the summaries. */
+static void
+take_counts(Group group, const PGresult *counts)
+{
+#define COUNT(row) strtoull(PQgetvalue(counts, row, 0), NULL, 10)
+	for (int n = 0; n < group.count; n++)
+	{
+		Summary *summary = &group.loads[n].summary;
+		int first = group.count + n * NUM_COUNTS;
+
+		summary->deleted = COUNT(n);
+		summary->inserted = COUNT(first + COUNT_INSERTED);
+		summary->updated = COUNT(first + COUNT_UPDATED) +
+						   COUNT(first + COUNT_UPDATED_ON_CONFLICT);
+	}
+#undef COUNT
+}
+
+/* After a failure, roll back to the savepoint, and read the marker. */
+static Attempt
+undo(Group group, Failure *failure)
+{
+	Connection *leader = group.loads[0].run->leader;
+	PGresult *marker = NULL;
+	LoadError ignored;
+	int file;
+
+	failure->origin = connection_error_origin(leader);
+	if (interrupt_check(&ignored) &&
+		strcmp(failure->error.sqlstate, SQLSTATE_CANCELED) != 0 &&
+		connection_execute(leader, "ROLLBACK TO attempt; RELEASE attempt",
+						   &ignored))
+		marker = connection_query(leader, "SELECT " MARKER, 0, NULL, &ignored);
+	if (marker == NULL)
+		return ATTEMPT_FATAL;
+	failure->place =
+		(uint64_t) llabs(strtoll(PQgetvalue(marker, 0, 0), NULL, 10));
+	PQclear(marker);
+
+	file = (int) (failure->place >> PLACE_LINE_BITS);
+	for (int n = 0; failure->place != 0 && n < group.count; n++)
+		if (file >= group.loads[n].first_file &&
+			file < group.loads[n].first_file + group.loads[n].files.count)
+			failure->merge = group.loads[n].merge;
+	return ATTEMPT_UNDONE;
+}
+
+Attempt
+statement_attempt(const Statement *statement, Failure *failure)
+{
+	Group group = statement->group;
+	const Run *run = group.loads[0].run;
+	LoadError *err = &failure->error;
+	bool is_trial = statement->last != 0;
+	Buffer sql = {0};
+	PGresult *counts;
+
+	failure->merge = NULL;
+	if (!connection_execute(run->leader,
+							"SAVEPOINT attempt; SELECT " SET_MARKER("0"), err))
+		return ATTEMPT_FATAL;
+	write_statement(statement, &sql);
+	counts = connection_query(run->leader, sql.data, 0, NULL, err);
+	buffer_free(&sql);
+	if (counts == NULL)
+		return undo(group, failure);
+	if (!is_trial)
+		take_counts(group, counts);
+	PQclear(counts);
+
+	/*
+	 * If all the run's tables are in the group, check their deferred keys while
+	 * the staged rows can still tell the line.
+	 */
+	if (!is_trial && options_merge(run->options) &&
+		!connection_execute(run->leader, "SET CONSTRAINTS ALL IMMEDIATE", err))
+		return undo(group, failure);
+	return connection_executef(run->leader, err, "%sRELEASE attempt",
+							   is_trial ? "ROLLBACK TO attempt; " : "")
+			   ? ATTEMPT_SUCCEEDED
+			   : ATTEMPT_FATAL;
+}
+
+bool
+statement_explain(const Statement *statement, LoadError *err)
+{
+	Buffer sql = {0};
+	bool ok;
+
+	buffer_printf(&sql, "EXPLAIN ");
+	write_statement(statement, &sql);
+	ok = connection_execute(statement->group.loads[0].run->leader, sql.data,
+							err);
+	buffer_free(&sql);
+	return ok;
+}

@@ -14,6 +14,7 @@ import scale
 import stages
 from compare import CEILING, Result, compare
 from contenders import CORES
+from jobs import JOBS
 from server import Server
 from workloads import WORKLOADS
 
@@ -64,7 +65,7 @@ def print_stalls(results: dict[str, Result]) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    names = [*WORKLOADS, *EXPERIMENTS]
+    names = [*WORKLOADS, *JOBS, *EXPERIMENTS]
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(names))
     parser.add_argument("--size", type=float, default=1, help="times the usual rows")
     parser.add_argument("--runs", type=int, default=3)
@@ -80,7 +81,7 @@ def parse_arguments() -> argparse.Namespace:
     if not arguments.names:
         arguments.names = [
             n for n, w in WORKLOADS.items() if not w.link or os.getuid() == 0
-        ] + ["rolling"]
+        ] + [*JOBS, "rolling"]
     return arguments
 
 
@@ -96,6 +97,10 @@ def run(server: Server, arguments: argparse.Namespace) -> Iterator[tuple[str, Re
             scale.by_size(server, arguments.size)
         elif name == "stages":
             stages.project(server, arguments.size, arguments.runs)
+        elif name in JOBS:
+            server.use_settings({})
+            yield name, JOBS[name](server, arguments.size, arguments.runs)
+            last_input = None
         else:
             workload = WORKLOADS[name].scaled(arguments.size)
             if workload.input != last_input:
@@ -121,7 +126,7 @@ def main() -> None:
         server.stop()
         if results:
             print_tables(results)
-        if live := {n: r for n, r in results.items() if WORKLOADS[n].has_writer}:
+        if live := {n: r for n, r in results.items() if r.medians["pg_bulkfill"].stall}:
             print_stalls(live)
 
     charted = [result for result in results.values() if "per core" in result.baseline]

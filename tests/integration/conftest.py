@@ -1,4 +1,4 @@
-"""Fixtures: one shared server, a fresh database per test, and private servers."""
+"""Fixtures: shared servers, a fresh database per test, and private servers."""
 
 import os
 
@@ -24,15 +24,35 @@ def server():
         shared.destroy()
 
 
-@pytest.fixture
-def db(server):
-    """An empty database on the shared server, which must not crash."""
+@pytest.fixture(scope="session")
+def bare_server():
+    """The same, without the extension's files, as a managed server is."""
+    shared = Server(extension=False)
+    try:
+        yield shared.start()
+    finally:
+        shared.destroy()
+
+
+def _fresh_database(server):
     log_start = len(server.log())
     with server.create_database() as database:
         yield database
     log = server.log()[log_start:]
     assert "terminated by signal" not in log and "PANIC" not in log, log
     server.sql(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+
+@pytest.fixture
+def db(server):
+    """An empty database on the shared server, which must not crash."""
+    yield from _fresh_database(server)
+
+
+@pytest.fixture(params=["server", "bare_server"], ids=["direct", "copy"])
+def any_db(request):
+    """Runs the test with db, and again on a server without the extension."""
+    yield from _fresh_database(request.getfixturevalue(request.param))
 
 
 @pytest.fixture

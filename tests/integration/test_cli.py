@@ -32,6 +32,17 @@ USAGE_ERRORS = [
     ["--columns=a,a", "t"],
     ['--columns="a', "t"],
     ["t", "-", "-"],
+    ["--on-conflict=merge", "t"],
+    ["--key=a", "t"],
+    ["--sync", "--truncate", "t"],
+    ["--sync", "--on-conflict=skip", "t"],
+    ["--sync", "--wal=off", "t"],
+    ["--on-orphan=skip", "--method=parallel-copy", "t"],
+    ["--min-rows=-1", "t"],
+    ["--program=true", "t", "-"],
+    ["--tables"],
+    ["--tables", "--program=true", "t.csv"],
+    ["--tables", "t=-", "t=-"],
 ]
 
 
@@ -39,6 +50,13 @@ def test_wrong_usage_is_exit_2(db):
     db.sql("CREATE TABLE t (a int)")
     for arguments in USAGE_ERRORS:
         assert_refused(db, "pg_bulkfill: ", *arguments, status=2, input="1\n")
+
+
+def test_new_options_leave_old_abbreviations_working(db, tmp_path):
+    db.sql("CREATE TABLE t (a int)")
+    flags = ["--lock=5", "--prog", f"--reject={tmp_path}/list", "--max-errors=1"]
+    assert "1 row" in db.load(*flags, "t", input="1\nx\n").stderr
+    assert (tmp_path / "list").read_text().endswith('"x"\n')
 
 
 def test_mistakes_get_the_near_name(db):

@@ -7,13 +7,19 @@
  */
 #include "loader/display/progress.h"
 #include "loader/driver.h"
+#include "loader/merge/staging.h"
+#include "loader/reject/rejects.h"
+#include "loader/run/minrows.h"
+#include "loader/run/tablelock.h"
 #include "loader/run/transaction.h"
+#include "loader/tables/job.h"
 #include "unit.h"
 
 static Buffer calls;
 static const char *failing = "";   /* the call that fails */
 static const char *declining = ""; /* the call that declines */
-static TableLoad loads[2];
+static TableLoad loads[4];
+static const char *staging = "...."; /* by table: staged, or a group's End */
 
 /* Write down a call, such as "copy.load:1".  The load may be NULL. */
 static Verdict
@@ -89,6 +95,65 @@ transaction_end(Transaction *transaction)
 	buffer_printf(&calls, "END ");
 }
 
+bool
+tablelock_take_all(const TableLoad *all, int nloads, LoadError *err)
+{
+	(void) all, (void) nloads;
+	return note("LOCK", NULL, false, err) == METHOD_SERVES;
+}
+
+bool
+rejects_flush(Rejects *rejects, LoadError *err)
+{
+	(void) rejects;
+	return note("flush", NULL, false, err) == METHOD_SERVES;
+}
+
+bool
+job_open_input(TableLoad *load, LoadError *err)
+{
+	return note("open", load, false, err) == METHOD_SERVES;
+}
+
+void
+job_close_input(TableLoad *load)
+{
+	(void) load;
+}
+
+bool
+minrows_check(const TableLoad *load, LoadError *err)
+{
+	return note("count", load, false, err) == METHOD_SERVES;
+}
+
+bool
+staging_begin(TableLoad *load, LoadError *err)
+{
+	return note("stage", load, false, err) == METHOD_SERVES;
+}
+
+bool
+staging_end(TableLoad *load, LoadError *err)
+{
+	return note("staged", load, false, err) == METHOD_SERVES;
+}
+
+void
+staging_explain(LoadError *err)
+{
+	(void) err;
+}
+
+static bool
+merge(TableLoad *group, int nloads, LoadError *err)
+{
+	for (int i = 0; i < nloads; i++)
+		if (note("merge", &group[i], false, err) != METHOD_SERVES)
+			return false;
+	return true;
+}
+
 void
 progress_notice(bool warning, const char *message)
 {
@@ -101,30 +166,57 @@ static const Method copy = {"copy",		 assess, prepare, load_step,
 							finish_step, NULL,	 release};
 static const Method parallel = {"parallel",	 assess, prepare, load_step,
 								finish_step, NULL,	 release};
-static const Sink storing = {&direct,	 &copy,		&parallel, admit_step,
-							 check_step, seal_step, NULL};
-static const Sink dry = {&direct,	 &copy, &parallel, admit_step,
-						 check_step, NULL,	NULL};
+static const Methods methods = {&direct, &copy, &parallel};
+static const Sink storing = {&methods, &methods,  admit_step, check_step,
+							 merge,	   seal_step, NULL};
+static const Sink dry = {&methods, &methods, admit_step, check_step,
+						 merge,	   NULL,	 NULL};
 
 static bool
 drive(const Sink *sink, LoadOptions options, int nloads, LoadError *err)
 {
 	static LoadOptions kept;
-	static Run run = {.options = &kept};
+	static Run run;
 
 	kept = options;
+	run = (Run){.options = &kept, .is_compound = nloads > 1};
 	calls.len = 0;
 	for (int i = 0; i < nloads; i++)
-		loads[i] = (TableLoad){.run = &run};
+		loads[i] = (TableLoad){.run = &run,
+							   .options = options,
+							   .is_staged = staging[i] != '.',
+							   .ends_group = staging[i] == 'E'};
 	return driver_run(sink, &run, loads, nloads, err);
 }
 
-/* Every call that can fail, when the second of two tables needs COPY. */
-static const char *const steps[] = {
-	"admit:0",		  "direct.assess:0",  "admit:1",	   "copy.assess:1",
-	"BEGIN",		  "direct.prepare:0", "direct.load:0", "direct.finish:0",
-	"copy.prepare:1", "copy.load:1",	  "copy.finish:1", "check:0",
-	"check:1",		  "seal:0",			  "seal:1",		   "COMMIT"};
+/*
+ * Every call that can fail, when the second of two tables is staged by COPY,
+ * and what is then left to release.
+ */
+static const char *const steps[][2] = {
+	{"BEGIN", ""},
+	{"LOCK", ""},
+	{"open:0", ""},
+	{"admit:0", ""},
+	{"direct.assess:0", "direct.release:0 "},
+	{"direct.prepare:0", "direct.release:0 "},
+	{"direct.load:0", "direct.release:0 "},
+	{"direct.finish:0", "direct.release:0 "},
+	{"count:0", ""},
+	{"check:0", ""},
+	{"admit:1", ""},
+	{"stage:1", ""},
+	{"copy.assess:1", "copy.release:1 "},
+	{"copy.prepare:1", "copy.release:1 "},
+	{"copy.load:1", "copy.release:1 "},
+	{"copy.finish:1", "copy.release:1 "},
+	{"check:1", ""},
+	{"staged:1", ""},
+	{"merge:1", ""},
+	{"flush", ""},
+	{"seal:0", ""},
+	{"seal:1", ""},
+	{"COMMIT", ""}};
 
 START_TEST(two_tables_share_one_transaction_with_their_own_methods)
 {
@@ -134,15 +226,29 @@ START_TEST(two_tables_share_one_transaction_with_their_own_methods)
 	ck_assert(drive(&storing, (LoadOptions){0}, 2, &err));
 	ck_assert_str_eq(
 		calls.data,
-		"admit:0 direct.assess:0 admit:1 direct.assess:1 "
+		"BEGIN LOCK open:0 admit:0 direct.assess:0 direct.prepare:0 "
+		"direct.load:0 direct.finish:0 direct.release:0 count:0 check:0 "
+		"open:1 admit:1 direct.assess:1 "
 		"(using COPY, because direct.assess:1) direct.release:1 copy.assess:1 "
-		"BEGIN direct.prepare:0 direct.load:0 direct.finish:0 "
-		"copy.prepare:1 copy.load:1 copy.finish:1 "
-		"check:0 check:1 seal:0 seal:1 COMMIT "
-		"direct.release:0 copy.release:1 END ");
+		"copy.prepare:1 copy.load:1 copy.finish:1 copy.release:1 count:1 check:1 "
+		"flush seal:0 seal:1 COMMIT END ");
 	ck_assert_str_eq(loads[0].summary.reason, "");
 	ck_assert_str_eq(loads[1].summary.method, "copy");
 	ck_assert_str_eq(loads[1].summary.reason, "direct.assess:1");
+}
+END_TEST
+
+START_TEST(each_group_is_merged_after_its_last_table)
+{
+	LoadError err;
+
+	staging = "sE.E";
+	ck_assert(drive(&storing, (LoadOptions){0}, 4, &err));
+	ck_assert_ptr_nonnull(strstr(calls.data, "staged:0 open:1"));
+	ck_assert_ptr_nonnull(
+		strstr(calls.data, "staged:1 merge:0 merge:1 open:2"));
+	ck_assert_ptr_nonnull(strstr(calls.data, "check:2 open:3 admit:3 stage:3"));
+	ck_assert_ptr_nonnull(strstr(calls.data, "staged:3 merge:3 flush"));
 }
 END_TEST
 
@@ -152,13 +258,12 @@ START_TEST(after_a_failure_all_is_released_and_nothing_else_is_done)
 	LoadError err;
 
 	declining = "direct.assess:1";
-	failing = steps[_i];
+	staging = ".E";
+	failing = steps[_i][0];
 	ck_assert(!drive(&storing, (LoadOptions){0}, 2, &err));
 	ck_assert_str_eq(err.message, failing);
 
-	buffer_printf(&expected, "%s %s%sEND ", failing,
-				  _i >= 1 ? "direct.release:0 " : "",
-				  _i >= 3 ? "copy.release:1 " : "");
+	buffer_printf(&expected, "%s %sEND ", failing, steps[_i][1]);
 	ck_assert_str_eq(strstr(calls.data, failing), expected.data);
 	buffer_free(&expected);
 }
@@ -174,7 +279,7 @@ START_TEST(copy_takes_over_a_table_that_has_changed)
 		strstr(calls.data, "BEGIN"),
 		"BEGIN direct.prepare:0 END (using COPY, because direct.prepare:0) "
 		"direct.release:0 copy.assess:0 BEGIN copy.prepare:0 copy.load:0 "
-		"copy.finish:0 check:0 seal:0 COMMIT copy.release:0 END ");
+		"copy.finish:0 copy.release:0 count:0 check:0 flush seal:0 COMMIT END ");
 
 	/* For a later table, starting afresh would lose the earlier one's rows. */
 	declining = "direct.prepare:1";
@@ -206,8 +311,8 @@ START_TEST(a_sink_that_stores_nothing_commits_nothing)
 		drive(&dry, (LoadOptions){.method = METHOD_PARALLEL_COPY}, 1, &err));
 	ck_assert_str_eq(
 		calls.data,
-		"admit:0 parallel.assess:0 BEGIN parallel.prepare:0 parallel.load:0 "
-		"parallel.finish:0 check:0 parallel.release:0 END ");
+		"open:0 admit:0 parallel.assess:0 BEGIN parallel.prepare:0 parallel.load:0 "
+		"parallel.finish:0 parallel.release:0 count:0 check:0 flush END ");
 	ck_assert_str_eq(loads[0].summary.reason, "--method=parallel was given");
 }
 END_TEST
@@ -223,6 +328,7 @@ test_suite(void)
 	tcase_add_loop_test(
 		tests, after_a_failure_all_is_released_and_nothing_else_is_done, 0,
 		lengthof_array(steps));
+	tcase_add_test(tests, each_group_is_merged_after_its_last_table);
 	tcase_add_test(tests, copy_takes_over_a_table_that_has_changed);
 	tcase_add_loop_test(tests, options_may_insist_on_a_direct_load, 0, 4);
 	tcase_add_test(tests, a_sink_that_stores_nothing_commits_nothing);

@@ -21,19 +21,14 @@
 #include "loader/run/minrows.h"
 
 /*
- * The settings for joins of whole tables, which may take as much memory as an
- * index build.  Compiling the long expressions would cost more than it saves,
- * and a small sample tells the planner enough of the staged rows.
+ * Compiling the statement's long expressions would cost more than it saves, and
+ * a small sample tells the planner enough of the staged rows.
  */
-/* clang-format off */
-#define BYTES_OF(name) "pg_catalog.pg_size_bytes(pg_catalog.current_setting('" name "'))"
-
 static const char settings_sql[] =
-	"SET LOCAL jit = off; SET LOCAL default_statistics_target = 10; "
-	"SELECT pg_catalog.set_config('work_mem', "
-	"  pg_catalog.current_setting('maintenance_work_mem'), true) "
-	"WHERE " BYTES_OF("work_mem") " OPERATOR(pg_catalog.<) " BYTES_OF("maintenance_work_mem");
-/* clang-format on */
+	"SET LOCAL jit = off; SET LOCAL default_statistics_target = 10";
+
+/* This stays the same for as long as no other transaction ends. */
+static const char snapshot_sql[] = "SELECT pg_catalog.pg_current_snapshot()";
 
 typedef enum Round
 {
@@ -112,54 +107,105 @@ weed(Group group, LoadError *err)
 	return true;
 }
 
-/* Leave each key with one staged row, and make ready to update by it. */
+/* Leave each key with one staged row, and choose the way to update by it. */
 static bool
-prepare_updates(Group group, LoadError *err)
+prepare_updates(Statement *statement, LoadError *err)
 {
-	for (int i = 0; i < group.count; i++)
-	{
-		Merge *merge = group.loads[i].merge;
+	bool has_writers = false;
 
-		group.loads[i].summary.skipped = 0;
+	for (int i = 0; i < statement->group.count; i++)
+	{
+		Merge *merge = statement->group.loads[i].merge;
+
 		if (merge->options->on_conflict == REMEDY_UPDATE &&
 			(!duplicates_drop_repeats(merge, merge->key, err) ||
-			 !preflight_await_writers(merge, err) ||
+			 !preflight_await_writers(merge, &has_writers, err) ||
 			 !preflight_check_identities(merge, err)))
 			return false;
 	}
+	statement->way = has_writers ? WAY_GUARDED : WAY_HASTY;
 	return true;
 }
 
-/* Is it a failure on a key, which rows in another order might not have had? */
-static bool
-is_clash(const Failure *failure)
+/*
+ * A row that another session has deleted during the statement may have been
+ * neither updated nor inserted.  If any transaction has ended since "before",
+ * which is a result of snapshot_sql, insert such rows now.
+ */
+static Attempt
+insert_missing(Statement *statement, const PGresult *before, Failure *failure)
 {
-	return strcmp(failure->error.sqlstate, SQLSTATE_UNIQUE) == 0 ||
-		   strcmp(failure->error.sqlstate, SQLSTATE_EXCLUSION) == 0;
+	PGresult *after = connection_query(statement->group.loads[0].run->leader,
+									   snapshot_sql, 0, NULL, &failure->error);
+	bool missing = false;
+	bool ok = after != NULL &&
+			  (strcmp(PQgetvalue(before, 0, 0), PQgetvalue(after, 0, 0)) == 0 ||
+			   statement_find_missing(statement, &missing, &failure->error));
+
+	PQclear(after);
+	if (!missing)
+		return ok ? ATTEMPT_SUCCEEDED : ATTEMPT_FATAL;
+	return statement_attempt(
+		&(Statement){statement->group, WAY_GUARDED, .is_sequel = true},
+		failure);
+}
+
+/* Run the statement, in the way that it has. */
+static Attempt
+attempt_way(Statement *statement, Failure *failure)
+{
+	PGresult *before = connection_query(statement->group.loads[0].run->leader,
+										snapshot_sql, 0, NULL, &failure->error);
+	Attempt attempt =
+		before != NULL ? statement_attempt(statement, failure) : ATTEMPT_FATAL;
+
+	/* The sequel's savepoint would not undo the statement before it. */
+	if (attempt == ATTEMPT_SUCCEEDED &&
+		insert_missing(statement, before, failure) != ATTEMPT_SUCCEEDED)
+		attempt = ATTEMPT_FATAL;
+	PQclear(before);
+	return attempt;
 }
 
 /*
- * Run the statement.  An update may take the value of a second unique key that
- * an earlier line has given up, so after a clash the input's order is tried.
- * That way needs whole rows, as INSERT does; if they lack a value, the clash is
- * what to report.
+ * Might the next way of updating succeed where this one has failed, or at least
+ * name the row?  Not after a deadlock, a time-out or a lack of resources.
+ */
+static bool
+may_do_better(const Statement *statement, const Failure *failure)
+{
+	const char *sqlstate = failure->error.sqlstate;
+
+	if (statement->group.loads[0].run->options->on_conflict != REMEDY_UPDATE)
+		return false;
+	if (statement->way == WAY_HASTY)
+		return strncmp(sqlstate, "40", 2) != 0 && sqlstate[0] != '5';
+	return statement->way == WAY_GUARDED &&
+		   (strcmp(sqlstate, SQLSTATE_UNIQUE) == 0 ||
+			strcmp(sqlstate, SQLSTATE_EXCLUSION) == 0);
+}
+
+/*
+ * Run the statement, and if need be try the slower ways.  The last is for an
+ * update that takes the value of a second key which an earlier line gives up.
+ * It needs whole rows, as INSERT does; if they lack a value, the clash of keys
+ * is what to report.
  */
 static Attempt
-attempt_statement(Statement *statement, Failure *failure)
+attempt_ways(Statement *statement, Failure *failure)
 {
-	Attempt attempt = statement_attempt(statement, failure);
-	Failure clash;
+	Attempt attempt = attempt_way(statement, failure);
 
-	if (attempt != ATTEMPT_UNDONE || statement->in_order ||
-		failure->merge == NULL || !is_clash(failure) ||
-		failure->merge->options->on_conflict != REMEDY_UPDATE)
-		return attempt;
-	clash = *failure;
-	statement->in_order = true;
-	attempt = statement_attempt(statement, failure);
-	if (attempt == ATTEMPT_UNDONE &&
-		strcmp(failure->error.sqlstate, SQLSTATE_NOT_NULL) == 0)
-		*failure = clash;
+	while (attempt == ATTEMPT_UNDONE && may_do_better(statement, failure))
+	{
+		Failure clash = *failure;
+
+		statement->way++;
+		attempt = attempt_way(statement, failure);
+		if (attempt == ATTEMPT_UNDONE && statement->way == WAY_IN_ORDER &&
+			strcmp(failure->error.sqlstate, SQLSTATE_NOT_NULL) == 0)
+			*failure = clash;
+	}
 	return attempt;
 }
 
@@ -225,9 +271,9 @@ run_round(Group group, LoadError *err)
 
 	if (!weed(group, err) ||
 		!connection_execute(leader, "SAVEPOINT round", err) ||
-		!prepare_updates(group, err))
+		!prepare_updates(&statement, err))
 		return ROUND_FAILED;
-	switch (attempt_statement(&statement, &failure))
+	switch (attempt_ways(&statement, &failure))
 	{
 		case ATTEMPT_SUCCEEDED:
 			return connection_execute(leader, "RELEASE round", err)

@@ -24,7 +24,7 @@ static const char writers_sql[] =
  * win over a transaction that came first.  Such a row has an xmax.
  */
 bool
-preflight_await_writers(const Merge *merge, LoadError *err)
+preflight_await_writers(const Merge *merge, bool *has_writers, LoadError *err)
 {
 	const Table *target = merge->target;
 	PGresult *writers = connection_query(merge->leader, writers_sql, 1,
@@ -32,6 +32,7 @@ preflight_await_writers(const Merge *merge, LoadError *err)
 	Buffer exists = {0};
 	bool ok = writers != NULL;
 
+	*has_writers |= PQntuples(writers) > 0;
 	statement_write_exists(merge, merge->rows, &exists);
 	if (PQntuples(writers) > 0 && !target->is_hypertable)
 		ok = connection_executef(

@@ -137,7 +137,7 @@ sift_collect(const Statement *failed, const Failure *failure, uint64_t most,
 {
 	Merge *merge = sifting->merge = failure->merge;
 	Sieve sieve = {
-		sifting, {{merge->load, 1}, failed->in_order, 0, 0}, NULL, ""};
+		sifting, {.group = {merge->load, 1}, .way = failed->way}, NULL, ""};
 	Allocations owned = {0};
 	bool excusable = false;
 	bool ok = (sieve.default_trials = blame_list_default_trials(

@@ -55,14 +55,14 @@ static const char checks_sql[] =
 	"FROM pg_catalog.pg_constraint k WHERE conrelid" EQ "$1 AND contype" EQ "'c' "
 	"AND conkey OPERATOR(pg_catalog.<@) " GIVEN " AND " CALLS_ONLY("conbin", CLOCK_FUNCTIONS);
 
-/* Has it, or a partition, a BEFORE ROW trigger with these bits in its type? */
+/* Has it, or a partition, a user's trigger with these bits in its type? */
 #define HAS_TRIGGER(bits) \
 	"EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid" EQ "ANY " TABLE_TREE \
-	"  AND tgenabled OPERATOR(pg_catalog.<>) 'D' " \
+	"  AND NOT tgisinternal AND tgenabled OPERATOR(pg_catalog.<>) 'D' " \
 	"  AND (tgtype OPERATOR(pg_catalog.&) " bits "::pg_catalog.int2)" EQ bits ")"
 
 static const char facts_sql[] =
-	"SELECT " HAS_TRIGGER("7") ", " HAS_TRIGGER("19") ", "
+	"SELECT " HAS_TRIGGER("7") ", " HAS_TRIGGER("19") ", " HAS_TRIGGER("4") ", "
 	"pg_catalog.current_setting('search_path')";
 
 /* clang-format on */
@@ -82,6 +82,7 @@ enum
 {
 	FACT_BEFORE_INSERT,
 	FACT_BEFORE_UPDATE,
+	FACT_ANY_INSERT,
 	FACT_SEARCH_PATH
 };
 
@@ -139,6 +140,7 @@ read_facts(Merge *merge, LoadError *err)
 		return false;
 	merge->has_before_insert = *PQgetvalue(facts, 0, FACT_BEFORE_INSERT) == 't';
 	merge->has_before_update = *PQgetvalue(facts, 0, FACT_BEFORE_UPDATE) == 't';
+	merge->order_shows = *PQgetvalue(facts, 0, FACT_ANY_INSERT) == 't';
 	merge->search_path = memory_strdup(PQgetvalue(facts, 0, FACT_SEARCH_PATH));
 	PQclear(facts);
 	return true;
@@ -174,6 +176,8 @@ define_column(Merge *merge, const PGresult *facts, int i, bool *constrained,
 	const char *expression = PQgetvalue(facts, i, COLUMN_EXPRESSION);
 	bool is_given = source->field_of_column[i] >= 0;
 
+	merge->order_shows |= !is_given && !column->generated &&
+						  merge->target->input_columns[i].has_default;
 	merge->columns[i] = (MergeColumn){
 		is_given,
 		is_given || *PQgetvalue(facts, i, COLUMN_IS_GENERATED_EARLY) == 't',
@@ -277,6 +281,39 @@ watch_rejects(Merge *merge)
 	free(in_key);
 }
 
+/*
+ * Will a direct load build the staging table's index?  It does so almost for
+ * free, whereas COPY is quicker without.
+ */
+static bool
+indexes_early(const Merge *merge)
+{
+	return merge->load->run->extension.can_share;
+}
+
+/*
+ * Index the staged rows of an update by their key.  That finds repeated keys,
+ * and lets the joins with the target do without much memory.
+ */
+static bool
+create_index(const Merge *merge, LoadError *err)
+{
+	Buffer columns = {0};
+	bool ok;
+
+	if (merge->options->on_conflict != REMEDY_UPDATE)
+		return true;
+	for (size_t i = 0; i < merge->key->parts.count; i++)
+		buffer_printf(&columns, "%s%s%s", i > 0 ? ", " : "",
+					  merge->key->parts.items[i].name,
+					  merge->key->parts.items[i].collate);
+	ok = connection_executef(merge->leader, err,
+							 "CREATE INDEX ON %s (%s) INCLUDE (" PLACE ")",
+							 merge->load->table->name, columns.data);
+	buffer_free(&columns);
+	return ok;
+}
+
 /* Look the staging table up, and make it the one that the method loads. */
 static bool
 adopt_table(TableLoad *load, LoadError *err)
@@ -308,7 +345,8 @@ staging_begin(TableLoad *load, LoadError *err)
 		 keys_read_foreign(target, merge->leader, &merge->foreign, err) &&
 		 set_search_path(merge, true, err) &&
 		 connection_execute(merge->leader, sql.data, err) &&
-		 adopt_table(load, err);
+		 adopt_table(load, err) &&
+		 (!indexes_early(merge) || create_index(merge, err));
 	buffer_free(&sql);
 	if (ok && merge->deletes)
 		watch_rejects(merge);
@@ -339,7 +377,8 @@ staging_end(TableLoad *load, LoadError *err)
 {
 	Merge *merge = load->merge;
 
-	return connection_executef(merge->leader, err,
+	return (indexes_early(merge) || create_index(merge, err)) &&
+		   connection_executef(merge->leader, err,
 							   "ALTER TABLE %s RENAME TO %s", load->table->name,
 							   strchr(merge->rows, '.') + 1) &&
 		   set_search_path(merge, false, err) && aside_create(merge, err) &&

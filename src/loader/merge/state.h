@@ -42,9 +42,10 @@ struct Merge
 
 	bool has_before_insert; /* a row trigger, on the target or a partition */
 	bool has_before_update;
-	bool deletes;	 /* --sync, and no skipped line forbids it */
-	bool is_emptied; /* a dry run is to ignore the target's rows */
-	uint64_t nbad;	 /* rows set aside that count against --max-errors */
+	bool order_shows; /* a trigger or a default may tell the order of inserts */
+	bool deletes;	  /* --sync, and no skipped line forbids it */
+	bool is_emptied;  /* a dry run is to ignore the target's rows */
+	uint64_t nbad;	  /* rows set aside that count against --max-errors */
 };
 
 /* The tables that one statement merges, in their order. */

@@ -7,8 +7,8 @@
  * circle.  Deletions come first, as they may free the values of unique keys.
  *
  * INSERT ... ON CONFLICT alone would give the same rows.  But it locks and logs
- * even a row that it leaves as it is.  So a join picks the rows that are new or
- * changed, and ON CONFLICT is there for what other sessions do meanwhile.
+ * even a row that it leaves as it is.  So where that is safe, joins pick the
+ *rows that are changed and those that are new.
  *
  * Neither RETURNING nor an error says which staged row it comes from.  So each
  * row, just before it is stored, sets a temporary sequence to its place.  This
@@ -33,15 +33,13 @@
 #define MARK_CONFLICT \
 	SET_MARKER("OPERATOR(pg_catalog.-) " MARKER) " IS NOT NULL"
 
-/* The column that says whether the target has a row with a staged row's key. */
-#define FOUND "\"bulkfill found\""
-
 /*
  * The statement returns a row for each table with its number of deletions, and
  * then these rows for each table.
  */
 enum
 {
+	COUNT_INSERTED_FIRST,
 	COUNT_UPDATED,
 	COUNT_INSERTED,
 	COUNT_UPDATED_ON_CONFLICT,
@@ -97,7 +95,25 @@ picks_rows(const Statement *statement, const Merge *merge)
 {
 	return merge->options->on_conflict == REMEDY_UPDATE &&
 		   (merge->key->is_deferrable ||
-			(!statement->in_order && !merge->has_before_insert));
+			(statement->way != WAY_IN_ORDER && !merge->has_before_insert));
+}
+
+/* Does this table do without the marker, and so without its rows' places? */
+static bool
+is_hasty(const Statement *statement, const Merge *merge)
+{
+	return statement->way == WAY_HASTY && picks_rows(statement, merge);
+}
+
+/*
+ * Might a row be neither updated nor inserted, because another session deletes
+ * it after the joins have seen it?  With a trigger, its absence would prove
+ * nothing.
+ */
+static bool
+may_miss_rows(const Statement *statement, const Merge *merge)
+{
+	return picks_rows(statement, merge) && !merge->has_before_insert;
 }
 
 /* Append the columns that an update sets, as they are in a row. */
@@ -176,7 +192,7 @@ write_given(const Merge *merge, const char *prefix, Buffer *sql)
 	}
 }
 
-/* Append a query for the staged rows that the statement takes. */
+/* Append a query for the staged rows "s" that the statement takes. */
 static void
 write_staged(const Statement *statement, const Merge *merge, Buffer *sql)
 {
@@ -184,69 +200,64 @@ write_staged(const Statement *statement, const Merge *merge, Buffer *sql)
 	for (int i = 0; i < merge->target->ncolumns; i++)
 		if (merge->columns[i].is_known)
 			buffer_printf(sql, ", %s", merge->target->columns[i].quoted_name);
-	buffer_printf(sql, " FROM %s", merge->rows);
+	buffer_printf(sql, " FROM %s s WHERE true", merge->rows);
 	if (statement->last != 0)
 		buffer_printf(sql,
-					  " WHERE " PLACE " OPERATOR(pg_catalog.>) %" PRIu64
+					  " AND " PLACE " OPERATOR(pg_catalog.>) %" PRIu64
 					  " AND " PLACE " OPERATOR(pg_catalog.<=) %" PRIu64,
 					  statement->after, statement->last);
 }
 
-/* Append the parts of WITH that pick table n's rows, and update those found. */
+/*
+ * Append a query for those of them whose key the target lacks.  A null key
+ * never matches, so its row is new only the first time.
+ */
+static void
+write_new(const Statement *statement, const Merge *merge, Buffer *sql)
+{
+	write_staged(statement, merge, sql);
+	buffer_printf(sql, " AND NOT EXISTS (SELECT FROM %s%s t WHERE ",
+				  merge->target->only, merge->target->name);
+	key_write_match(merge->key, sql);
+	buffer_printf(sql, ")%s", statement->is_sequel ? " AND " : "");
+	if (statement->is_sequel)
+		key_write_counts(merge->key, sql);
+}
+
+/* Does the statement have an UPDATE of this table? */
+static bool
+has_update(const Statement *statement, const Merge *merge)
+{
+	return picks_rows(statement, merge) && updates(merge) &&
+		   !statement->is_sequel;
+}
+
+/* Append the part of WITH that updates table n's changed rows. */
 static void
 write_update(const Statement *statement, int n, Buffer *sql)
 {
 	const Merge *merge = statement->group.loads[n].merge;
-	const Table *target = merge->target;
 
-	buffer_printf(sql,
-				  "picked_%d AS MATERIALIZED (SELECT s.*, "
-				  "t.tableoid IS NOT NULL AS " FOUND " FROM (",
-				  n);
-	write_staged(statement, merge, sql);
-	buffer_printf(sql, ") s LEFT JOIN %s%s t ON ", target->only, target->name);
-	key_write_match(merge->key, sql);
-	buffer_printf(sql, " WHERE t.tableoid IS NULL OR ");
-	statement_write_differs(merge, "s", sql);
-	buffer_printf(sql, "), ");
-	if (!updates(merge))
-		return;
-
-	buffer_printf(sql, "updated_%d AS (UPDATE %s%s t", n, target->only,
-				  target->name);
+	buffer_printf(sql, "updated_%d AS (UPDATE %s%s t", n, merge->target->only,
+				  merge->target->name);
 	write_assignments(merge, "s", sql);
-	buffer_printf(sql, " FROM picked_%d s WHERE s." FOUND " AND ", n);
+	buffer_printf(sql, " FROM (");
+	write_staged(statement, merge, sql);
+	buffer_printf(sql, ") s WHERE ");
 	key_write_match(merge->key, sql);
 	buffer_printf(sql, " AND CASE WHEN ");
 	statement_write_differs(merge, "s", sql);
-	buffer_printf(sql, " THEN " MARK_ROW " END RETURNING s." PLACE "), ");
-}
-
-/*
- * Append a query for the picked rows of table n that are still to be inserted.
- * Besides the new ones, those are the ones that UPDATE has missed, because
- * another session has just deleted them; but not if a trigger may be the cause.
- */
-static void
-write_leftovers(const Merge *merge, int n, Buffer *sql)
-{
-	buffer_printf(sql, "SELECT * FROM picked_%d WHERE NOT " FOUND, n);
-	if (updates(merge) && !merge->has_before_update &&
-		!merge->key->is_deferrable)
-		buffer_printf(sql,
-					  " UNION ALL SELECT * FROM picked_%d WHERE " PLACE EQ
-					  "ANY (SELECT " PLACE " FROM picked_%d WHERE " FOUND
-					  " EXCEPT TABLE updated_%d)",
-					  n, n, n);
+	buffer_printf(sql, " THEN %s END RETURNING 0), ",
+				  is_hasty(statement, merge) ? "true" : MARK_ROW);
 }
 
 /* Append the ON CONFLICT clause, if any; a deferrable key can have none. */
 static void
-write_on_conflict(const Merge *merge, Buffer *sql)
+write_on_conflict(const Statement *statement, const Merge *merge, Buffer *sql)
 {
 	Remedy remedy = merge->options->on_conflict;
 
-	if (remedy <= REMEDY_ERROR ||
+	if (remedy <= REMEDY_ERROR || is_hasty(statement, merge) ||
 		(remedy == REMEDY_UPDATE && merge->key->is_deferrable))
 		return;
 	buffer_printf(sql, " ON CONFLICT");
@@ -266,13 +277,15 @@ write_on_conflict(const Merge *merge, Buffer *sql)
 }
 
 /*
- * Append the part of WITH that inserts table n's rows, in the input's order.
- * As in COPY, the input's values override an identity column's own.
+ * Append the part of WITH that inserts table n's rows, in the input's order
+ * if that may matter.  As in COPY, the input's values override an identity
+ * column's own.
  */
 static void
 write_insert(const Statement *statement, int n, Buffer *sql)
 {
 	const Merge *merge = statement->group.loads[n].merge;
+	bool hasty = is_hasty(statement, merge);
 
 	buffer_printf(sql, "inserted_%d (" PLACE ") AS (INSERT INTO %s AS t (", n,
 				  merge->target->name);
@@ -281,19 +294,23 @@ write_insert(const Statement *statement, int n, Buffer *sql)
 	write_given(merge, "s.", sql);
 	buffer_printf(sql, " FROM (");
 	if (picks_rows(statement, merge))
-		write_leftovers(merge, n, sql);
+		write_new(statement, merge, sql);
 	else
 		write_staged(statement, merge, sql);
-	buffer_printf(sql, " ORDER BY 1 OFFSET 0) s WHERE " MARK_ROW);
-	write_on_conflict(merge, sql);
-	buffer_printf(sql, " RETURNING " MARKER "), ");
+	if (statement->is_sequel && !may_miss_rows(statement, merge))
+		buffer_printf(sql, " AND false");
+	if (!hasty || merge->order_shows)
+		buffer_printf(sql, " ORDER BY 1 OFFSET 0");
+	buffer_printf(sql, ") s WHERE %s", hasty ? "true" : MARK_ROW);
+	write_on_conflict(statement, merge, sql);
+	buffer_printf(sql, " RETURNING %s), ", hasty ? "1" : MARKER);
 }
 
 /* Does the statement delete rows of this table? */
 static bool
 deletes(const Statement *statement, const Merge *merge)
 {
-	return merge->deletes && statement->last == 0;
+	return merge->deletes && statement->last == 0 && !statement->is_sequel;
 }
 
 /* Append all of table n's parts of WITH, each with a comma after it. */
@@ -309,7 +326,7 @@ write_parts(const Statement *statement, int n, Buffer *sql)
 		statement_write_unwanted(merge, sql);
 		buffer_printf(sql, " RETURNING 0), ");
 	}
-	if (picks_rows(statement, merge))
+	if (has_update(statement, merge))
 		write_update(statement, n, sql);
 	write_insert(statement, n, sql);
 	if (merge->options->on_conflict == REMEDY_SKIP && statement->last == 0)
@@ -359,19 +376,21 @@ write_statement(const Statement *statement, Buffer *sql)
 	for (int n = 0; n < group.count; n++)
 	{
 		const Merge *merge = group.loads[n].merge;
+		bool hasty = is_hasty(statement, merge);
 
-		write_count(picks_rows(statement, merge) && updates(merge) ? "updated"
-																   : NULL,
-					n, "", sql);
-		write_count("inserted", n, "WHERE " PLACE " OPERATOR(pg_catalog.>) 0",
+		/* To find the new rows is quicker while the old ones are untouched. */
+		write_count(hasty ? "inserted" : NULL, n, "", sql);
+		write_count(has_update(statement, merge) ? "updated" : NULL, n, "",
 					sql);
+		write_count(hasty ? NULL : "inserted", n,
+					"WHERE " PLACE " OPERATOR(pg_catalog.>) 0", sql);
 		write_count(updates(merge) ? "inserted" : NULL, n,
 					"WHERE " PLACE " OPERATOR(pg_catalog.<) 0", sql);
 	}
 	sql->data[sql->len -= strlen(", ")] = '\0';
 }
 
-/* Put the statement's result into the summaries. */
+/* Add the statement's result to the summaries. */
 static void
 take_counts(Group group, const PGresult *counts)
 {
@@ -381,10 +400,11 @@ take_counts(Group group, const PGresult *counts)
 		Summary *summary = &group.loads[n].summary;
 		int first = group.count + n * NUM_COUNTS;
 
-		summary->deleted = COUNT(n);
-		summary->inserted = COUNT(first + COUNT_INSERTED);
-		summary->updated = COUNT(first + COUNT_UPDATED) +
-						   COUNT(first + COUNT_UPDATED_ON_CONFLICT);
+		summary->deleted += COUNT(n);
+		summary->inserted +=
+			COUNT(first + COUNT_INSERTED_FIRST) + COUNT(first + COUNT_INSERTED);
+		summary->updated += COUNT(first + COUNT_UPDATED) +
+							COUNT(first + COUNT_UPDATED_ON_CONFLICT);
 	}
 #undef COUNT
 }
@@ -435,23 +455,55 @@ statement_attempt(const Statement *statement, Failure *failure)
 	write_statement(statement, &sql);
 	counts = connection_query(run->leader, sql.data, 0, NULL, err);
 	buffer_free(&sql);
-	if (counts == NULL)
-		return undo(group, failure);
-	if (!is_trial)
-		take_counts(group, counts);
-	PQclear(counts);
 
 	/*
 	 * If all the run's tables are in the group, check their deferred keys while
 	 * the staged rows can still tell the line.
 	 */
-	if (!is_trial && options_merge(run->options) &&
-		!connection_execute(run->leader, "SET CONSTRAINTS ALL IMMEDIATE", err))
+	if (counts == NULL ||
+		(!is_trial && options_merge(run->options) &&
+		 !connection_execute(run->leader, "SET CONSTRAINTS ALL IMMEDIATE",
+							 err)))
+	{
+		PQclear(counts);
 		return undo(group, failure);
+	}
+	if (!is_trial)
+		take_counts(group, counts);
+	PQclear(counts);
 	return connection_executef(run->leader, err, "%sRELEASE attempt",
 							   is_trial ? "ROLLBACK TO attempt; " : "")
 			   ? ATTEMPT_SUCCEEDED
 			   : ATTEMPT_FATAL;
+}
+
+bool
+statement_find_missing(const Statement *statement, bool *missing,
+					   LoadError *err)
+{
+	Statement sequel = *statement;
+	bool ok = true;
+
+	sequel.is_sequel = true;
+	*missing = false;
+	for (int n = 0; ok && !*missing && n < sequel.group.count; n++)
+	{
+		const Merge *merge = sequel.group.loads[n].merge;
+		Buffer sql = {0};
+		PGresult *count;
+
+		if (!may_miss_rows(&sequel, merge))
+			continue;
+		buffer_printf(&sql, "SELECT pg_catalog.count(*) FROM (");
+		write_new(&sequel, merge, &sql);
+		buffer_printf(&sql, ") s");
+		count = connection_query(merge->leader, sql.data, 0, NULL, err);
+		ok = count != NULL;
+		*missing = ok && strcmp(PQgetvalue(count, 0, 0), "0") != 0;
+		PQclear(count);
+		buffer_free(&sql);
+	}
+	return ok;
 }
 
 bool

@@ -7,13 +7,23 @@
 
 #include "loader/merge/state.h"
 
+/* How --on-conflict=update applies its rows, from the quickest way on. */
+typedef enum Way
+{
+	WAY_HASTY, /* INSERT the new rows, UPDATE the changed ones, and mark none */
+	WAY_GUARDED, /* UPDATE first, and INSERT with ON CONFLICT for others' rows
+				  */
+	WAY_IN_ORDER /* take every row through ON CONFLICT, in the input's order */
+} Way;
+
 /* What the statement is to do. */
 typedef struct Statement
 {
 	Group group;
+	Way way;
 
-	/* Update rows in the input's order too, although that is slower. */
-	bool in_order;
+	/* It follows one that has succeeded, and only inserts what is missing. */
+	bool is_sequel;
 
 	/*
 	 * If "last" is not 0, this is only a trial of the rows whose places are
@@ -44,10 +54,17 @@ extern bool statement_set_up(Connection *leader, LoadError *err);
 extern bool statement_tear_down(Connection *leader, LoadError *err);
 
 /*
- * Run the statement in a savepoint.  Unless it is a trial, success fills in the
+ * Run the statement in a savepoint.  Unless it is a trial, success adds to the
  * summaries' inserted, updated and deleted.
  */
 extern Attempt statement_attempt(const Statement *statement, Failure *failure);
+
+/*
+ * Set *missing to whether the target lacks the key of a staged row that a
+ * successful statement may have passed over, having seen that key there.
+ */
+extern bool statement_find_missing(const Statement *statement, bool *missing,
+								   LoadError *err);
 
 /* Have the server plan the statement and check its privileges, and no more. */
 extern bool statement_explain(const Statement *statement, LoadError *err);

@@ -12,9 +12,18 @@
 
 /* clang-format off */
 
+/*
+ * The cast from a column's own type to one that an operator takes, or null.  If
+ * that is polymorphic, as anyenum is, a domain must become its base type.
+ */
 #define CAST_TO(type, own) \
-	"(SELECT pg_catalog.format('::%s.%I', typnamespace::pg_catalog.regnamespace, typname) " \
-	"  FROM pg_catalog.pg_type WHERE oid" EQ type " AND oid OPERATOR(pg_catalog.<>) " own "), "
+	"(WITH RECURSIVE chain (id) AS (" \
+	"  SELECT CASE WHEN typtype" EQ "'p' THEN " own " ELSE oid END " \
+	"  FROM pg_catalog.pg_type WHERE oid" EQ type " UNION ALL " \
+	"  SELECT typbasetype FROM chain JOIN pg_catalog.pg_type ON oid" EQ "id) " \
+	"SELECT pg_catalog.format('::%s.%I', typnamespace::pg_catalog.regnamespace, typname) " \
+	"FROM chain JOIN pg_catalog.pg_type ON oid" EQ "id " \
+	"WHERE typbasetype" EQ "0 AND oid OPERATOR(pg_catalog.<>) " own "), "
 
 /* How "b" is compared with "a", both in pg_attribute, by "o" in pg_operator. */
 #define COMPARISON(collation) \

@@ -3,11 +3,13 @@
 import shutil
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Callable
 
 from compare import SKILLED, Result, median
 from contenders import CORES
+from scale import watch_memory
 from server import CLIENT, TOP, Command, Server, Timing, measure, read_into_cache
 from workloads import LINEITEM, ORDERS, ORDERS_COLUMNS, Input
 
@@ -49,19 +51,21 @@ def race(
     """The first contender is the baseline.  All must leave the same rows."""
     timings: dict[str, list[Timing]] = {name: [] for name in contenders}
     digests = set()
+    peaks: dict[str, list[float]] = {name: [0] for name in contenders}
     digest = "SELECT count(*), sum(hash_record_extended(t, 0)) FROM {} t"
     for run in range(runs):
         for name, contender in contenders.items():
             contender.prepare()
             server.sql("CHECKPOINT")
-            command = contender.command
-            timings[name].append(measure(lambda: server.run_all([command]), 2 << 30))
+            work = partial(watch_memory, server, contender.command, peaks[name])
+            timings[name].append(measure(work, 2 << 30))
             if run == 0:
                 digests.add(server.sql(";".join(map(digest.format, tables))))
     if len(digests) > 1:
         sys.exit(f"the contenders left different rows: {digests}")
     for name, each in timings.items():
         print(f"  {name}:", *(f"{t.wall:.3f}" for t in each), file=sys.stderr)
+    print(f"pg_bulkfill's memory for {title}: {max(peaks['pg_bulkfill']):.0f} MB\n")
     medians = {name: median(each) for name, each in timings.items()}
     return Result(title, next(iter(contenders)), medians)
 

@@ -68,7 +68,7 @@ def watch_memory(server: Server, command: Command, peaks: list[float]) -> None:
         peaks += [int(kb) / 1024 for kb in re.findall(r"VmHWM:\s*(\d+)", status)]
         time.sleep(0.02)
     if client.returncode != 0:
-        raise RuntimeError("pg_bulkfill failed")
+        raise RuntimeError(f"{command[0]} failed")
 
 
 def load_repeatedly(comparison: Comparison, times: int) -> str:

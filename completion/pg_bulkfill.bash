@@ -17,6 +17,8 @@ _pg_bulkfill() {
 	-F | --format) choices='csv text binary' ;;
 	--method) choices='auto direct copy parallel-copy' ;;
 	--lock) choices='auto shared exclusive' ;;
+	--on-conflict) choices='error skip update' ;;
+	--on-orphan) choices='error skip' ;;
 	--wal | --compress) choices='auto on off' ;;
 	--wal-compression) choices='lz4 zstd off' ;;
 	--datestyle) choices='DMY MDY YMD' ;;

@@ -7,8 +7,9 @@ TABLES ?= 500
 
 stress:
 	@$(call need_packages,build server test)
-	+BULKFILL_RUNS=$(RUNS) BULKFILL_TABLES=$(TABLES) $(MAKE) --no-print-directory \
-		check-integration PYTEST_ARGS="-n $(JOBS) -k 'random_' $$PYTEST_ARGS"
+	+BULKFILL_RUNS=$(RUNS) BULKFILL_TABLES=$(TABLES) BULKFILL_MERGES=$(TABLES) \
+		$(MAKE) --no-print-directory check-integration \
+	 PYTEST_ARGS="-n $(JOBS) -k 'random_' $$PYTEST_ARGS"
 
 check-threads:
 	@$(call need_packages,build server test)

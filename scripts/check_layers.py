@@ -21,7 +21,8 @@ def folders(top: str, names: str) -> list[list[str]]:
 
 LOADER = folders(
     "loader",
-    "cli tables direct|copy|merge protocol run reject copyin target server display",
+    "cli tables direct|copy|merge stage|protocol run reject copyin target server"
+    " display",
 )
 INPUT = folders("input", "detect format format/delimited columns chunk lex io")
 PAGEBUILD = folders("pagebuild", "types route heap")

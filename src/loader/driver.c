@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 #include "loader/display/progress.h"
-#include "loader/merge/staging.h"
+#include "loader/stage/staging.h"
 #include "loader/reject/rejects.h"
 #include "loader/run/minrows.h"
 #include "loader/run/tablelock.h"
@@ -48,7 +48,8 @@ list_methods(const Sink *sink, const TableLoad *load)
 	return load->is_staged ? sink->staging_methods : sink->methods;
 }
 
-/* Tell the user why COPY is used, unless an earlier table had the same reason.
+/*
+ * Tell the user why COPY is used, unless an earlier table had the same reason.
  */
 static void
 announce_copy(Run *run, const LoadError *why)
@@ -134,8 +135,8 @@ admit_table(const Sink *sink, TableLoad *load, LoadError *err)
  *
  * The direct method may still decline here, and then COPY takes over.  The
  * direct method may have taken locks that COPY would not.  So unless the
- * options ask for those, or other work would be lost, the transaction
- * starts afresh.
+ * options ask for those, or other work would be lost, the transaction starts
+ * afresh.
  */
 static bool
 load_table(const Sink *sink, TableLoad *load, LoadError *err)

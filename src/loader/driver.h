@@ -21,7 +21,8 @@ typedef struct Sink
 	const Methods *methods;
 	const Methods *staging_methods; /* these store, even in a dry run */
 
-	/* Check that one of the tables may be loaded, before its method is chosen.
+	/*
+	 * Check that one of the tables may be loaded, before its method is chosen.
 	 */
 	bool (*admit)(TableLoad *load, LoadError *err);
 
@@ -32,9 +33,9 @@ typedef struct Sink
 	bool (*merge)(TableLoad *loads, int nloads, LoadError *err);
 
 	/*
-	 * Once all tables are complete, do for this one what a rollback
-	 * would not undo.  The commit follows.  NULL if the sink stores nothing;
-	 * there is then no commit either.
+	 * Once all tables are complete, do for this one what a rollback would not
+	 * undo.  The commit follows.  NULL if the sink stores nothing; there is
+	 * then no commit either.
 	 */
 	bool (*seal)(TableLoad *load, LoadError *err);
 

@@ -14,11 +14,10 @@
 
 /*
  * Find the reasons for which the server would refuse to load table $1.  $2
- * lists the columns that the input gives, $3 is --truncate, and $4 lists
- * all the run's tables.  Each row is a
- * SQLSTATE, a message and a detail.  The reasons must agree with
- * truncate_check_rel(), truncate_check_perms(), heap_truncate_check_FKs(),
- * DoCopy() and CopyFrom().
+ * lists the columns that the input gives, $3 is --truncate, and $4 lists all
+ * the run's tables.  Each row is a SQLSTATE, a message and a detail.  The
+ * reasons must agree with truncate_check_rel(), truncate_check_perms(),
+ * heap_truncate_check_FKs(), DoCopy() and CopyFrom().
  */
 /* clang-format off */
 static const char refusals_sql[] =

@@ -80,7 +80,12 @@ def test_output(db):
 
     report = json.loads(db.load("--json", "--max-errors=1", "t", input="1\nx\n").stdout)
     assert report.pop("seconds") > 0
+    assert [cause["line"] for cause in report.pop("causes")] == [2]
     assert report == dict(
+        table="public.t",
+        lock="shared",
+        dry_run=False,
+        verified=False,
         rows=1,
         rejected=1,
         bytes=4,
@@ -171,3 +176,6 @@ def test_json_describes_a_failure(db):
     assert error == {"sqlstate": "22P02", "detail": None, "hint": None, **place}
     error = json.loads(db.run("--json", "missing").stdout)["error"]
     assert [error[key] for key in place] == [None] * 3
+    assert error["sqlstate"] == "42P01"
+    for mistake in ["-j0", "--no-such-option", "--key=a"]:
+        assert json.loads(db.run(mistake, "--json", "t").stdout)["error"]["hint"]

@@ -130,6 +130,22 @@ def test_tables_are_merged_together(any_db):
     assert contents(db) == [ROWS[0][:2], ["(1,1)"], ["(7,1)"], ["(1,7,)"], ROWS[4]]
 
 
+def test_cascades_between_the_tables_do_not_undo_the_input(any_db):
+    db = any_db
+    db.sql(
+        """CREATE TABLE p (id int PRIMARY KEY, code text UNIQUE);
+        CREATE TABLE t (id int PRIMARY KEY,
+            code text REFERENCES p (code) ON DELETE CASCADE ON UPDATE CASCADE);
+        INSERT INTO p VALUES (1, 'a'); INSERT INTO t VALUES (1, 'a')"""
+    )
+    for flag, parents, children in [
+        ("--sync", "2,a\n", "1,a\n"),
+        ("--on-conflict=update", "2,b\n3,a\n", "1,b\n2,a\n"),
+    ]:
+        db.load("--tables", flag, folder_of(db, {"p.csv": parents, "t.csv": children}))
+        assert db.rows() == [f"({line})" for line in children.split()]
+
+
 def test_rejects_cover_all_tables_and_can_be_loaded_again(any_db, tmp_path):
     db = any_db
     db.sql("CREATE SCHEMA s; CREATE TABLE t (a int); CREATE TABLE s.t (a int, b date)")
@@ -146,7 +162,7 @@ def test_rejects_cover_all_tables_and_can_be_loaded_again(any_db, tmp_path):
         "s.t.rejected.csv": "b;a\nx;2\ny;3\n",
     }
     db.sql("ALTER TABLE t ALTER a TYPE text; ALTER TABLE s.t ALTER b TYPE text")
-    assert_refused(db, "also an input", *flags[:2], rejects, status=2)
+    assert_refused(db, "holds input file", *flags[:2], rejects, status=2)
     assert db.load("--tables", rejects).stdout == "COPY 3\n"
     db.load(*flags)
     assert list(rejects.iterdir()) == []
@@ -178,6 +194,8 @@ def test_how_paths_name_tables(db):
     assert_refused(db, "no files", "--tables", folder_of(db, {"_SUCCESS": ""}))
     assert_refused(db, "no files", "--tables", folder_of(db, {"t/_SUCCESS": ""}))
     assert_refused(db, "No such file", "--tables", folder / "p.csv")
+    twice = folder_of(db, {"p.csv": "1\n", "p.csv.gz": gzip.compress(b"1\n")})
+    assert "warning: both" in db.load("--tables", twice).stderr
     both = folder_of(db, {"p.csv": "1\n", "p1.csv": "1\n"})
     assert_refused(db, "its partition", "--tables", both)
     (both / "t").mkdir()

@@ -132,6 +132,7 @@ def test_a_table_without_a_fitting_key_is_refused(any_db):
     db.sql("ALTER TABLE t ADD PRIMARY KEY (id)")
     assert "may be added again" in db.load(SKIP, "t", input=data).stderr
     db.sql("ALTER TABLE t ADD UNIQUE (sku) DEFERRABLE")
+    assert_refused(db, "which is deferrable", SKIP, "--dry-run", "t", input=data)
     assert_refused(db, 'lacks column "id".*--key=sku', UPDATE, "t", input=data)
     assert merged(db, "sku\nA\nB\n", UPDATE, "--key=sku") == {
         "inserted": 1,
@@ -295,6 +296,73 @@ def test_orphans(any_db, tmp_path):
     assert (tmp_path / "rows").read_text().splitlines() == [
         data.splitlines()[n - 1] for n in [2, 3, 4, 5, 7]
     ]
+
+
+def test_a_cascade_does_not_undo_the_input(any_db):
+    db = any_db
+    db.sql(
+        """CREATE TABLE t (id int PRIMARY KEY, code text UNIQUE,
+            boss text REFERENCES t (code) ON DELETE CASCADE ON UPDATE CASCADE);
+        INSERT INTO t VALUES (1, 'a', NULL), (2, 'b', 'a'), (3, 'c', 'b')"""
+    )
+    error = failure(db, "--sync", "t", input="2,b,a\n3,c,b\n")
+    assert (error["sqlstate"], error["line"]) == ("23503", 1)
+    for flag, data in [
+        ("--sync", "2,b,a\n3,c,b\n4,a,\n"),
+        (UPDATE, "4,z,\n2,b,z\n3,c,a\n5,a,\n6,d,a\n"),
+    ]:
+        done = report(db, flag, "t", input=data)
+        assert db.rows() == sorted(f"({line})" for line in data.split())
+        assert sum(counts(done).values()) - done["deleted"] == len(data.split())
+
+
+def test_sync_deletes_no_row_whose_key_a_trigger_would_have_mended(any_db):
+    db = any_db
+    db.sql(
+        """CREATE TABLE t (k text PRIMARY KEY, v int);
+        INSERT INTO t VALUES ('a', 5), ('b', 5), ('c', 5);
+        CREATE FUNCTION mend() RETURNS trigger LANGUAGE plpgsql AS
+            'BEGIN NEW.k = lower(NEW.k); RETURN NEW; END';
+        CREATE TRIGGER b BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION mend()"""
+    )
+    flags = ["--sync", "--max-errors=1", "t"]
+    assert "changes the keys" in failure(db, *flags, input="A,5\nb,5\n")["detail"]
+    assert "deletes no rows" in report(db, *flags, input="a,5\nB,x\n")["stderr"]
+    assert report(db, *flags, input="a,5\nb,x\nd,1\n")["deleted"] == 1
+    assert db.rows() == ["(a,5)", "(b,5)", "(d,1)"]
+
+
+def test_orphans_in_chains_and_of_rows_that_lose(any_db):
+    db = any_db
+    db.sql(
+        """CREATE TABLE t (id int PRIMARY KEY, code int UNIQUE,
+            boss int REFERENCES t (code)); INSERT INTO t VALUES (0, 0, NULL)"""
+    )
+    orphans = ["--on-orphan=skip", "t"]
+    done = report(db, SKIP, *orphans, input="0,1,\n2,2,1\n3,3,2\n4,4,0\n")
+    assert counts(done) == {"inserted": 1, "skipped": 1, "rejected": 2}
+
+    # The chain's upper half hangs from a missing row; its lower from a sound one.
+    chain = "".join(f"{n},{n},{n + 1}\n" for n in range(10, 20_000))
+    done = report(db, UPDATE, *orphans, input="10000,10000,0\n" + chain)
+    assert counts(done) == {"inserted": 9991, "rejected": 10_000}
+
+
+def test_a_missing_partition_costs_no_error_a_row(any_db):
+    db = any_db
+    db.sql(
+        """CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id);
+        CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (100)"""
+    )
+    start = len(db.server.log())
+    data = "".join(f"{n}\n" for n in range(3000))
+    assert failure(db, "--dry-run", SKIP, "t", input=data)["line"] == 101
+    assert merged(db, data, SKIP, "--max-errors=all") == {
+        "inserted": 100,
+        "rejected": 2900,
+    }
+    assert report(db, UPDATE, "--max-errors=all", "t1", input=data)["rejected"] == 2900
+    assert db.server.log()[start:].count("ERROR") < 5
 
 
 def test_privileges_and_row_security_are_those_of_the_sql(any_db):

@@ -23,6 +23,12 @@ def test_too_few_good_rows_fail_the_load(any_db):
             "warning: --truncate has left" in db.load("-q", *flags, input=data).stderr
         )
     assert db.load("-q", "--min-rows=0", *flags).stderr == ""
+    db.sql(
+        """CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS
+            'BEGIN RETURN NULL; END';
+        CREATE TRIGGER b BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()"""
+    )
+    assert "triggers have kept" in db.load("--min-rows=1", *flags, input="1\n").stderr
 
 
 def test_a_program_that_fails_fails_the_load(any_db):

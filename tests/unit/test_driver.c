@@ -7,7 +7,7 @@
  */
 #include "loader/display/progress.h"
 #include "loader/driver.h"
-#include "loader/merge/staging.h"
+#include "loader/stage/staging.h"
 #include "loader/reject/rejects.h"
 #include "loader/run/minrows.h"
 #include "loader/run/tablelock.h"
@@ -18,7 +18,7 @@
 static Buffer calls;
 static const char *failing = "";   /* the call that fails */
 static const char *declining = ""; /* the call that declines */
-static TableLoad loads[4];
+static TableLoad tables[4];
 static const char *staging = "...."; /* by table: staged, or a group's End */
 
 /* Write down a call, such as "copy.load:1".  The load may be NULL. */
@@ -31,7 +31,7 @@ note(const char *step, const TableLoad *load, bool by_method, LoadError *err)
 	buffer_printf(&calls, "%s%s%s", by_method ? load->method->name : "",
 				  by_method ? "." : "", step);
 	if (load != NULL)
-		buffer_printf(&calls, ":%d", (int) (load - loads));
+		buffer_printf(&calls, ":%d", (int) (load - tables));
 	if (strcmp(calls.data + start, failing) == 0)
 		verdict = METHOD_FAILS;
 	if (strcmp(calls.data + start, declining) == 0)
@@ -96,9 +96,9 @@ transaction_end(Transaction *transaction)
 }
 
 bool
-tablelock_take_all(const TableLoad *all, int nloads, LoadError *err)
+tablelock_take_all(const TableLoad *loads, int nloads, LoadError *err)
 {
-	(void) all, (void) nloads;
+	(void) loads, (void) nloads;
 	return note("LOCK", NULL, false, err) == METHOD_SERVES;
 }
 
@@ -182,11 +182,11 @@ drive(const Sink *sink, LoadOptions options, int nloads, LoadError *err)
 	run = (Run){.options = &kept, .is_compound = nloads > 1};
 	calls.len = 0;
 	for (int i = 0; i < nloads; i++)
-		loads[i] = (TableLoad){.run = &run,
-							   .options = options,
-							   .is_staged = staging[i] != '.',
-							   .ends_group = staging[i] == 'E'};
-	return driver_run(sink, &run, loads, nloads, err);
+		tables[i] = (TableLoad){.run = &run,
+								.options = options,
+								.is_staged = staging[i] != '.',
+								.ends_group = staging[i] == 'E'};
+	return driver_run(sink, &run, tables, nloads, err);
 }
 
 /*
@@ -232,9 +232,9 @@ START_TEST(two_tables_share_one_transaction_with_their_own_methods)
 		"(using COPY, because direct.assess:1) direct.release:1 copy.assess:1 "
 		"copy.prepare:1 copy.load:1 copy.finish:1 copy.release:1 count:1 check:1 "
 		"flush seal:0 seal:1 COMMIT END ");
-	ck_assert_str_eq(loads[0].summary.reason, "");
-	ck_assert_str_eq(loads[1].summary.method, "copy");
-	ck_assert_str_eq(loads[1].summary.reason, "direct.assess:1");
+	ck_assert_str_eq(tables[0].summary.reason, "");
+	ck_assert_str_eq(tables[1].summary.method, "copy");
+	ck_assert_str_eq(tables[1].summary.reason, "direct.assess:1");
 }
 END_TEST
 
@@ -313,7 +313,7 @@ START_TEST(a_sink_that_stores_nothing_commits_nothing)
 		calls.data,
 		"open:0 admit:0 parallel.assess:0 BEGIN parallel.prepare:0 parallel.load:0 "
 		"parallel.finish:0 parallel.release:0 count:0 check:0 flush END ");
-	ck_assert_str_eq(loads[0].summary.reason, "--method=parallel was given");
+	ck_assert_str_eq(tables[0].summary.reason, "--method=parallel was given");
 }
 END_TEST
 

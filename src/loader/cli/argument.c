@@ -13,27 +13,52 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "loader/cli/json.h"
 
 #define MIN_ROW_LIMIT 1024.0
 #define MAX_ROW_LIMIT (1024.0 * 1024 * 1024)
 
+static bool wants_json;
+
+void
+argument_report_in_json(void)
+{
+	wants_json = true;
+}
+
+/* Print the hint of an error whose message has been printed, and exit. */
+static _Noreturn void
+finish_usage(const LoadError *err)
+{
+	pg_log_error_hint("%s", err->hint);
+	if (wants_json)
+		json_print_error(err);
+	exit(OUTCOME_USAGE);
+}
+
 _Noreturn void
 exit_usage(const char *message)
 {
+	LoadError err;
+
 	if (message != NULL)
 		pg_log_error("%s", message);
-	pg_log_error_hint("Try \"pg_bulkfill --help\" for more information.");
-	exit(OUTCOME_USAGE);
+	error_set(&err, "%s", message != NULL ? message : "invalid option");
+	error_hint(&err, "Try \"pg_bulkfill --help\" for more information.");
+	finish_usage(&err);
 }
 
 _Noreturn void
 argument_refuse(Argument argument, const char *wanted)
 {
-	pg_log_error("invalid value \"%s\" for --%s",
-				 error_excerpt(argument.text, strlen(argument.text)).text,
-				 argument.option);
-	pg_log_error_hint("It takes %s.", wanted);
-	exit(OUTCOME_USAGE);
+	LoadError err;
+
+	error_set(&err, "invalid value \"%s\" for --%s",
+			  error_excerpt(argument.text, strlen(argument.text)).text,
+			  argument.option);
+	error_hint(&err, "It takes %s.", wanted);
+	pg_log_error("%s", err.message);
+	finish_usage(&err);
 }
 
 int

@@ -14,6 +14,9 @@ typedef struct Argument
 	const char *text;	/* NULL if an optional one is missing */
 } Argument;
 
+/* From now on, also print a usage error as --json prints any other. */
+extern void argument_report_in_json(void);
+
 /*
  * Print the message and a pointer to --help, and exit with OUTCOME_USAGE.  The
  * message is NULL if one has already been printed.

@@ -73,8 +73,10 @@ print_flag(const char *key, bool flag)
 	printf(", \"%s\": %s", key, flag ? "true" : "false");
 }
 
-/* Print the member that lists why rows of a table, or with NULL of any, were
- * rejected. */
+/*
+ * Print the member that lists why rows of a table, or with NULL of any, were
+ * rejected.
+ */
 static void
 print_causes(const Tally *tally, const Table *table)
 {

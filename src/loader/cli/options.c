@@ -232,6 +232,11 @@ options_parse(Options *options, int argc, char **argv)
 								  .ncpus = ncpus,
 								  .lock_timeout_ms = -1,
 								  .min_rows = -1}};
+
+	/* A mistake may come before this option. */
+	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+		if (strcmp(argv[i], "--json") == 0)
+			argument_report_in_json();
 	take_options(options, argc, argv);
 	take_operands(options, (FileList){argc - optind,
 									  (const char *const *) argv + optind});

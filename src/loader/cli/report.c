@@ -115,7 +115,8 @@ report_rejects(const Options *options, const Tally *tally)
 					(unsigned long long) tally->nothers);
 }
 
-/* Add one table's summary to the total, which is at first a copy of another's.
+/*
+ * Add one table's summary to the total, which is at first a copy of another's.
  */
 static void
 add_summary(Summary *total, const Summary *summary)

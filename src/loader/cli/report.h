@@ -11,7 +11,8 @@
 #include "loader/cli/optiontable.h"
 #include "loader/reject/rejects.h"
 
-/* Print how many rows were rejected for each cause, unless --quiet was given.
+/*
+ * Print how many rows were rejected for each cause, unless --quiet was given.
  */
 extern void report_rejects(const Options *options, const Tally *tally);
 

@@ -4,7 +4,7 @@
  */
 #include "loader/merge/duplicates.h"
 
-#include "loader/merge/aside.h"
+#include "loader/stage/aside.h"
 
 /* Set aside the rows that meet the condition, and free that. */
 static bool

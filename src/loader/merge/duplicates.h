@@ -5,7 +5,7 @@
 #ifndef BULKFILL_DUPLICATES_H
 #define BULKFILL_DUPLICATES_H
 
-#include "loader/merge/state.h"
+#include "loader/stage/state.h"
 
 /*
  * Of the staged rows that share a value of the key, keep the last for an update

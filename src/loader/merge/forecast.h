@@ -5,7 +5,7 @@
 #ifndef BULKFILL_FORECAST_H
 #define BULKFILL_FORECAST_H
 
-#include "loader/merge/state.h"
+#include "loader/stage/state.h"
 
 /*
  * Fill in the summary's inserted, updated and deleted, and set aside the rows

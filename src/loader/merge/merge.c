@@ -11,10 +11,11 @@
 
 #include <stdio.h>
 
-#include "loader/merge/aside.h"
+#include "loader/stage/aside.h"
 #include "loader/merge/duplicates.h"
 #include "loader/merge/forecast.h"
 #include "loader/merge/orphans.h"
+#include "loader/merge/partitions.h"
 #include "loader/merge/preflight.h"
 #include "loader/merge/sift.h"
 #include "loader/run/appname.h"
@@ -90,7 +91,7 @@ report_skipped(Group group, LoadError *err)
 	return true;
 }
 
-/* Set the orphans aside, and see that enough rows are left. */
+/* Set the orphans aside, and see that what is left may be merged. */
 static bool
 weed(Group group, LoadError *err)
 {
@@ -104,6 +105,9 @@ weed(Group group, LoadError *err)
 			(void) report_skipped(group, &ignored);
 			return false;
 		}
+	for (int i = 0; i < group.count; i++)
+		if (!preflight_check_spared(group.loads[i].merge, err))
+			return false;
 	return true;
 }
 
@@ -128,41 +132,47 @@ prepare_updates(Statement *statement, LoadError *err)
 }
 
 /*
- * A row that another session has deleted during the statement may have been
- * neither updated nor inserted.  If any transaction has ended since "before",
- * which is a result of snapshot_sql, insert such rows now.
+ * After an update, put back the staged rows that have strayed.  "before" is the
+ * result of snapshot_sql before it.  Putting a row back may set off the action
+ * of a key in a further table, but no chain of those is longer than the group.
  */
 static Attempt
-insert_missing(Statement *statement, const PGresult *before, Failure *failure)
+put_back_strays(Group group, const PGresult *before, Failure *failure)
 {
-	PGresult *after = connection_query(statement->group.loads[0].run->leader,
-									   snapshot_sql, 0, NULL, &failure->error);
-	bool missing = false;
-	bool ok = after != NULL &&
-			  (strcmp(PQgetvalue(before, 0, 0), PQgetvalue(after, 0, 0)) == 0 ||
-			   statement_find_missing(statement, &missing, &failure->error));
+	PGresult *after = connection_query(group.loads[0].run->leader, snapshot_sql,
+									   0, NULL, &failure->error);
+	bool others_wrote = after != NULL && strcmp(PQgetvalue(before, 0, 0),
+												PQgetvalue(after, 0, 0)) != 0;
+	Attempt attempt = after != NULL ? ATTEMPT_SUCCEEDED : ATTEMPT_FATAL;
+	bool found = true;
 
 	PQclear(after);
-	if (!missing)
-		return ok ? ATTEMPT_SUCCEEDED : ATTEMPT_FATAL;
-	return statement_attempt(
-		&(Statement){statement->group, WAY_GUARDED, .is_sequel = true},
-		failure);
+	for (int i = 0; attempt == ATTEMPT_SUCCEEDED && found && i < group.count;
+		 i++)
+	{
+		if (!statement_find_strays(group, others_wrote && i == 0, &found,
+								   &failure->error))
+			return ATTEMPT_FATAL;
+		if (found)
+			attempt = statement_attempt(
+				&(Statement){group, WAY_GUARDED, .is_sequel = true}, failure);
+	}
+	return attempt;
 }
 
 /* Run the statement, in the way that it has. */
 static Attempt
-attempt_way(Statement *statement, Failure *failure)
+attempt_way(const Statement *statement, Failure *failure)
 {
-	PGresult *before = connection_query(statement->group.loads[0].run->leader,
-										snapshot_sql, 0, NULL, &failure->error);
+	const Run *run = statement->group.loads[0].run;
+	PGresult *before =
+		connection_query(run->leader, snapshot_sql, 0, NULL, &failure->error);
 	Attempt attempt =
 		before != NULL ? statement_attempt(statement, failure) : ATTEMPT_FATAL;
 
-	/* The sequel's savepoint would not undo the statement before it. */
 	if (attempt == ATTEMPT_SUCCEEDED &&
-		insert_missing(statement, before, failure) != ATTEMPT_SUCCEEDED)
-		attempt = ATTEMPT_FATAL;
+		run->options->on_conflict == REMEDY_UPDATE)
+		attempt = put_back_strays(statement->group, before, failure);
 	PQclear(before);
 	return attempt;
 }
@@ -176,7 +186,8 @@ may_do_better(const Statement *statement, const Failure *failure)
 {
 	const char *sqlstate = failure->error.sqlstate;
 
-	if (statement->group.loads[0].run->options->on_conflict != REMEDY_UPDATE)
+	if (failure->is_final ||
+		statement->group.loads[0].run->options->on_conflict != REMEDY_UPDATE)
 		return false;
 	if (statement->way == WAY_HASTY)
 		return strncmp(sqlstate, "40", 2) != 0 && sqlstate[0] != '5';
@@ -209,9 +220,11 @@ attempt_ways(Statement *statement, Failure *failure)
 	return attempt;
 }
 
-/* Make a failure the load's error, with its place in the input if it has one.
+/*
+ * Make a failure the load's error, with its place in the input if it has one.
+ * Returns the orphan, if that is the cause.
  */
-static void
+static Orphan
 explain(Group group, const Failure *failure, LoadError *err)
 {
 	*err = failure->error;
@@ -222,42 +235,74 @@ explain(Group group, const Failure *failure, LoadError *err)
 			error_column(err, failure->origin.column);
 	}
 	else if (strcmp(err->sqlstate, SQLSTATE_FOREIGN_KEY) == 0)
-		orphans_locate(group, &failure->origin, err);
+		return orphans_locate(group, &failure->origin, err);
+	return (Orphan){0};
+}
+
+/* Undo a round, which brings back the rows that had lost to others. */
+static bool
+undo_round(Group group, LoadError *err)
+{
+	for (int i = 0; i < group.count; i++)
+		group.loads[i].summary.skipped = 0;
+	return connection_execute(group.loads[0].run->leader,
+							  "ROLLBACK TO round; RELEASE round", err);
+}
+
+/* Return how many more rows may be set aside as bad, or -1 if too many are. */
+static int64_t
+count_allowance(Group group)
+{
+	uint64_t left = rejects_allowance(group.loads[0].run->rejects);
+	int64_t allowance = left < INT64_MAX ? (int64_t) left : INT64_MAX;
+
+	for (int i = 0; i < group.count; i++)
+		allowance -= (int64_t) group.loads[i].merge->nbad;
+	return allowance >= 0 ? allowance : -1;
 }
 
 /*
- * Deal with a failure that has been undone: set aside the bad rows that
- * --max-errors excuses, or else explain it.
+ * Set aside the failure's row and others like it, if --max-errors excuses it.
+ * If not, *err stays as it is.
+ */
+static bool
+skip_bad_rows(const Statement *statement, const Failure *failure,
+			  LoadError *err)
+{
+	Group group = statement->group;
+	Sifting sifting = {0};
+	bool ok;
+
+	if (partitions_may_explain(failure))
+		return undo_round(group, err) &&
+			   partitions_set_aside(failure->merge, err);
+	ok = sift_collect(statement, failure, (uint64_t) count_allowance(group) + 1,
+					  &sifting, err) &&
+		 sifting.places.count > 0 && undo_round(group, err) &&
+		 sift_set_aside(&sifting, err);
+	sift_free(&sifting);
+	return ok;
+}
+
+/*
+ * Deal with a failure that has been undone: set aside what the options excuse,
+ * or else make it the load's error.
  */
 static Round
 recover(const Statement *statement, const Failure *failure, LoadError *err)
 {
 	Group group = statement->group;
-	const Run *run = group.loads[0].run;
-	uint64_t allowance = rejects_allowance(run->rejects);
-	Sifting sifting = {0};
-	bool ok = true;
+	const LoadOptions *options = group.loads[0].run->options;
+	Orphan orphan = explain(group, failure, err);
+	bool ok = false;
 
-	for (int i = 0; i < group.count; i++)
-		allowance -= group.loads[i].merge->nbad;
-	if (failure->merge != NULL && run->options->max_errors > 0)
-		ok = sift_collect(statement, failure,
-						  allowance + (allowance < UINT64_MAX), &sifting, err);
-	if (ok && sifting.places.count == 0)
-	{
-		explain(group, failure, err);
-		ok = false;
-	}
-
-	/* This brings back the rows that had lost to a bad one with their key. */
-	for (int i = 0; i < group.count; i++)
-		group.loads[i].summary.skipped = 0;
-	ok = ok &&
-		 connection_execute(run->leader, "ROLLBACK TO round; RELEASE round",
-							err) &&
-		 sift_set_aside(&sifting, err) &&
-		 (sifting.places.count <= allowance || report_skipped(group, err));
-	sift_free(&sifting);
+	if (failure->is_final)
+		return ROUND_FAILED;
+	if (orphan.merge != NULL && options->on_orphan == REMEDY_SKIP)
+		ok = undo_round(group, err) && orphans_set_aside_like(orphan, err);
+	else if (failure->merge != NULL && options->max_errors > 0)
+		ok = skip_bad_rows(statement, failure, err) &&
+			 (count_allowance(group) >= 0 || report_skipped(group, err));
 	return ok ? ROUND_AGAIN : ROUND_FAILED;
 }
 
@@ -293,12 +338,18 @@ summarize(TableLoad *load)
 {
 	Summary *summary = &load->summary;
 	Remedy remedy = load->run->options->on_conflict;
+	uint64_t napplied = summary->good - summary->skipped;
 
+	/* A row that was put back may have been counted twice. */
+	if (summary->inserted > napplied)
+		summary->inserted = napplied;
+	if (summary->updated > napplied - summary->inserted)
+		summary->updated = napplied - summary->inserted;
 	summary->rows = summary->inserted + summary->updated;
 	if (remedy == REMEDY_SKIP)
 		summary->skipped = summary->good - summary->rows;
 	else if (remedy == REMEDY_UPDATE)
-		summary->unchanged = summary->good - summary->skipped - summary->rows;
+		summary->unchanged = napplied - summary->rows;
 	summary->frozen = summary->exclusive = false;
 	snprintf(summary->wal, sizeof(summary->wal), "%s",
 			 load->target->unlogged ? "none" : "rows");
@@ -337,9 +388,12 @@ merge_foresee(TableLoad *loads, int nloads, LoadError *err)
 {
 	Group group = {loads, nloads};
 	bool ok = begin(group, err) &&
-			  statement_explain(&(Statement){.group = group}, err) &&
-			  weed(group, err);
+			  statement_explain(&(Statement){.group = group}, err);
 
+	for (int i = 0; ok && i < nloads; i++)
+		ok = partitions_set_aside(loads[i].merge, err);
+	ok = ok && (count_allowance(group) >= 0 || report_skipped(group, err)) &&
+		 weed(group, err);
 	for (int i = 0; ok && i < nloads; i++)
 		ok = forecast_counts(loads[i].merge, err) &&
 			 (loads[i].run->options->on_conflict != REMEDY_UPDATE ||

@@ -1,12 +1,12 @@
 /*
  * preflight.c
- *	  Make the staged rows and the target ready for an update.
+ *	  Wait for the target's writers, and check that an update or a sync is safe.
  */
 #include "loader/merge/preflight.h"
 
 #include <stdlib.h>
 
-#include "loader/merge/aside.h"
+#include "loader/stage/aside.h"
 #include "loader/merge/statement.h"
 
 #define SQLSTATE_GENERATED_ALWAYS "428C9"
@@ -43,6 +43,29 @@ preflight_await_writers(const Merge *merge, bool *has_writers, LoadError *err)
 	PQclear(writers);
 	buffer_free(&exists);
 	return ok;
+}
+
+/* A key that the target has as it is written is taken to need no mending. */
+bool
+preflight_check_spared(Merge *merge, LoadError *err)
+{
+	Buffer sql = {0};
+	PGresult *unknown;
+
+	if (!merge->deletes || !merge->has_before_insert)
+		return true;
+	buffer_printf(
+		&sql, "SELECT FROM %s s WHERE NOT EXISTS (SELECT FROM %s%s t WHERE ",
+		merge->aside, merge->target->only, merge->target->name);
+	key_write_match(merge->key, &sql);
+	buffer_printf(&sql, ") LIMIT 1");
+	unknown = connection_query(merge->leader, sql.data, 0, NULL, err);
+	if (PQntuples(unknown) > 0)
+		aside_forbid_deleting(
+			merge, "a trigger might have changed the key of a skipped line");
+	PQclear(unknown);
+	buffer_free(&sql);
+	return unknown != NULL;
 }
 
 /* Fail at the first staged row that differs from its target row in a column. */

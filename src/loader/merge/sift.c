@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "loader/merge/aside.h"
+#include "loader/stage/aside.h"
 #include "loader/target/blame.h"
 
 #define MIN_WINDOW 16
@@ -37,14 +37,13 @@ judge(Sieve *sieve, const Failure *failure, bool *excusable, LoadError *err)
 {
 	const Merge *merge = sieve->sifting->merge;
 	const char *sqlstate = failure->error.sqlstate;
-	ErrorOrigin origin = failure->origin;
+	bool nested = failure->origin.nested;
+	bool names_table = failure->origin.table[0] != '\0';
 
 	/* A function may have broken a constraint, in writing a row of its own. */
-	*excusable = failure->merge != NULL &&
-				 !(origin.nested && origin.names_table) &&
-				 blame_falls_on_row((RowError){sqlstate, NULL, origin.nested});
-	if (!*excusable || origin.names_table ||
-		strcmp(sqlstate, sieve->cleared) == 0)
+	*excusable = failure->merge != NULL && !(nested && names_table) &&
+				 blame_falls_on_row((RowError){sqlstate, NULL, nested});
+	if (!*excusable || names_table || strcmp(sqlstate, sieve->cleared) == 0)
 		return true;
 	for (int i = 0; i < merge->target->ncolumns; i++)
 		if (!merge->columns[i].is_given && sieve->default_trials[i] != NULL &&
@@ -71,7 +70,8 @@ collect(Sifting *sifting, const Failure *failure, LoadError *err)
 							   sifting->merge->rows, failure->place);
 }
 
-/* Have the trial take the next rows, up to "window".  Its "last" is 0 if none.
+/*
+ * Have the trial take the next rows, up to "window".  Its "last" is 0 if none.
  */
 static bool
 open_window(Sieve *sieve, int window, LoadError *err)

@@ -8,7 +8,7 @@
  *
  * INSERT ... ON CONFLICT alone would give the same rows.  But it locks and logs
  * even a row that it leaves as it is.  So where that is safe, joins pick the
- *rows that are changed and those that are new.
+ * rows that are changed and those that are new.
  *
  * Neither RETURNING nor an error says which staged row it comes from.  So each
  * row, just before it is stored, sets a temporary sequence to its place.  This
@@ -20,14 +20,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "loader/merge/aside.h"
+#include "loader/stage/aside.h"
 #include "loader/run/interrupt.h"
 
 #define MARKER_NAME "pg_temp.bulkfill_marker"
 #define MARKER "pg_catalog.currval('" MARKER_NAME "')"
 #define SET_MARKER(value) "pg_catalog.setval('" MARKER_NAME "', " value ")"
 
-/* Conditions that are always true.  ON CONFLICT negates the place it updates.
+/*
+ * Conditions that are always true.  ON CONFLICT negates the place it updates.
  */
 #define MARK_ROW SET_MARKER("s." PLACE) " IS NOT NULL"
 #define MARK_CONFLICT \
@@ -43,6 +44,7 @@ enum
 	COUNT_UPDATED,
 	COUNT_INSERTED,
 	COUNT_UPDATED_ON_CONFLICT,
+	COUNT_CHANGED_KEYS,
 	NUM_COUNTS
 };
 
@@ -106,14 +108,34 @@ is_hasty(const Statement *statement, const Merge *merge)
 }
 
 /*
- * Might a row be neither updated nor inserted, because another session deletes
- * it after the joins have seen it?  With a trigger, its absence would prove
- * nothing.
+ * May the action of this foreign key have been set off by the group's own
+ * changes, even by way of some other table?  It runs after them all, and may
+ * undo some.  Where a trigger would see a row again, only the parent's own
+ * changes count.
  */
 static bool
-may_miss_rows(const Statement *statement, const Merge *merge)
+may_have_acted(Group group, const Merge *merge, const Key *key)
 {
-	return picks_rows(statement, merge) && !merge->has_before_insert;
+	for (int n = 0; key->has_action && n < group.count; n++)
+	{
+		const TableLoad *other = &group.loads[n];
+
+		if (other->summary.updated + other->summary.deleted > 0 &&
+			(other->target->root == key->parent_root ||
+			 (other != merge->load && !merge->has_before_insert)))
+			return true;
+	}
+	return false;
+}
+
+/* Is that true of any of a table's foreign keys? */
+static bool
+is_exposed(Group group, const Merge *merge)
+{
+	for (size_t i = 0; i < merge->foreign.keys.count; i++)
+		if (may_have_acted(group, merge, &merge->foreign.keys.items[i]))
+			return true;
+	return false;
 }
 
 /* Append the columns that an update sets, as they are in a row. */
@@ -209,19 +231,61 @@ write_staged(const Statement *statement, const Merge *merge, Buffer *sql)
 }
 
 /*
- * Append a query for those of them whose key the target lacks.  A null key
- * never matches, so its row is new only the first time.
+ * Append the condition that "s" and "t" have the same bytes in a foreign key.
  */
 static void
-write_new(const Statement *statement, const Merge *merge, Buffer *sql)
+write_same_reference(const Key *key, Buffer *sql)
 {
+	buffer_printf(sql, " AND pg_catalog.record_image_eq(ROW(");
+	key_write_names(key, "t.", sql);
+	buffer_printf(sql, "), ROW(");
+	key_write_names(key, "s.", sql);
+	buffer_printf(sql, "))");
+}
+
+/*
+ * Append a query for the staged rows that are new or, in a sequel, have
+ * strayed.  A null key never matches, so its row is new only the first time.
+ */
+static void
+write_absent(const Statement *statement, const Merge *merge, Buffer *sql)
+{
+	const Key *keys = merge->foreign.keys.items;
+
 	write_staged(statement, merge, sql);
 	buffer_printf(sql, " AND NOT EXISTS (SELECT FROM %s%s t WHERE ",
 				  merge->target->only, merge->target->name);
 	key_write_match(merge->key, sql);
+	for (size_t i = 0; statement->is_sequel && i < merge->foreign.keys.count;
+		 i++)
+		if (may_have_acted(statement->group, merge, &keys[i]) &&
+			merge_knows_key(merge, &keys[i]))
+			write_same_reference(&keys[i], sql);
 	buffer_printf(sql, ")%s", statement->is_sequel ? " AND " : "");
 	if (statement->is_sequel)
 		key_write_counts(merge->key, sql);
+
+	/* Otherwise, the absence of a row may well be the trigger's own work. */
+	if (statement->is_sequel && merge->has_before_insert &&
+		!is_exposed(statement->group, merge))
+		buffer_printf(sql, " AND false");
+}
+
+/* Does the statement delete rows of this table? */
+static bool
+deletes(const Statement *statement, const Merge *merge)
+{
+	return merge->deletes && statement->last == 0 && !statement->is_sequel;
+}
+
+/*
+ * Must the statement count the rows whose key a trigger has changed?  It would
+ * have deleted those first, as rows that the input lacks.
+ */
+static bool
+watches_keys(const Statement *statement, const Merge *merge)
+{
+	return deletes(statement, merge) && merge->has_before_insert;
 }
 
 /* Does the statement have an UPDATE of this table? */
@@ -277,8 +341,8 @@ write_on_conflict(const Statement *statement, const Merge *merge, Buffer *sql)
 }
 
 /*
- * Append the part of WITH that inserts table n's rows, in the input's order
- * if that may matter.  As in COPY, the input's values override an identity
+ * Append the part of WITH that inserts table n's rows, in the input's order if
+ * that may matter.  As in COPY, the input's values override an identity
  * column's own.
  */
 static void
@@ -293,24 +357,21 @@ write_insert(const Statement *statement, int n, Buffer *sql)
 	buffer_printf(sql, ") OVERRIDING SYSTEM VALUE SELECT ");
 	write_given(merge, "s.", sql);
 	buffer_printf(sql, " FROM (");
-	if (picks_rows(statement, merge))
-		write_new(statement, merge, sql);
+	if (picks_rows(statement, merge) || statement->is_sequel)
+		write_absent(statement, merge, sql);
 	else
 		write_staged(statement, merge, sql);
-	if (statement->is_sequel && !may_miss_rows(statement, merge))
-		buffer_printf(sql, " AND false");
 	if (!hasty || merge->order_shows)
 		buffer_printf(sql, " ORDER BY 1 OFFSET 0");
 	buffer_printf(sql, ") s WHERE %s", hasty ? "true" : MARK_ROW);
 	write_on_conflict(statement, merge, sql);
-	buffer_printf(sql, " RETURNING %s), ", hasty ? "1" : MARKER);
-}
-
-/* Does the statement delete rows of this table? */
-static bool
-deletes(const Statement *statement, const Merge *merge)
-{
-	return merge->deletes && statement->last == 0 && !statement->is_sequel;
+	buffer_printf(sql, " RETURNING %s", hasty ? "1" : MARKER);
+	if (watches_keys(statement, merge))
+	{
+		buffer_printf(sql, ", ");
+		key_write_names(merge->key, "t.", sql);
+	}
+	buffer_printf(sql, "), ");
 }
 
 /* Append all of table n's parts of WITH, each with a comma after it. */
@@ -351,11 +412,31 @@ write_count(const char *part, int n, const char *condition, Buffer *sql)
 	if (part == NULL)
 		buffer_printf(sql, "(0, 0), ");
 	else
-		buffer_printf(
-			sql,
-			"((SELECT pg_catalog.count(*) FROM %s_%d %s), " SET_MARKER(
-				"0") "), ",
-			part, n, condition);
+		buffer_printf(sql,
+					  "((SELECT pg_catalog.count(*) FROM %s_%d s %s), %s), ",
+					  part, n, condition, SET_MARKER("0"));
+}
+
+/* Append the row of the result for table n's COUNT_CHANGED_KEYS. */
+static void
+write_changed_keys(const Statement *statement, int n, Buffer *sql)
+{
+	const Merge *merge = statement->group.loads[n].merge;
+	Buffer condition = {0};
+
+	if (!watches_keys(statement, merge))
+	{
+		write_count(NULL, n, "", sql);
+		return;
+	}
+	buffer_printf(&condition, "WHERE ");
+	key_write_counts(merge->key, &condition);
+	buffer_printf(&condition, " AND NOT EXISTS (SELECT FROM %s t WHERE ",
+				  merge->rows);
+	key_write_match(merge->key, &condition);
+	buffer_printf(&condition, ")");
+	write_count("inserted", n, condition.data, sql);
+	buffer_free(&condition);
 }
 
 /* Append the whole statement. */
@@ -386,13 +467,17 @@ write_statement(const Statement *statement, Buffer *sql)
 					"WHERE " PLACE " OPERATOR(pg_catalog.>) 0", sql);
 		write_count(updates(merge) ? "inserted" : NULL, n,
 					"WHERE " PLACE " OPERATOR(pg_catalog.<) 0", sql);
+		write_changed_keys(statement, n, sql);
 	}
 	sql->data[sql->len -= strlen(", ")] = '\0';
 }
 
-/* Add the statement's result to the summaries. */
-static void
-take_counts(Group group, const PGresult *counts)
+/*
+ * Add the statement's result to the summaries.  Fails if rows may have been
+ * deleted only because a trigger had changed their keys.
+ */
+static bool
+take_counts(Group group, const PGresult *counts, LoadError *err)
 {
 #define COUNT(row) strtoull(PQgetvalue(counts, row, 0), NULL, 10)
 	for (int n = 0; n < group.count; n++)
@@ -400,6 +485,15 @@ take_counts(Group group, const PGresult *counts)
 		Summary *summary = &group.loads[n].summary;
 		int first = group.count + n * NUM_COUNTS;
 
+		if (COUNT(n) > 0 && COUNT(first + COUNT_CHANGED_KEYS) > 0)
+		{
+			error_set(err, "cannot tell which rows of %s the input lacks",
+					  group.loads[n].target->name);
+			error_detail(err,
+						 "A trigger changes the keys of the input's rows.");
+			error_hint(err, "Write the keys as the table has them.");
+			return false;
+		}
 		summary->deleted += COUNT(n);
 		summary->inserted +=
 			COUNT(first + COUNT_INSERTED_FIRST) + COUNT(first + COUNT_INSERTED);
@@ -407,6 +501,7 @@ take_counts(Group group, const PGresult *counts)
 							COUNT(first + COUNT_UPDATED_ON_CONFLICT);
 	}
 #undef COUNT
+	return true;
 }
 
 /* After a failure, roll back to the savepoint, and read the marker. */
@@ -447,8 +542,10 @@ statement_attempt(const Statement *statement, Failure *failure)
 	bool is_trial = statement->last != 0;
 	Buffer sql = {0};
 	PGresult *counts;
+	bool ok;
 
 	failure->merge = NULL;
+	failure->is_final = statement->is_sequel;
 	if (!connection_execute(run->leader,
 							"SAVEPOINT attempt; SELECT " SET_MARKER("0"), err))
 		return ATTEMPT_FATAL;
@@ -468,38 +565,36 @@ statement_attempt(const Statement *statement, Failure *failure)
 		PQclear(counts);
 		return undo(group, failure);
 	}
-	if (!is_trial)
-		take_counts(group, counts);
+	ok = is_trial || take_counts(group, counts, err);
 	PQclear(counts);
-	return connection_executef(run->leader, err, "%sRELEASE attempt",
-							   is_trial ? "ROLLBACK TO attempt; " : "")
+	return ok && connection_executef(run->leader, err, "%sRELEASE attempt",
+									 is_trial ? "ROLLBACK TO attempt; " : "")
 			   ? ATTEMPT_SUCCEEDED
 			   : ATTEMPT_FATAL;
 }
 
 bool
-statement_find_missing(const Statement *statement, bool *missing,
-					   LoadError *err)
+statement_find_strays(Group group, bool others_wrote, bool *found,
+					  LoadError *err)
 {
-	Statement sequel = *statement;
+	Statement sequel = {group, WAY_GUARDED, .is_sequel = true};
 	bool ok = true;
 
-	sequel.is_sequel = true;
-	*missing = false;
-	for (int n = 0; ok && !*missing && n < sequel.group.count; n++)
+	*found = false;
+	for (int n = 0; ok && !*found && n < group.count; n++)
 	{
-		const Merge *merge = sequel.group.loads[n].merge;
+		const Merge *merge = group.loads[n].merge;
 		Buffer sql = {0};
 		PGresult *count;
 
-		if (!may_miss_rows(&sequel, merge))
+		if (!others_wrote && !is_exposed(group, merge))
 			continue;
 		buffer_printf(&sql, "SELECT pg_catalog.count(*) FROM (");
-		write_new(&sequel, merge, &sql);
+		write_absent(&sequel, merge, &sql);
 		buffer_printf(&sql, ") s");
 		count = connection_query(merge->leader, sql.data, 0, NULL, err);
 		ok = count != NULL;
-		*missing = ok && strcmp(PQgetvalue(count, 0, 0), "0") != 0;
+		*found = ok && strcmp(PQgetvalue(count, 0, 0), "0") != 0;
 		PQclear(count);
 		buffer_free(&sql);
 	}

@@ -5,15 +5,19 @@
 #ifndef BULKFILL_STATEMENT_H
 #define BULKFILL_STATEMENT_H
 
-#include "loader/merge/state.h"
+#include "loader/stage/state.h"
 
 /* How --on-conflict=update applies its rows, from the quickest way on. */
 typedef enum Way
 {
-	WAY_HASTY, /* INSERT the new rows, UPDATE the changed ones, and mark none */
-	WAY_GUARDED, /* UPDATE first, and INSERT with ON CONFLICT for others' rows
-				  */
-	WAY_IN_ORDER /* take every row through ON CONFLICT, in the input's order */
+	/* INSERT the new rows, UPDATE the changed ones, and mark none. */
+	WAY_HASTY,
+
+	/* UPDATE first, and INSERT with ON CONFLICT, for other sessions' rows. */
+	WAY_GUARDED,
+
+	/* Take every row through ON CONFLICT, in the input's order. */
+	WAY_IN_ORDER
 } Way;
 
 /* What the statement is to do. */
@@ -22,7 +26,7 @@ typedef struct Statement
 	Group group;
 	Way way;
 
-	/* It follows one that has succeeded, and only inserts what is missing. */
+	/* It follows one that has succeeded, and takes only the stray rows. */
 	bool is_sequel;
 
 	/*
@@ -40,6 +44,7 @@ typedef struct Failure
 	ErrorOrigin origin;
 	Merge *merge;	/* the one whose row was at hand; NULL if none was */
 	uint64_t place; /* of that row */
+	bool is_final;	/* it was a sequel's, so what came before is not undone */
 } Failure;
 
 typedef enum Attempt
@@ -60,11 +65,13 @@ extern bool statement_tear_down(Connection *leader, LoadError *err);
 extern Attempt statement_attempt(const Statement *statement, Failure *failure);
 
 /*
- * Set *missing to whether the target lacks the key of a staged row that a
- * successful statement may have passed over, having seen that key there.
+ * After the statement, set *found to whether a staged row has strayed: the
+ * target lacks it, or has another value in a foreign key.  A key's action may
+ * have done that; or, with "others_wrote", a session that deleted the row after
+ * the joins had seen it.
  */
-extern bool statement_find_missing(const Statement *statement, bool *missing,
-								   LoadError *err);
+extern bool statement_find_strays(Group group, bool others_wrote, bool *found,
+								  LoadError *err);
 
 /* Have the server plan the statement and check its privileges, and no more. */
 extern bool statement_explain(const Statement *statement, LoadError *err);

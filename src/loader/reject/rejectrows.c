@@ -48,7 +48,8 @@ rejectrows_open_file(const char *path, FileList inputs, LoadError *err)
 	return NULL;
 }
 
-/* Append the start of the name of a table's file, from which --tables knows it.
+/*
+ * Append the start of the name of a table's file, from which --tables knows it.
  */
 static void
 append_stem(const Table *table, Buffer *path)
@@ -90,7 +91,10 @@ rejectrows_open_folder(const char *path, const Table *const *tables,
 			  folder_list_entries(path, &entries, err);
 
 	for (size_t i = 0; ok && i < entries.count; i++)
-		ok = output_spares_inputs(entries.items[i], inputs, err);
+		ok = output_spares_inputs(entries.items[i], inputs, err) ||
+			 error_set_usage(
+				 err, "the folder for --reject-rows holds input file \"%s\"",
+				 entries.items[i]);
 	for (size_t i = 0; ok && i < entries.count; i++)
 		if (is_our_name(path_last_name(entries.items[i]), tables, ntables) &&
 			unlink(entries.items[i]) != 0)

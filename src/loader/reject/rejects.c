@@ -117,7 +117,7 @@ rejects_add(Rejects *rejects, const SkippedRow *row, LoadError *err)
 	uint64_t *count = is_rejected ? &rejects->nrejected : &rejects->nduplicates;
 
 	if (row->kind == SKIP_BAD && rejects_allowance(rejects) == 0)
-		return report_excess(rejects, err);
+		return rejects->max_errors > 0 && report_excess(rejects, err);
 	rejects->nbad += row->kind == SKIP_BAD;
 	++*count;
 	if (is_rejected)

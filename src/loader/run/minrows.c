@@ -37,12 +37,14 @@ minrows_warn(const TableLoad *load)
 	const LoadOptions *options = load->run->options;
 	Buffer text = {0};
 
-	if (!options->truncate || options->min_rows >= 0 || load->summary.good > 0)
+	if (!options->truncate || options->min_rows == 0 || load->summary.rows > 0)
 		return;
 	buffer_printf(
-		&text,
-		"--truncate %s %s empty, since its input has no good rows; --min-rows=1 makes that an error",
-		options->dry_run ? "would leave" : "has left", load->target->name);
+		&text, "--truncate %s %s empty, since %s",
+		options->dry_run ? "would leave" : "has left", load->target->name,
+		load->summary.good > 0
+			? "triggers have kept all the rows out"
+			: "its input has no good rows; --min-rows=1 makes that an error");
 	progress_notice(true, text.data);
 	buffer_free(&text);
 }

@@ -10,7 +10,8 @@
 /* Fail if the table has got fewer good rows than --min-rows or --sync needs. */
 extern bool minrows_check(const TableLoad *load, LoadError *err);
 
-/* Warn if --truncate has left the table empty, unless --min-rows allows that.
+/*
+ * Warn if --truncate has left the table empty, unless --min-rows allows that.
  */
 extern void minrows_warn(const TableLoad *load);
 

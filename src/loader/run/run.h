@@ -149,6 +149,8 @@ typedef struct TableLoad
 	Table *target;
 	FileList files;
 	int first_file; /* the number of the first of those, among all the run's */
+	bool used_savepoints;		 /* so its rows bear several transaction ids */
+	bool sequences_await_commit; /* --advance-sequences is yet to be done */
 
 	/*
 	 * A staged table's rows go to a temporary table first.  Neighbours may form
@@ -169,8 +171,6 @@ typedef struct TableLoad
 
 	const Method *method; /* NULL until the driver has chosen one */
 	void *method_state;
-	bool used_savepoints;		 /* so its rows bear several transaction ids */
-	bool sequences_await_commit; /* --advance-sequences is yet to be done */
 	Summary summary;
 } TableLoad;
 

@@ -358,6 +358,22 @@ connection_error(const Connection *connection, const PGresult *result,
 	return false;
 }
 
+/* Describe where a failed result, which may be NULL, comes from. */
+static ErrorOrigin
+read_origin(const PGresult *result)
+{
+	ErrorOrigin origin = {.nested =
+							  *result_field(result, PG_DIAG_CONTEXT) != '\0'};
+
+	snprintf(origin.table, sizeof(origin.table), "%s",
+			 result_field(result, PG_DIAG_TABLE_NAME));
+	snprintf(origin.column, sizeof(origin.column), "%s",
+			 result_field(result, PG_DIAG_COLUMN_NAME));
+	snprintf(origin.constraint, sizeof(origin.constraint), "%s",
+			 result_field(result, PG_DIAG_CONSTRAINT_NAME));
+	return origin;
+}
+
 /*
  * Fill err from a failed result, and remember the error.  Returns false.
  *
@@ -373,14 +389,7 @@ fail(Connection *connection, const PGresult *result, LoadError *err)
 							 strcmp(err->sqlstate, IN_FAILED_TRANSACTION) == 0))
 		*err = connection->last_error;
 	connection->last_error = *err;
-	connection->origin = (ErrorOrigin){
-		.nested = result_field(result, PG_DIAG_CONTEXT)[0] != '\0',
-		.names_table = result_field(result, PG_DIAG_TABLE_NAME)[0] != '\0'};
-	snprintf(connection->origin.column, sizeof(connection->origin.column), "%s",
-			 result_field(result, PG_DIAG_COLUMN_NAME));
-	snprintf(connection->origin.constraint,
-			 sizeof(connection->origin.constraint), "%s",
-			 result_field(result, PG_DIAG_CONSTRAINT_NAME));
+	connection->origin = read_origin(result);
 	connection->lost |=
 		PQstatus(connection->conn) == CONNECTION_BAD ||
 		strcmp(result_field(result, PG_DIAG_SEVERITY_NONLOCALIZED), "FATAL") ==

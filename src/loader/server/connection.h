@@ -117,8 +117,8 @@ extern bool connection_had_notice(const Connection *connection);
 /* What the server has said of an error, beyond what a LoadError holds. */
 typedef struct ErrorOrigin
 {
-	bool nested; /* it has a context, such as a function's */
-	bool names_table;
+	bool nested;				  /* it has a context, such as a function's */
+	char table[ERROR_NAME_BYTES]; /* these are empty unless it names them */
 	char column[ERROR_NAME_BYTES];
 	char constraint[ERROR_NAME_BYTES];
 } ErrorOrigin;

@@ -22,7 +22,8 @@ typedef struct Slots
  */
 extern void slots_count(Slots *slots, Connection *leader);
 
-/* From now on, keep the connections of so many workers when they are released.
+/*
+ * From now on, keep the connections of so many workers when they are released.
  */
 extern void slots_keep(Slots *slots, int nworkers);
 

@@ -15,8 +15,8 @@
 
 /*
  * List the users' tables that $1 may stand for, if $2 or more of its parts are
- * kept.  Letters may be in another case, unless some
- * table has them as they are.
+ * kept.  Letters may be in another case, unless some table has them as they
+ * are.
  */
 /* clang-format off */
 static const char tables_sql[] =
@@ -48,7 +48,8 @@ is_suffix(const char *part, size_t len)
 	return len > 0 && count_digits(part, part + len) == len;
 }
 
-/* Count a name's parts, between its periods, up to the last that is no suffix.
+/*
+ * Count a name's parts, between its periods, up to the last that is no suffix.
  */
 static int
 count_stem_parts(const char *name)

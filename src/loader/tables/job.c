@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "loader/display/progress.h"
-#include "loader/merge/staging.h"
+#include "loader/stage/staging.h"
 #include "loader/reject/rejects.h"
 #include "loader/run/verify.h"
 #include "loader/tables/order.h"
@@ -82,7 +82,8 @@ create_loads(Job *job, Run *run, LoadError *err)
 	{
 		TableLoad *load = &job->loads[i];
 
-		/* One table's deletions may depend on any other's, so all go together.
+		/*
+		 * One table's deletions may depend on any other's, so all go together.
 		 */
 		if (options_merge(run->options))
 		{

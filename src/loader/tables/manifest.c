@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "loader/display/progress.h"
 #include "loader/tables/filenames.h"
 
 /* Return a table's entry, adding one if there is none.  NULL on failure. */
@@ -184,6 +185,27 @@ add_operand(Manifest *manifest, Connection *connection, const char *operand,
 	return ok;
 }
 
+/* Warn of a file that is followed by what looks like its compressed copy. */
+static void
+warn_of_copies(const PathList *paths)
+{
+	for (size_t i = 1; i < paths->count; i++)
+	{
+		const char *plain = paths->items[i - 1];
+		const char *other = paths->items[i];
+		size_t len = strlen(plain);
+		Buffer text = {0};
+
+		if (strncmp(other, plain, len) != 0 ||
+			(strcmp(other + len, ".gz") != 0 &&
+			 strcmp(other + len, ".zst") != 0))
+			continue;
+		buffer_printf(&text, "both \"%s\" and \"%s\" are loaded", plain, other);
+		progress_notice(true, text.data);
+		buffer_free(&text);
+	}
+}
+
 bool
 manifest_add_operands(Manifest *manifest, Connection *connection,
 					  FileList operands, LoadError *err)
@@ -196,6 +218,8 @@ manifest_add_operands(Manifest *manifest, Connection *connection,
 	for (size_t i = 0; i < manifest->count; i++)
 		for (size_t n = 0; n < manifest->items[i].paths.count; n++)
 			nstdins += strcmp(manifest->items[i].paths.items[n], "-") == 0;
+	for (size_t i = 0; i < manifest->count; i++)
+		warn_of_copies(&manifest->items[i].paths);
 	return nstdins <= 1 ||
 		   error_set_usage(err, "cannot read standard input twice");
 }

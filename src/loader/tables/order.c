@@ -52,7 +52,8 @@ typedef struct Search
 	VECTOR(TableLoad) sorted;
 } Search;
 
-/* Move the component whose first table is "root" from the stack to the result.
+/*
+ * Move the component whose first table is "root" from the stack to the result.
  */
 static void
 emit_component(Search *search, int root)

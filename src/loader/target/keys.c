@@ -1,7 +1,7 @@
 /*
  * keys.c
  *	  Read a table's unique and foreign keys, and write SQL that compares by
- *one.
+ *	  one.
  *
  * A key is compared with its own operators and collations, as its index or its
  * trigger would compare it, whatever the search path.
@@ -46,7 +46,7 @@ static const char unique_sql[] =
 	"    AND amproclefttype" EQ "k.opcintype AND amprocnum" EQ "4) "
 	"  AND NOT EXISTS (SELECT FROM pg_catalog.pg_collation "
 	"    WHERE oid" EQ "i.indcollation[n] AND NOT collisdeterministic), "
-	"  i.indisprimary, NOT i.indimmediate, false, NULL, 0, false "
+	"  i.indisprimary, NOT i.indimmediate, false, false, NULL, 0, false "
 	"FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class c ON c.oid" EQ "i.indexrelid "
 	"CROSS JOIN pg_catalog.generate_series(0, i.indnkeyatts OPERATOR(pg_catalog.-) 1) n "
 	"JOIN pg_catalog.pg_attribute a ON a.attrelid" EQ "$1 AND a.attnum" EQ "i.indkey[n] "
@@ -66,6 +66,7 @@ static const char unique_sql[] =
 static const char foreign_sql[] =
 	"SELECT k.oid, k.conname, " COMPARISON("b.attcollation")
 	"  false, false, false, false, k.confmatchtype" EQ "'f', "
+	"  k.confdeltype" EQ "ANY ('{c,n,d}') OR k.confupdtype" EQ "ANY ('{c,n,d}'), "
 	"  pg_catalog.format('%s%s.%I', CASE WHEN p.relkind" EQ "'r' THEN 'ONLY ' END, "
 	"    p.relnamespace::pg_catalog.regnamespace, p.relname), "
 	   TABLE_ROOT("p.oid") ", pg_catalog.row_security_active(p.oid) "
@@ -97,6 +98,7 @@ enum
 	KEY_IS_PRIMARY,
 	KEY_IS_DEFERRABLE,
 	KEY_IS_MATCH_FULL,
+	KEY_HAS_ACTION,
 	KEY_PARENT,
 	KEY_PARENT_ROOT,
 	KEY_PARENT_HIDES_ROWS
@@ -120,6 +122,7 @@ read_keys(const char *sql, const Table *table, Connection *connection,
 							  .is_primary = *VALUE(KEY_IS_PRIMARY) == 't',
 							  .is_deferrable = *VALUE(KEY_IS_DEFERRABLE) == 't',
 							  .is_match_full = *VALUE(KEY_IS_MATCH_FULL) == 't',
+							  .has_action = *VALUE(KEY_HAS_ACTION) == 't',
 							  .parent = VALUE(KEY_PARENT),
 							  .parent_root = (Oid) strtoul(
 								  VALUE(KEY_PARENT_ROOT), NULL, 10),

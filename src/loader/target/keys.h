@@ -1,7 +1,7 @@
 /*
  * keys.h
  *	  Read a table's unique and foreign keys, and write SQL that compares by
- *one.
+ *	  one.
  *
  * In that SQL, "s" is a staged row.  "t" is the row that it is compared with:
  * one of the same table, or for a foreign key one of the table referred to.
@@ -37,6 +37,7 @@ typedef struct Key
 
 	/* Of a foreign key. */
 	bool is_match_full;
+	bool has_action; /* a change to its parent may change or delete the row */
 	const char *parent; /* for FROM */
 	Oid parent_root;
 	bool parent_hides_rows; /* by row-level security */
@@ -68,7 +69,8 @@ extern void key_write_names(const Key *key, const char *prefix, Buffer *sql);
 /* Append the condition that "s" and "t" agree in the key. */
 extern void key_write_match(const Key *key, Buffer *sql);
 
-/* Append the condition that the key of "s" counts, as a null's mostly does not.
+/*
+ * Append the condition that the key of "s" counts, as a null's mostly does not.
  */
 extern void key_write_counts(const Key *key, Buffer *sql);
 

@@ -1,7 +1,7 @@
 /*
  * namelist.c
  *	  Resolve the options that list columns: --columns, --key and the --force
- *ones.
+ *	  ones.
  *
  * Names are written as in SQL: folded to lower case unless they are quoted.
  */
@@ -69,8 +69,8 @@ report_unknown(const Table *table, const char *name, LoadError *err)
 
 /*
  * Set *column to the index of the column with this name.  Fails if there is
- * none, if it is among those listed earlier, or if it is generated and is to
- * be loaded.
+ * none, if it is among those listed earlier, or if it is generated and is to be
+ * loaded.
  */
 static bool
 find_column(const Table *table, const char *name, bool to_load,

@@ -1,7 +1,7 @@
 /*
  * namelist.h
  *	  Resolve the options that list columns: --columns, --key and the --force
- *ones.
+ *	  ones.
  */
 #ifndef BULKFILL_NAMELIST_H
 #define BULKFILL_NAMELIST_H

@@ -169,6 +169,7 @@ read_table(Table *table, Connection *connection, const char *name,
 	else if (result != NULL)
 	{
 		error_set(err, "table \"%s\" does not exist", name);
+		error_sqlstate(err, SQLSTATE_UNDEFINED_TABLE);
 		suggest_table(connection, name, err);
 	}
 	PQclear(result);

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_ASIDE_H
 #define BULKFILL_ASIDE_H
 
-#include "loader/merge/state.h"
+#include "loader/stage/state.h"
 #include "loader/reject/rejects.h"
 
 /* Why rows are set aside.  The strings may be empty. */
@@ -32,6 +32,9 @@ extern bool aside_move(Merge *merge, const char *condition, Reason reason,
  * them where they are.  The caller adds the WHERE clause.
  */
 extern void aside_write_duplicates(const Merge *merge, Buffer *sql);
+
+/* Keep --sync from deleting, since a key to be spared is unknown, and warn. */
+extern void aside_forbid_deleting(Merge *merge, const char *why);
 
 /* Say where in the input the row with this place is.  Returns its source. */
 extern const Source *aside_locate(const Merge *merge, uint64_t place,

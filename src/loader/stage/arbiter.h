@@ -5,7 +5,7 @@
 #ifndef BULKFILL_ARBITER_H
 #define BULKFILL_ARBITER_H
 
-#include "loader/merge/state.h"
+#include "loader/stage/state.h"
 
 /*
  * Read the target's keys, and set merge->key as the options ask.  Fails if the

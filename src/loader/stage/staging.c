@@ -10,14 +10,13 @@
  * that are sure to judge a row alike.  So most bad rows are found as quickly as
  * in any load, and reported in the same words.
  */
-#include "loader/merge/staging.h"
+#include "loader/stage/staging.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "loader/display/progress.h"
-#include "loader/merge/arbiter.h"
-#include "loader/merge/aside.h"
+#include "loader/stage/arbiter.h"
+#include "loader/stage/aside.h"
 #include "loader/reject/spared.h"
 #include "loader/target/harmless.h"
 
@@ -49,7 +48,9 @@ static const char columns_sql[] =
 	"WHERE a.attrelid" EQ "$1::pg_catalog.oid AND a.attnum OPERATOR(pg_catalog.>) 0 "
 	"ORDER BY a.attnum";
 
-/* Those of its CHECK constraints that read no other columns, and nothing else. */
+/*
+ * Those of its CHECK constraints that read no other columns, and nothing else.
+ */
 static const char checks_sql[] =
 	"SELECT pg_catalog.format('CONSTRAINT %I %s', conname, pg_catalog.pg_get_constraintdef(k.oid)) "
 	"FROM pg_catalog.pg_constraint k WHERE conrelid" EQ "$1 AND contype" EQ "'c' "
@@ -146,22 +147,6 @@ read_facts(Merge *merge, LoadError *err)
 	return true;
 }
 
-/* Run a query that takes the target as $1, and the given columns as $2. */
-static PGresult *
-ask_with_given(const Merge *merge, const char *sql, LoadError *err)
-{
-	Buffer given = {0};
-	PGresult *result;
-
-	input_list_attnums(merge->load->reader, merge->target, true, &given);
-	result = connection_query(
-		merge->leader, sql, 2,
-		(Param[]){TEXT_PARAM(merge->target->oid_text), TEXT_PARAM(given.data)},
-		err);
-	buffer_free(&given);
-	return result;
-}
-
 /*
  * Fill in column i of the merge, and append its definition.  "facts" is the
  * result of columns_sql.  Clears *constrained if its value may not be the one
@@ -205,7 +190,7 @@ define_column(Merge *merge, const PGresult *facts, int i, bool *constrained,
 static bool
 define_checks(const Merge *merge, Buffer *sql, LoadError *err)
 {
-	PGresult *checks = ask_with_given(merge, checks_sql, err);
+	PGresult *checks = merge_ask_with_given(merge, checks_sql, err);
 
 	for (int i = 0; i < PQntuples(checks); i++)
 		buffer_printf(sql, ", %s", PQgetvalue(checks, i, 0));
@@ -218,7 +203,7 @@ static bool
 define_table(Merge *merge, Buffer *sql, LoadError *err)
 {
 	const Table *target = merge->target;
-	PGresult *facts = ask_with_given(merge, columns_sql, err);
+	PGresult *facts = merge_ask_with_given(merge, columns_sql, err);
 
 	/* A trigger may mend a row before it is checked. */
 	bool constrained = !merge->has_before_insert && !merge->has_before_update;
@@ -358,17 +343,11 @@ static bool
 spare_rejects(Merge *merge, LoadError *err)
 {
 	const char *doubt;
-	Buffer text = {0};
 
 	if (!spared_store(merge->load->spared, merge->leader, &doubt, err))
 		return false;
-	if (doubt == NULL)
-		return true;
-	merge->deletes = false;
-	buffer_printf(&text, "--sync deletes no rows from %s, because %s",
-				  merge->target->name, doubt);
-	progress_notice(true, text.data);
-	buffer_free(&text);
+	if (doubt != NULL)
+		aside_forbid_deleting(merge, doubt);
 	return true;
 }
 

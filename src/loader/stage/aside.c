@@ -6,12 +6,13 @@
  * key too, since the target's row with that key must stay; and without a place,
  * the keys of lines that were rejected before they could be staged.
  */
-#include "loader/merge/aside.h"
+#include "loader/stage/aside.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/ascii.h"
+#include "loader/display/progress.h"
 #include "loader/run/interrupt.h"
 
 #define KIND "\"bulkfill kind\""
@@ -107,6 +108,18 @@ aside_write_duplicates(const Merge *merge, Buffer *sql)
 	buffer_printf(sql, " FROM %s s", merge->rows);
 }
 
+void
+aside_forbid_deleting(Merge *merge, const char *why)
+{
+	Buffer text = {0};
+
+	merge->deletes = false;
+	buffer_printf(&text, "--sync deletes no rows from %s, because %s",
+				  merge->target->name, why);
+	progress_notice(true, text.data);
+	buffer_free(&text);
+}
+
 const Source *
 aside_locate(const Merge *merge, uint64_t place, LoadError *err)
 {
@@ -166,7 +179,8 @@ report_row(const Merge *merge, const PGresult *fetched, int i, LoadError *err)
 	return rejects_add(merge->load->run->rejects, &row, err);
 }
 
-/* Open a cursor on the rows to report, without duplicates that nobody will see.
+/*
+ * Open a cursor on the rows to report, without duplicates that nobody will see.
  */
 static bool
 open_cursor(const Merge *merge, LoadError *err)

@@ -7,8 +7,8 @@
  * Rows that are not to reach the target move from there to the "aside table",
  * with the reason.  One statement then applies all that are left.
  */
-#ifndef BULKFILL_MERGE_STATE_H
-#define BULKFILL_MERGE_STATE_H
+#ifndef BULKFILL_STAGE_STATE_H
+#define BULKFILL_STAGE_STATE_H
 
 #include "loader/target/keys.h"
 #include "loader/run/run.h"
@@ -43,9 +43,10 @@ struct Merge
 	bool has_before_insert; /* a row trigger, on the target or a partition */
 	bool has_before_update;
 	bool order_shows; /* a trigger or a default may tell the order of inserts */
-	bool deletes;	  /* --sync, and no skipped line forbids it */
-	bool is_emptied;  /* a dry run is to ignore the target's rows */
-	uint64_t nbad;	  /* rows set aside that count against --max-errors */
+	bool has_checked_partitions;
+	bool deletes;	 /* --sync, and no skipped line forbids it */
+	bool is_emptied; /* a dry run is to ignore the target's rows */
+	uint64_t nbad;	 /* rows set aside that count against --max-errors */
 };
 
 /* The tables that one statement merges, in their order. */
@@ -73,6 +74,22 @@ merge_knows_key(const Merge *merge, const Key *key)
 		if (!merge->columns[key->parts.items[i].column].is_known)
 			return false;
 	return true;
+}
+
+/* Run a query that takes the target as $1, and the given columns as $2. */
+static inline PGresult *
+merge_ask_with_given(const Merge *merge, const char *sql, LoadError *err)
+{
+	Buffer given = {0};
+	PGresult *result;
+
+	input_list_attnums(merge->load->reader, merge->target, true, &given);
+	result = connection_query(
+		merge->leader, sql, 2,
+		(Param[]){TEXT_PARAM(merge->target->oid_text), TEXT_PARAM(given.data)},
+		err);
+	buffer_free(&given);
+	return result;
 }
 
 #endif

@@ -2,7 +2,7 @@
  * arbiter.c
  *	  Choose the unique key by which a merge tells that two rows are the same.
  */
-#include "loader/merge/arbiter.h"
+#include "loader/stage/arbiter.h"
 
 #include <stdlib.h>
 
@@ -10,18 +10,20 @@
 
 /*
  * Count the indexes of table $1 and its partitions on which rows can conflict,
- * and those of them that have more than table $1's plain keys have.
+ * and those of them that are not among its plain keys.  Name a deferrable one.
  */
 /* clang-format off */
 static const char conflicts_sql[] =
 	"SELECT pg_catalog.count(*), pg_catalog.count(*) FILTER (WHERE indisexclusion "
 	"  OR indpred IS NOT NULL OR indexprs IS NOT NULL "
-	"  OR indrelid OPERATOR(pg_catalog.<>) $1 AND NOT c.relispartition) "
+	"  OR indrelid OPERATOR(pg_catalog.<>) $1 AND NOT c.relispartition), "
+	"  pg_catalog.min(c.relname) FILTER (WHERE NOT indimmediate) "
 	"FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid" EQ "indexrelid "
 	"WHERE indrelid" EQ "ANY " TABLE_TREE " AND (indisunique OR indisexclusion)";
 /* clang-format on */
 
-/* Suggest --key for a key that the input has, if there is one.  Returns false.
+/*
+ * Suggest --key for a key that the input has, if there is one.  Returns false.
  */
 static bool
 suggest_key(const Merge *merge, LoadError *err)
@@ -52,20 +54,20 @@ choose_named(Merge *merge, LoadError *err)
 	const Table *target = merge->target;
 	bool *in_key = memory_alloc(target->ncolumns, sizeof(bool));
 	bool ok = namelist_resolve_key(target, merge->options->key, in_key, err);
+	bool same = false;
 
-	for (size_t i = 0; ok && merge->key == NULL && i < merge->unique.keys.count;
-		 i++)
+	for (size_t i = 0; ok && !same && i < merge->unique.keys.count; i++)
 	{
 		const Key *key = &merge->unique.keys.items[i];
-		bool same = true;
 
+		same = true;
 		for (int column = 0; column < target->ncolumns; column++)
 			same &= in_key[column] == key_has_column(key, column);
 		if (same)
 			merge->key = key;
 	}
 	free(in_key);
-	if (!ok || merge->key != NULL)
+	if (!ok || same)
 		return ok;
 	error_set(err, "table %s has no unique key on (%s)", target->name,
 			  merge->options->key);
@@ -79,10 +81,12 @@ choose_named(Merge *merge, LoadError *err)
 static bool
 choose_primary(Merge *merge, LoadError *err)
 {
-	for (size_t i = 0; i < merge->unique.keys.count; i++)
-		if (merge->unique.keys.items[i].is_primary)
+	const Key *keys = merge->unique.keys.items;
+
+	for (size_t i = 0; keys != NULL && i < merge->unique.keys.count; i++)
+		if (keys[i].is_primary)
 		{
-			merge->key = &merge->unique.keys.items[i];
+			merge->key = &keys[i];
 			return true;
 		}
 	error_set(err,
@@ -134,6 +138,11 @@ check_conflicts_possible(const Merge *merge, LoadError *err)
 	bool ok = counts != NULL;
 	Buffer text = {0};
 
+	if (ok && (merge->key != NULL ? merge->key->is_deferrable
+								  : !PQgetisnull(counts, 0, 2)))
+		ok = error_set(
+			err, "cannot skip conflicts on \"%s\", which is deferrable",
+			merge->key != NULL ? merge->key->name : PQgetvalue(counts, 0, 2));
 	if (ok && strcmp(PQgetvalue(counts, 0, 0), "0") == 0)
 		ok = error_set(
 			err, "table %s has no unique key, to say which rows are the same",

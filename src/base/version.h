@@ -5,6 +5,6 @@
 #ifndef BULKFILL_VERSION_H
 #define BULKFILL_VERSION_H
 
-#define BULKFILL_VERSION "1.2.0"
+#define BULKFILL_VERSION "1.2.1"
 
 #endif

@@ -13,7 +13,7 @@ from harness import Server, build
 pytestmark = [pytest.mark.unsanitized, pytest.mark.one_version]
 
 RELEASES = {"1.0.0": "7dfa1ee", "1.1.0": "de3dee1"}
-THIS_RELEASE = "1.2.0"
+THIS_RELEASE = "1.2.1"
 
 SCHEMA = """
     CREATE TYPE mood AS ENUM ('sad', 'ok');

@@ -83,7 +83,7 @@ choose_primary(Merge *merge, LoadError *err)
 {
 	const Key *keys = merge->unique.keys.items;
 
-	for (size_t i = 0; keys != NULL && i < merge->unique.keys.count; i++)
+	for (size_t i = 0; i < merge->unique.keys.count; i++)
 		if (keys[i].is_primary)
 		{
 			merge->key = &keys[i];
@@ -173,6 +173,6 @@ arbiter_choose(Merge *merge, LoadError *err)
 		return false;
 	if (options->on_conflict == REMEDY_SKIP)
 		return check_conflicts_possible(merge, err);
-	return (merge->key != NULL || choose_primary(merge, err)) &&
+	return (options->key != NULL || choose_primary(merge, err)) &&
 		   check_known(merge, err);
 }

@@ -170,7 +170,7 @@ keys_free(KeyList *list)
 bool
 key_has_column(const Key *key, int column)
 {
-	for (size_t i = 0; key != NULL && i < key->parts.count; i++)
+	for (size_t i = 0; i < key->parts.count; i++)
 		if (key->parts.items[i].column == column)
 			return true;
 	return false;

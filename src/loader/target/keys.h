@@ -60,7 +60,7 @@ extern bool keys_read_foreign(const Table *table, Connection *connection,
 
 extern void keys_free(KeyList *list);
 
-/* Is the column one of the key's?  The key may be NULL. */
+/* Is the column one of the key's? */
 extern bool key_has_column(const Key *key, int column);
 
 /* Append the names of the key's columns, each after the prefix, with commas. */

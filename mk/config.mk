@@ -27,7 +27,13 @@ PG_FLAGS := $(addprefix -isystem ,$(PG_INCLUDEDIRS)) \
 
 # These need no PostgreSQL, so they can be tested and fuzzed alone.
 CORE_SOURCES := $(call sources_in,base input pagebuild)
-CORE_LIBS := -lzstd -lz -llz4 -lcsv -lm -pthread
+CORE_LIBS = $(ARCHIVE_LIBS) -lzstd -lz -llz4 -lcsv -lm -ldl -pthread
+
+# The shared libarchive brings in the system's C++ library, by way of formats
+# that we do not use.  A libduckdb that needs a newer one could then not be
+# loaded, so the static one is used where there is one.
+ARCHIVE_STATIC := $(wildcard $(shell $(CC) -print-file-name=libarchive.a))
+ARCHIVE_LIBS ?= $(if $(ARCHIVE_STATIC),$(ARCHIVE_STATIC) -llzma -lbz2 -lnettle,-larchive)
 
 # $(call build_folder,readable name,everything else that shapes the output)
 build_folder = build/$(subst $(comma),-,$(1))-$(shell \

@@ -21,10 +21,13 @@ def folders(top: str, names: str) -> list[list[str]]:
 
 LOADER = folders(
     "loader",
-    "cli tables direct|copy|merge stage|protocol run reject copyin target server"
+    "cli tables direct|copy|merge create|stage|protocol run reject copyin target server"
     " display",
 )
-INPUT = folders("input", "detect format format/delimited columns chunk lex io")
+INPUT = folders(
+    "input",
+    "detect format format/delimited|format/jsonl|format/parquet columns values chunk lex io",
+)
 PAGEBUILD = folders("pagebuild", "types route heap")
 HELPER = folders("helper", "finish evaluate begin btree rules core")
 

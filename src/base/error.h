@@ -49,6 +49,9 @@ typedef struct LoadError
 } LoadError;
 
 /* The SQLSTATEs of errors that the client finds in COPY's place. */
+#define SQLSTATE_OUT_OF_RANGE "22003"
+#define SQLSTATE_INVALID_DATETIME "22007"
+#define SQLSTATE_INVALID_TEXT "22P02"
 #define SQLSTATE_INVALID_BYTES "22021"
 #define SQLSTATE_BAD_COPY_FORMAT "22P04"
 #define SQLSTATE_NOT_NULL "23502"

@@ -41,6 +41,14 @@ memory_resize(void *array, size_t count, size_t size)
 }
 
 char *
+memory_strndup(const char *bytes, size_t len)
+{
+	char *string = memory_alloc(len + 1, 1);
+
+	return len > 0 ? memcpy(string, bytes, len) : string;
+}
+
+char *
 memory_strdup(const char *string)
 {
 	return allocated(strdup(string));

@@ -25,6 +25,9 @@ extern void *memory_resize(void *array, size_t count,
 
 extern char *memory_strdup(const char *string) RETURNS_MEMORY;
 
+/* Make a string of len bytes. */
+extern char *memory_strndup(const char *bytes, size_t len) RETURNS_MEMORY;
+
 /*
  * This many bytes past a buffer's capacity are allocated too, so that vector
  * code may read and write whole words at the end of its contents.

@@ -64,6 +64,17 @@ utf8_valid_length(const char *bytes, size_t len)
 	return done;
 }
 
+/* Return the code point of a valid character of len > 1 bytes. */
+static inline uint32_t
+utf8_decode(const char *bytes, size_t len)
+{
+	uint32_t code = (uint8_t) bytes[0] & (0x7F >> len);
+
+	for (size_t i = 1; i < len; i++)
+		code = code << 6 | (bytes[i] & 0x3F);
+	return code;
+}
+
 /* Write a code point, in up to four bytes.  Returns their number. */
 static inline size_t
 utf8_encode(uint32_t code, char *out)

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+#include "input/inlet.h"
+
 /* Room before a slice, for the row that the previous one left unfinished. */
 #define HEADROOM_BYTES ((size_t) 16 * 1024)
 
@@ -25,7 +27,10 @@ feed_create(SourceInfo *source)
 void
 feed_free(Feed *feed)
 {
+	if (feed->open.fetcher != NULL)
+		feed->source->public.format->close(&feed->open);
 	stream_close(feed->open.stream);
+	archive_close(feed->open.walk);
 	buffer_free(&feed->open.omissions);
 	buffer_free(&feed->open.description);
 	cutter_free(&feed->cutter);
@@ -178,14 +183,30 @@ take_streamed(Feed *feed, Chunk *chunk, LoadError *err)
 	return result;
 }
 
+/* Make a chunk of the next rows that the format's library gives. */
+static FeedResult
+take_fetched(Feed *feed, Chunk *chunk, LoadError *err)
+{
+	bool is_last = false;
+
+	chunk_reset(chunk, feed->source, 0, 0);
+	if (!feed->source->public.format->fetch(&feed->open, chunk, &is_last, err))
+		return FEED_FAILED;
+	return is_last ? FEED_LAST : FEED_MORE;
+}
+
 FeedResult
 feed_take(Feed *feed, uint64_t slice, Chunk *chunk, LoadError *err)
 {
-	FeedResult result = open_file_is_plain(&feed->open)
-							? take_plain(feed, slice, chunk, err)
-							: take_streamed(feed, chunk, err);
+	FeedResult result =
+		open_file_is_plain(&feed->open) ? take_plain(feed, slice, chunk, err)
+		: feed->open.fetcher != NULL	? take_fetched(feed, chunk, err)
+										: take_streamed(feed, chunk, err);
 
 	if (result == FEED_FAILED)
 		source_place_error(feed->source, 0, err);
+	else if (result == FEED_LAST && !open_file_is_plain(&feed->open) &&
+			 !inlet_finish(feed->source, &feed->open, err))
+		return FEED_FAILED;
 	return result;
 }

@@ -56,7 +56,10 @@ extern bool feed_open(Feed *feed, const InputTools *tools, LoadError *err);
 /* Is this the last slice of a plain file?  That slice may be empty. */
 extern bool feed_is_last_slice(const Feed *feed, uint64_t slice);
 
-/* Read and cut a slice.  Every slice before it must have been claimed. */
+/*
+ * Read and cut a slice.  Every slice before it must have been claimed.  After
+ * a stream's last, this also checks that it was whole.
+ */
 extern FeedResult feed_take(Feed *feed, uint64_t slice, Chunk *chunk,
 							LoadError *err);
 

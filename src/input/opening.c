@@ -6,10 +6,12 @@
 
 #include "input/chunk/chunk.h"
 #include "input/chunk/hints.h"
+#include "input/chunk/stamps.h"
 #include "input/detect/detect.h"
 #include "input/format/formats.h"
-#include "input/io/decompress.h"
+#include "input/inlet.h"
 #include "input/io/unicode.h"
+#include "input/values/notations.h"
 
 /*
  * A row that never ends is found in a plain file without being kept, so there
@@ -82,20 +84,15 @@ open_text(SourceInfo *source, const InputTools *tools, OpenFile *open,
 					  err);
 }
 
-/*
- * Put a decompressor on the stream if it needs one, and give the source its
- * format and a settled dialect.
- */
+/* Give the source its format and a settled dialect. */
 static bool
 settle_format(SourceInfo *source, const InputTools *tools, OpenFile *open,
 			  Detection *detection, LoadError *err)
 {
 	Dialect *dialect = &source->public.dialect;
 
-	if (!decompress_if_needed(&open->stream, err) ||
-		(source->detected && !detect_signature(source, open->stream, err)))
+	if (source->detected && !detect_signature(source, open->stream, err))
 		return false;
-	open->compressed = open->stream != &open->file->stream;
 	source->max_row_bytes = source->options->max_row_bytes > 0
 								? source->options->max_row_bytes
 								: ROW_MAX_BYTES;
@@ -133,6 +130,25 @@ check_forced_columns(const SourceInfo *source, LoadError *err)
 	return true;
 }
 
+/* Refuse --as and --create for a format that can do nothing with them. */
+static bool
+check_format_serves(const SourceInfo *source, LoadError *err)
+{
+	const ReaderOptions *options = source->options;
+	const Format *format = source->public.format;
+
+	if (options->creates && format->profile == NULL)
+		return error_set(err,
+						 "cannot create a table from %s, which has no types",
+						 format->title);
+	for (int i = 0; format->values != FORM_TEXT && i < options->ncolumns; i++)
+		if (notation_rewrites(options->columns[i].notation) &&
+			source->public.field_of_column[i] >= 0)
+			return error_set_usage(err, "cannot use --as with %s",
+								   format->title);
+	return true;
+}
+
 /*
  * Refuse a later file without a header, if it could be in the order of the
  * first file's as well as in the table's: it may be the rest of that file.
@@ -142,6 +158,7 @@ check_missing_header(const SourceInfo *source, const SourceInfo *first,
 					 LoadError *err)
 {
 	if (!first->reordered || !source->public.format->is_text ||
+		source->public.format->names_columns ||
 		source->public.dialect.header != HEADER_NONE ||
 		source->public.nfields != first->public.nfields)
 		return true;
@@ -203,6 +220,7 @@ read_to_first_row(SourceInfo *source, const InputTools *tools, OpenFile *open,
 	if (open->omissions.len > 0)
 		buffer_printf(&open->description, "%s", open->omissions.data);
 	return check_forced_columns(source, err) &&
+		   check_format_serves(source, err) && stamps_evaluate(source, err) &&
 		   (tools->first == NULL || !open->has_rows ||
 			(check_missing_header(source, tools->first, err) &&
 			 check_same_columns(source, tools->first, err)));
@@ -212,20 +230,13 @@ bool
 opening_read(SourceInfo *source, const InputTools *tools,
 			 const atomic_bool *abandoned, OpenFile *open, LoadError *err)
 {
-	const ReaderOptions *options = source->options;
-
 	source->names = tools->names;
 	source->doubts = tools->doubts;
-	open->file =
-		options->program != NULL
-			? file_open_program(options->program, abandoned, err)
-			: file_open(options->files[source->public.index], abandoned, err);
-	if (open->file != NULL)
-	{
-		open->stream = &open->file->stream;
-		if (read_to_first_row(source, tools, open, err))
-			return true;
-	}
+	source->first = tools->first;
+	source->from_utf8 = tools->utf8;
+	if (inlet_open(source, abandoned, open, err) &&
+		read_to_first_row(source, tools, open, err))
+		return true;
 	return err->file == NULL && err->outcome != OUTCOME_USAGE &&
 		   source_place_error(source, 0, err);
 }

@@ -14,6 +14,7 @@
 #include "input/columns/dates.h"
 #include "input/columns/names.h"
 #include "input/feed.h"
+#include "input/inlet.h"
 
 /*
  * In an unordered reader, a batch's position has its slice's number in this
@@ -30,13 +31,19 @@ struct Reader
 	InputTools tools;
 	int64_t total_bytes;
 	int64_t expected_bytes;
-	SourceInfo **sources;
+	FileFacts *facts; /* by operand, which is one of options.files */
 
 	pthread_mutex_t lock; /* guards the rest, and part of each Feed */
 	pthread_cond_t feed_available;
-	Feed **feeds; /* by index; NULL before it is opened and once it is closed */
-	int first_feed; /* those before it are exhausted */
-	int nopened;
+	VECTOR(SourceInfo *) sources; /* by index, as far as they are opened */
+	VECTOR(Feed *) feeds;		  /* likewise; NULL once it is closed */
+	size_t first_feed;			  /* those before it are exhausted */
+
+	/* Where the next source is: in an unlisted archive, or else an operand. */
+	Archive *walk;
+	int next_operand;
+	const Feed *gate; /* until it is done, no further source is opened */
+
 	uint64_t next_position; /* of an ordered reader */
 	uint64_t stop_position;
 	Buffer last_description;
@@ -73,14 +80,64 @@ announce(Reader *reader, const Feed *feed)
 	buffer_free(&message);
 }
 
-/* Create the source and the feed of the next file, without opening it. */
+/* Is there a source that has not been opened?  There must be no gate. */
+static bool
+has_next_source(const Reader *reader)
+{
+	return reader->walk != NULL ||
+		   reader->next_operand < reader->options.nfiles;
+}
+
+/*
+ * Create the source and the feed of the next file, without opening it.  Unless
+ * it is sure to be one file, which others need not wait for, it is the gate.
+ */
 static Feed *
 add_feed(Reader *reader)
 {
-	int index = reader->nopened++;
+	int operand = reader->walk != NULL ? reader->next_operand - 1
+									   : reader->next_operand++;
+	const SourceInfo *first = reader->tools.first;
+	SourceInfo *source =
+		source_create(&reader->options, operand, (int) reader->sources.count);
+	Feed *feed = feed_create(source);
 
-	reader->sources[index] = source_create(&reader->options, index);
-	return reader->feeds[index] = feed_create(reader->sources[index]);
+	source->facts = reader->facts[operand];
+	feed->open.walk = reader->walk;
+	reader->walk = NULL;
+	if (source->facts.size < 0 || source->facts.is_serial ||
+		strcmp(reader->options.files[operand], "-") == 0 ||
+		(first != NULL && first->public.format->fetch != NULL))
+		reader->gate = feed;
+	vector_push(&reader->sources, source);
+	vector_push(&reader->feeds, feed);
+	return feed;
+}
+
+/* Once a feed is open, settle whether it is the gate. */
+static void
+settle_gate(Reader *reader, const Feed *feed)
+{
+	bool is_gate = feed->open.walk != NULL || feed->source->facts.is_serial ||
+				   feed->source->public.format->fetch != NULL;
+
+	if (reader->gate == NULL || reader->gate == feed)
+		reader->gate = is_gate ? feed : NULL;
+}
+
+/* Forget a feed that is to be freed.  If it is whole, its walk goes on. */
+static void
+retire_feed(Reader *reader, Feed *feed, bool is_whole)
+{
+	reader->feeds.items[feed->source->public.index] = NULL;
+	if (reader->gate != feed)
+		return;
+	reader->gate = NULL;
+	if (is_whole)
+	{
+		reader->walk = feed->open.walk;
+		feed->open.walk = NULL;
+	}
 }
 
 /*
@@ -92,11 +149,14 @@ probe_files(Reader *reader, LoadError *err)
 {
 	for (int i = 0; i < reader->options.nfiles; i++)
 	{
-		int64_t size = -1;
+		int64_t size;
 
+		reader->facts[i].size = -1;
 		if (reader->options.program == NULL &&
-			!file_probe(reader->options.files[i], &size, err))
+			!members_probe(reader->options.members, reader->options.files[i],
+						   &reader->facts[i], err))
 			return false;
+		size = reader->facts[i].size;
 		reader->total_bytes = size < 0 || reader->total_bytes < 0
 								  ? -1
 								  : reader->total_bytes + size;
@@ -111,6 +171,10 @@ probe_files(Reader *reader, LoadError *err)
 static int64_t
 estimate_bytes(const Reader *reader, const OpenFile *first)
 {
+	if (first->walk != NULL)
+		return -1;
+	if (first->expected_bytes > 0)
+		return first->expected_bytes * reader->options.nfiles;
 	if (reader->options.nfiles == 1 && first->stream->at_end)
 		return (int64_t) stream_view(first->stream).len;
 	if (reader->total_bytes > 0 && first->compressed)
@@ -125,24 +189,42 @@ estimate_bytes(const Reader *reader, const OpenFile *first)
 static bool
 open_first(Reader *reader, LoadError *err)
 {
-	Feed *feed = NULL;
+	Feed *feed;
 
-	do
+	for (;;)
 	{
-		if (feed != NULL)
-		{
-			reader->feeds[reader->nopened - 1] = NULL;
-			feed_free(feed);
-		}
 		if (!feed_open(feed = add_feed(reader), &reader->tools, err))
 			return false;
-	} while (reader->options.stamping.count > 0 && !feed->open.has_rows &&
-			 reader->nopened < reader->options.nfiles);
+		settle_gate(reader, feed);
+		if (reader->options.stamping.count == 0 || feed->open.has_rows ||
+			(feed->open.walk == NULL && !has_next_source(reader)))
+			break;
+		if (feed->open.walk != NULL &&
+			!inlet_finish(feed->source, &feed->open, err))
+			return false;
+		feed->exhausted = true;
+		if (feed->open.walk == NULL && !has_next_source(reader))
+		{
+			reader->gate = NULL;
+			break;
+		}
+		retire_feed(reader, feed, true);
+		feed_free(feed);
+	}
 
+	if (feed->open.walk != NULL)
+		reader->total_bytes = -1;
 	reader->tools.first = feed->source;
 	announce(reader, feed);
 	reader->expected_bytes = estimate_bytes(reader, &feed->open);
 	return true;
+}
+
+/* Drop a notice, which the user gets from another reading. */
+static void
+drop_notice(bool warning, const char *message)
+{
+	(void) warning, (void) message;
 }
 
 Reader *
@@ -151,6 +233,8 @@ reader_create(const ReaderOptions *options, LoadError *err)
 	Reader *reader = memory_alloc(1, sizeof(Reader));
 
 	reader->options = *options;
+	if (options->finds_columns)
+		reader->options.notice = drop_notice;
 	options = &reader->options;
 	reader->tools =
 		(InputTools){names_create(options),
@@ -159,8 +243,7 @@ reader_create(const ReaderOptions *options, LoadError *err)
 					 recoder_create(options, "UTF8"),
 					 recoder_create(options, options->database_encoding),
 					 NULL};
-	reader->sources = memory_alloc(options->nfiles, sizeof(SourceInfo *));
-	reader->feeds = memory_alloc(options->nfiles, sizeof(Feed *));
+	reader->facts = memory_alloc(options->nfiles, sizeof(FileFacts));
 	reader->stop_position = UINT64_MAX;
 	pthread_mutex_init(&reader->lock, NULL);
 	pthread_cond_init(&reader->feed_available, NULL);
@@ -169,13 +252,6 @@ reader_create(const ReaderOptions *options, LoadError *err)
 		return reader;
 	reader_free(reader);
 	return NULL;
-}
-
-/* Drop a notice, which the user has had before. */
-static void
-drop_notice(bool warning, const char *message)
-{
-	(void) warning, (void) message;
 }
 
 Reader *
@@ -197,12 +273,13 @@ reader_free(Reader *reader)
 {
 	if (reader == NULL)
 		return;
-	for (int i = 0; i < reader->nopened; i++)
+	for (size_t i = 0; i < reader->feeds.count; i++)
 	{
-		if (reader->feeds[i] != NULL)
-			feed_free(reader->feeds[i]);
-		source_free(reader->sources[i]);
+		if (reader->feeds.items[i] != NULL)
+			feed_free(reader->feeds.items[i]);
+		source_free(reader->sources.items[i]);
 	}
+	archive_close(reader->walk);
 	names_free(reader->tools.names);
 	doubts_free(reader->tools.doubts);
 	recoder_free(reader->tools.given);
@@ -211,8 +288,9 @@ reader_free(Reader *reader)
 	buffer_free(&reader->last_description);
 	pthread_mutex_destroy(&reader->lock);
 	pthread_cond_destroy(&reader->feed_available);
-	free(reader->sources);
-	free(reader->feeds);
+	vector_free(&reader->sources);
+	vector_free(&reader->feeds);
+	free(reader->facts);
 	free(reader);
 }
 
@@ -225,7 +303,18 @@ reader_first_source(const Reader *reader)
 const Source *
 reader_get_source(const Reader *reader, int index)
 {
-	return &reader->sources[index]->public;
+	return &reader->sources.items[index]->public;
+}
+
+int
+reader_find_source(const Reader *reader, const char *name)
+{
+	size_t index = 0;
+
+	while (index < reader->sources.count - 1 &&
+		   reader->sources.items[index]->public.name != name)
+		index++;
+	return (int) index;
 }
 
 bool
@@ -233,11 +322,28 @@ reader_columns_may_vary(const Reader *reader)
 {
 	const ReaderOptions *options = &reader->options;
 
-	return options->nfiles > 1 && options->listed == NULL &&
-		   options->stamping.count == 0 &&
-		   options->dialect.header != HEADER_NONE &&
-		   (options->dialect.format == FORMAT_DETECT ||
-			options->dialect.ignore_extra_columns);
+	const SourceInfo *first = reader->tools.first;
+
+	return (options->nfiles > 1 || first->is_in_walk) &&
+		   options->listed == NULL && options->stamping.count == 0 &&
+		   (options->dialect.format == FORMAT_DETECT
+				? options->dialect.header != HEADER_NONE ||
+					  first->public.format->names_columns
+				: first->public.format->names_columns || options->creates ||
+					  (options->dialect.header != HEADER_NONE &&
+					   options->dialect.ignore_extra_columns));
+}
+
+bool
+reader_has_pipe(const Reader *reader)
+{
+	const ReaderOptions *options = &reader->options;
+	bool found = false;
+
+	for (int i = 0; i < options->nfiles; i++)
+		found |= reader->facts[i].size < 0 ||
+				 (options->tapes != NULL && options->tapes[i].pipe != NULL);
+	return found;
 }
 
 int64_t
@@ -260,7 +366,7 @@ reader_set_ordered(Reader *reader, bool ordered)
 
 /* Return the position that a slice of file "index" would get if claimed now. */
 static uint64_t
-position_of(const Reader *reader, int index, uint64_t slice)
+position_of(const Reader *reader, size_t index, uint64_t slice)
 {
 	return reader->options.ordered ? reader->next_position
 								   : (uint64_t) index << SLICE_BITS | slice;
@@ -276,7 +382,7 @@ claim_from(Reader *reader, Feed *feed, Claim *claim)
 	claim->feed = feed;
 	claim->slice = feed->next_slice++;
 	claim->position =
-		position_of(reader, feed->source->public.index, claim->slice);
+		position_of(reader, (size_t) feed->source->public.index, claim->slice);
 	reader->next_position++;
 	feed->nclaims++;
 
@@ -299,30 +405,36 @@ static bool
 try_claim(Reader *reader, Claim *claim, bool *wait)
 {
 	*wait = false;
-	for (int i = reader->first_feed; i < reader->options.nfiles; i++)
+	claim->must_open = false;
+	for (size_t i = reader->first_feed; i < reader->feeds.count; i++)
 	{
-		Feed *feed = reader->feeds[i];
+		Feed *feed = reader->feeds.items[i];
 
-		claim->must_open = i == reader->nopened;
-		if (!claim->must_open && (feed == NULL || feed->exhausted))
+		if (feed == NULL || feed->exhausted)
 		{
 			reader->first_feed += i == reader->first_feed;
 			continue;
 		}
-		if (position_of(reader, i, claim->must_open ? 0 : feed->next_slice) >=
-			reader->stop_position)
-			break;
-		if (claim->must_open || !feed->busy)
+		if (position_of(reader, i, feed->next_slice) >= reader->stop_position)
+			return false;
+		if (!feed->busy)
 		{
-			claim_from(reader, claim->must_open ? add_feed(reader) : feed,
-					   claim);
+			claim_from(reader, feed, claim);
 			return true;
 		}
 		*wait = true;
 		if (reader->options.ordered)
-			break;
+			return false;
 	}
-	return false;
+
+	if (position_of(reader, reader->feeds.count, 0) >= reader->stop_position)
+		return false;
+	*wait |= reader->gate != NULL;
+	if (reader->gate != NULL || !has_next_source(reader))
+		return false;
+	claim->must_open = true;
+	claim_from(reader, add_feed(reader), claim);
+	return true;
 }
 
 /* Claim a slice, waiting for one if need be.  Returns false if none is left. */
@@ -352,12 +464,13 @@ open_claimed(Reader *reader, const Claim *claim, LoadError *err)
 		return false;
 	pthread_mutex_lock(&reader->lock);
 	announce(reader, feed);
+	settle_gate(reader, feed);
 	if (open_file_is_plain(&feed->open))
 	{
 		feed->busy = false;
 		feed->exhausted = feed_is_last_slice(feed, 0);
-		pthread_cond_broadcast(&reader->feed_available);
 	}
+	pthread_cond_broadcast(&reader->feed_available);
 	pthread_mutex_unlock(&reader->lock);
 	return true;
 }
@@ -367,13 +480,13 @@ open_claimed(Reader *reader, const Claim *claim, LoadError *err)
  * the caller was the last to need the feed, and so must free it.
  */
 static bool
-release_claim(Reader *reader, const Claim *claim, bool exhausted)
+release_claim(Reader *reader, const Claim *claim, FeedResult result)
 {
 	Feed *feed = claim->feed;
 	bool was_last;
 
 	pthread_mutex_lock(&reader->lock);
-	feed->exhausted |= exhausted;
+	feed->exhausted |= result != FEED_MORE;
 	if (feed->exhausted)
 		pthread_cond_broadcast(&reader->feed_available);
 	else if (feed->busy)
@@ -381,7 +494,7 @@ release_claim(Reader *reader, const Claim *claim, bool exhausted)
 	feed->busy = false;
 	was_last = --feed->nclaims == 0 && feed->exhausted;
 	if (was_last)
-		reader->feeds[feed->source->public.index] = NULL;
+		retire_feed(reader, feed, result == FEED_LAST);
 	pthread_mutex_unlock(&reader->lock);
 	return was_last;
 }
@@ -414,9 +527,10 @@ reader_next(Reader *reader, RowBatch *batch, LoadError *err)
 	if (!claim.must_open || open_claimed(reader, &claim, &after))
 		result = feed_take(claim.feed, claim.slice, chunk, &after);
 
-	if (release_claim(reader, &claim, result != FEED_MORE))
+	if (release_claim(reader, &claim, result))
 	{
-		if (result < FEED_FAILED && !file_finish(claim.feed->open.file, &after))
+		if (result < FEED_FAILED && open_file_is_plain(&claim.feed->open) &&
+			!file_check_unchanged(claim.feed->open.file, &after))
 		{
 			result = FEED_FAILED;
 			source_place_error(claim.feed->source, 0, &after);
@@ -444,10 +558,13 @@ reader_stop_at(Reader *reader, uint64_t position)
 	pthread_mutex_lock(&reader->lock);
 	if (position < reader->stop_position)
 		reader->stop_position = position;
-	for (int i = reader->first_feed; i < reader->nopened; i++)
-		if (reader->feeds[i] != NULL && reader->feeds[i]->busy &&
-			reader->feeds[i]->busy_position >= position)
-			reader->feeds[i]->abandoned = true;
+	for (size_t i = reader->first_feed; i < reader->feeds.count; i++)
+	{
+		Feed *feed = reader->feeds.items[i];
+
+		if (feed != NULL && feed->busy && feed->busy_position >= position)
+			feed->abandoned = true;
+	}
 	pthread_cond_broadcast(&reader->feed_available);
 	pthread_mutex_unlock(&reader->lock);
 }
@@ -455,7 +572,8 @@ reader_stop_at(Reader *reader, uint64_t position)
 void
 reader_report_doubts(const Reader *reader)
 {
-	doubts_report(reader->tools.doubts, reader->sources, reader->nopened);
+	doubts_report(reader->tools.doubts, reader->sources.items,
+				  (int) reader->sources.count);
 }
 
 bool
@@ -466,8 +584,8 @@ reader_finish(Reader *reader, LoadError *err)
 	 */
 	if (reader->stop_position != UINT64_MAX)
 		return error_set(err, "interrupted");
-	for (int i = 0; i < reader->nopened; i++)
-		if (!dates_check(reader->sources[i], err))
+	for (size_t i = 0; i < reader->sources.count; i++)
+		if (!dates_check(reader->sources.items[i], err))
 			return false;
 	return true;
 }

@@ -43,8 +43,14 @@ extern const Source *reader_first_source(const Reader *reader);
 /* Return the source of a file that has been read. */
 extern const Source *reader_get_source(const Reader *reader, int index);
 
+/* Return the index of the source with this very name, as an error has it. */
+extern int reader_find_source(const Reader *reader, const char *name);
+
 /* Might a later file's header name other columns than the first one's? */
 extern bool reader_columns_may_vary(const Reader *reader);
+
+/* Is some of the input from a pipe or a program, and so read only once? */
+extern bool reader_has_pipe(const Reader *reader);
 
 /* The files' total size, or -1 if one of them has none. */
 extern int64_t reader_total_bytes(const Reader *reader);

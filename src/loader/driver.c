@@ -210,7 +210,7 @@ static bool
 run_transaction(const Sink *sink, Run *run, TableLoad *loads, int nloads,
 				LoadError *err)
 {
-	bool ok = transaction_begin(run->transaction, err) &&
+	bool ok = (run->has_begun || transaction_begin(run->transaction, err)) &&
 			  (!run->is_compound || tablelock_take_all(loads, nloads, err)) &&
 			  take_tables(sink, loads, nloads, err) &&
 			  rejects_flush(run->rejects, err);

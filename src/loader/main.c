@@ -105,15 +105,17 @@ main(int argc, char **argv)
 		run.transaction =
 			transaction_create(run.leader, options.load.lock_timeout_ms);
 		ok = job_prepare(&job, &run, options.table, options.files, &err) &&
-			 drive(&run, job.loads, job.nloads, &err);
+			 (job.nloads == 0 || drive(&run, job.loads, job.nloads, &err));
 	}
 	progress_stop();
 
 	if (run.rejects != NULL)
 		report_rejects(&options, rejects_tally(run.rejects));
-	if (ok)
+	if (ok && job.nloads == 0)
+		ok = report_designs(&options, &job.manifest, &err);
+	else if (ok)
 		report_summary(&options, job.loads, job.nloads);
-	else
+	if (!ok)
 		report_error(&options, &err);
 
 	job_free(&job, &run);

@@ -1,6 +1,7 @@
 /*
  * fuzz_scanner.c
- *	  CSV and text.  The first byte chooses the options, the second the cuts.
+ *	  CSV and text.  The first byte chooses the options, the second the cuts and
+ *	  further options.
  */
 #include "fuzz.h"
 
@@ -21,6 +22,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 						.nulls = nulls,
 						.default_marker = data[0] & 16 ? "D" : NULL,
 						.trailing_delimiter = data[0] & 32,
+						.trim = data[1] % 5 == 1,
+						.fill_missing = data[1] % 7 == 1,
+						.single_line = data[1] % 3 == 1,
 						.skip_lines = data[0] >> 6 & 1};
 	options = reading_options(dialect);
 	options.server_version = data[0] & 128 ? 150000 : 180000;

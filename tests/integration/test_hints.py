@@ -12,7 +12,7 @@ pytestmark = pytest.mark.one_version
 METHODS = pytest.mark.parametrize("method", ["direct", "copy"])
 
 # A run of options, each perhaps with a value that is quoted for the shell.
-OPTION = r"--[a-z-]+(?:=(?:'[^']*'|[\w,-]*[\w-])+)?"
+OPTION = r"--[a-z-]+(?:=(?:'[^']*'|[\w,=-]*[\w-])+)?"
 OPTIONS = re.compile(rf"{OPTION}(?: {OPTION})*")
 
 
@@ -31,6 +31,18 @@ TEXTS = "street text, town text, country text"
 DATES = "id int, due date"
 
 FOLLOWED = {
+    "amount": case("id int, fare numeric", '1,"($1,234.50)"\n', ["(1,-1234.50)"]),
+    "European amount": case("id int, n numeric", "1;1.234,5 €\n", ["(1,1234.5)"]),
+    "whole number, with --format": case(TWO, "4.0,x\n", ["(4,x)"], flags=["-Fcsv"]),
+    "Unix time": case(DATES, "1,1700000000\n", ["(1,2023-11-14)"]),
+    "Unix time in milliseconds": case(DATES, "1,1700000000123\n", ["(1,2023-11-14)"]),
+    "the same, taken for seconds": case(
+        DATES, "1,1700000000123\n", ["(1,2023-11-14)"], flags=["--as=due=epoch"]
+    ),
+    "date and time in digits": case(DATES, "1,20240506070809\n", ["(1,2024-05-06)"]),
+    "space before a quote": case(TWO, '1, "a"\n', ["(1,a)"]),
+    "space before an address": case("id int, ip inet", "1, ::1\n", ["(1,::1)"]),
+    "short row": case(TWO, "1,a\n2\n", ["(1,a)", "(2,)"]),
     "null word": case(THREE, "1,NA,\n", ["(1,,)"]),
     "null word in a boolean": case("id int, won bool", "1,N/A\n", ["(1,)"]),
     "null word that is too long": case("id int, c char(2)", "1,NULL\n", ["(1,)"]),

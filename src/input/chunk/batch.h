@@ -39,12 +39,14 @@ typedef struct Source
 	Frame frame;
 
 	/*
-	 * Fields in each good row; a trailing delimiter does not add one.  Stamps
-	 * follow these, and only field_of_column knows of them.
+	 * Fields in each good row; a trailing delimiter does not add one.  The
+	 * values of --set follow these, and then any stamps.  Only field_of_column
+	 * knows of those.
 	 */
 	int nfields;
 	const int *column_of_field; /* -1 for a field that is ignored */
 	const int *field_of_column; /* -1 for a column that takes its default */
+	bool asks_defaults;			/* a field may be FIELD_DEFAULT */
 } Source;
 
 /* Row.fields of a row that could not be read; see batch_row_error. */

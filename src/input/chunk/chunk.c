@@ -17,11 +17,20 @@ batch_create(void)
 	return &chunk->public;
 }
 
+static void
+drop_fetched(Chunk *chunk)
+{
+	if (chunk->fetched != NULL)
+		chunk->free_fetched(chunk->fetched);
+	chunk->fetched = NULL;
+}
+
 void
 batch_free(RowBatch *batch)
 {
 	Chunk *chunk = (Chunk *) batch;
 
+	drop_fetched(chunk);
 	buffer_free(&chunk->text);
 	buffer_free(&chunk->raw);
 	vector_free(&chunk->invalid_spans);
@@ -38,6 +47,7 @@ batch_free(RowBatch *batch)
 char *
 chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom, size_t len)
 {
+	drop_fetched(chunk);
 	chunk->source = source;
 	chunk->public.source = &source->public;
 	chunk->public.nrows = 0;
@@ -108,7 +118,7 @@ recode_each_row(Chunk *chunk, const char *bytes, size_t len, LoadError *err)
 		Lexer lexer = {0};
 		size_t end =
 			kernel_get()
-				->find_row_ends(&source->syntax, &lexer, bytes, len, true)
+				->find_row_ends(&source->row_syntax, &lexer, bytes, len, true)
 				.end;
 		size_t row_len = end > 0 ? end : len;
 		ConvertResult result =
@@ -162,6 +172,47 @@ chunk_recode(Chunk *chunk, LoadError *err)
 	return source_place_error(chunk->source, chunk->public.first_line, err);
 }
 
+bool
+chunk_is_invalid(const Chunk *chunk, const Row *row, uint32_t *cursor,
+				 LoadError *err)
+{
+	const InvalidSpan *spans = chunk->invalid_spans.items;
+
+	for (; *cursor < badrows_count(&chunk->invalid); (*cursor)++)
+	{
+		const InvalidSpan *span = &spans[*cursor];
+
+		if (row->offset < span->offset)
+			return false;
+		if (row->offset < span->offset + span->len)
+		{
+			badrows_get(&chunk->invalid, *cursor, err);
+			return true;
+		}
+	}
+	return false;
+}
+
+void
+chunk_restore_invalid(Chunk *chunk)
+{
+	const InvalidSpan *spans = chunk->invalid_spans.items;
+
+	for (uint32_t i = 0; i < badrows_count(&chunk->invalid); i++)
+		memcpy(chunk_data(chunk) + spans[i].offset,
+			   chunk->raw.data + spans[i].raw_offset, spans[i].len);
+}
+
+Field
+chunk_add_field(Chunk *chunk, const char *bytes, size_t len)
+{
+	if (chunk->text.len < chunk->start + chunk->len)
+		chunk->text.len = chunk->start + chunk->len;
+	buffer_append(&chunk->text, bytes, len);
+	return (Field){(uint32_t) (chunk->text.len - len - chunk->start),
+				   (int32_t) len};
+}
+
 void
 chunk_reject(Chunk *chunk, Row *row, bool excusable, LoadError *err)
 {
@@ -170,6 +221,16 @@ chunk_reject(Chunk *chunk, Row *row, bool excusable, LoadError *err)
 					   err);
 	badrows_add(&chunk->bad, (uint32_t) (row - chunk->rows.items), excusable,
 				err);
+}
+
+void
+chunk_reject_field(Chunk *chunk, Row *row, int number, View value,
+				   bool excusable, LoadError *err)
+{
+	error_column(err, source_field_column(chunk->source, number)->name);
+	if (value.data != NULL)
+		error_value(err, value.data, value.len);
+	chunk_reject(chunk, row, excusable, err);
 }
 
 void
@@ -199,7 +260,8 @@ chunk_reject_count(Chunk *chunk, Row *row, uint32_t nfields)
 				 nfields == 1 ? "" : "s", expected,
 				 expected == 1 ? "was" : "were");
 
-	hint_on_count(source, chunk->public.first_line + row->line, &err);
+	hint_on_count(source, chunk->public.first_line + row->line,
+				  (int) nfields < expected, &err);
 	chunk_reject(chunk, row, true, &err);
 }
 

@@ -53,6 +53,10 @@ struct Chunk
 	FieldVector unstamped; /* what index.fields held before any stamps */
 	VECTOR(Row) rows;
 	BadRows bad;
+
+	/* What a format has fetched for its scan, and how to free that. */
+	void *fetched;
+	void (*free_fetched)(void *fetched);
 };
 
 /* Return the start of the rows' text, from which all offsets are counted. */
@@ -76,9 +80,29 @@ extern char *chunk_prepend(Chunk *chunk, size_t len);
  */
 extern bool chunk_recode(Chunk *chunk, LoadError *err);
 
+/*
+ * If a row lies in one of the invalid_spans, fill in err and return true.  Rows
+ * must be asked about in order, with a *cursor that starts at 0.
+ */
+extern bool chunk_is_invalid(const Chunk *chunk, const Row *row,
+							 uint32_t *cursor, LoadError *err);
+
+/* Once the rows are scanned, put back the bytes that were blanked out. */
+extern void chunk_restore_invalid(Chunk *chunk);
+
+/*
+ * Make a field of bytes that lie outside the chunk, by appending them to its
+ * text, which may move.
+ */
+extern Field chunk_add_field(Chunk *chunk, const char *bytes, size_t len);
+
 /* Make a row bad, for the reason in err.  Rows may be rejected in any order. */
 extern void chunk_reject(Chunk *chunk, Row *row, bool excusable,
 						 LoadError *err);
+
+/* The same, and name a field's column and its value in the error. */
+extern void chunk_reject_field(Chunk *chunk, Row *row, int number, View value,
+							   bool excusable, LoadError *err);
 
 /* Reject a row that has nfields where it should have the source's number. */
 extern void chunk_reject_count(Chunk *chunk, Row *row, uint32_t nfields);

@@ -16,6 +16,8 @@ typedef enum FormatId
 	FORMAT_CSV,
 	FORMAT_TEXT,
 	FORMAT_BINARY,
+	FORMAT_JSONL,
+	FORMAT_PARQUET,
 	NUM_FORMATS
 } FormatId;
 
@@ -55,6 +57,9 @@ typedef struct Dialect
 	bool trailing_delimiter;
 	bool decimal_comma;
 	bool ignore_extra_columns;
+	bool trim;
+	bool fill_missing;
+	bool single_line;
 	uint64_t skip_lines;
 } Dialect;
 
@@ -75,6 +80,42 @@ dialect_is_null(const Dialect *dialect, const char *bytes, size_t len)
 		if (bytes_equal(bytes, len, dialect->nulls[i]))
 			return true;
 	return false;
+}
+
+/*
+ * Return the dialect of a file that turns out to name its own columns.  The
+ * options for CSV are dropped, since they may be meant for other files.
+ */
+static inline Dialect
+dialect_for_other_format(const Dialect *given, FormatId format)
+{
+	return (Dialect){.format = format,
+					 .ignore_extra_columns = given->ignore_extra_columns,
+					 .skip_lines =
+						 format == FORMAT_JSONL ? given->skip_lines : 0};
+}
+
+/* Return an option that was given but is only for CSV or text, or NULL. */
+static inline const char *
+dialect_find_delimited_option(const Dialect *dialect)
+{
+	if (dialect->delimiter != '\0')
+		return "--delimiter";
+	if (dialect->quote != '\0' || dialect->escape != '\0')
+		return dialect->quote != '\0' ? "--quote" : "--escape";
+	if (dialect->nnulls > 0)
+		return "--null";
+	if (dialect->default_marker != NULL)
+		return "--default";
+	if (dialect->header == HEADER_SKIP || dialect->header == HEADER_MATCH)
+		return "--header";
+	if (dialect->trailing_delimiter)
+		return "--trailing-delimiter";
+	if (dialect->decimal_comma)
+		return "--decimal-comma";
+	if (dialect->trim || dialect->fill_missing)
+		return dialect->trim ? "--trim" : "--fill-missing";
+	return dialect->single_line ? "--single-line" : NULL;
 }
 
 #endif

@@ -47,8 +47,11 @@ static const Warning warnings[NUM_DOUBTS] = {
 	[DOUBT_BLANK_ROWS] =
 		{"rows of delimiters alone are dropped from here to the end; if they are rows of nulls, give",
 		 FORMAT_CSV},
-	[DOUBT_END_MARKER] = {
-		"all from here on is ignored, since it follows the end marker \"\\.\"",
+	[DOUBT_END_MARKER] =
+		{"all from here on is ignored, since it follows the end marker \"\\.\"",
+		 FORMAT_DETECT},
+	[DOUBT_MEMBER_ORDER] = {
+		"the next file's name comes before this one's, but those of an archive in a pipe are loaded in the order stored",
 		FORMAT_DETECT}};
 
 Doubts *
@@ -128,14 +131,17 @@ doubts_report(const Doubts *doubts, SourceInfo *const *sources, int nsources)
 	{
 		uint64_t place = doubts->first_place[i];
 		const SourceInfo *source;
+		uint64_t line;
 		Buffer message = {0};
 
 		if (place == NOWHERE)
 			continue;
 		source = sources[place >> LINE_BITS];
-		buffer_printf(
-			&message, "file \"%s\", line %" PRIu64 ": %s", source->public.name,
-			place & ((UINT64_C(1) << LINE_BITS) - 1), warnings[i].text);
+		line = place & ((UINT64_C(1) << LINE_BITS) - 1);
+		buffer_printf(&message, "file \"%s\"", source->public.name);
+		if (line > 0)
+			buffer_printf(&message, ", line %" PRIu64, line);
+		buffer_printf(&message, ": %s", warnings[i].text);
 		if (warnings[i].format != FORMAT_DETECT)
 			buffer_printf(&message, " %s",
 						  hint_format_options(source, warnings[i].format).text);

@@ -19,6 +19,7 @@ typedef enum Doubt
 	DOUBT_CENTURY,
 	DOUBT_BLANK_ROWS, /* dropped at the file's end */
 	DOUBT_END_MARKER, /* with data after it */
+	DOUBT_MEMBER_ORDER,
 	NUM_DOUBTS
 } Doubt;
 

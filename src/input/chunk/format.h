@@ -8,16 +8,18 @@
  *
  * A file is read in slices, which start and end at no particular place.  The
  * format says where the rows of each slice end, so that the input can be cut
- * into chunks of whole rows; then it scans each chunk for its fields.
+ * into chunks of whole rows; then it scans each chunk for its fields.  A format
+ * that a library reads fetches its chunks from that instead.
  */
 #ifndef BULKFILL_FORMAT_H
 #define BULKFILL_FORMAT_H
 
 #include "input/chunk/batch.h"
-#include "input/io/file.h"
+#include "input/io/archive.h"
 #include "input/lex/survey.h"
 
 typedef struct Chunk Chunk;
+typedef struct Profile Profile;
 typedef struct SourceInfo SourceInfo;
 
 /* A file that is being opened: its first row has not been reached yet. */
@@ -26,6 +28,7 @@ typedef struct OpenFile
 	InputFile *file;
 	Stream *stream; /* the file's own, or a filter on it; owns the file */
 	bool compressed;
+	Archive *walk; /* the unlisted archive that it is in, or NULL */
 
 	/* What detection has found, beyond the dialect. */
 	bool header_chooses_columns;
@@ -36,6 +39,9 @@ typedef struct OpenFile
 	Buffer omissions; /* the fields and columns that its header leaves out */
 	bool is_suspect;  /* so a field may have been meant for such a column */
 
+	int64_t expected_bytes; /* of rows, where the file's size misleads; or 0 */
+	void *fetcher;			/* the state of a format that fetches */
+
 	Buffer description; /* of all that, for the user; may be empty */
 } OpenFile;
 
@@ -43,7 +49,8 @@ typedef struct OpenFile
 static inline bool
 open_file_is_plain(const OpenFile *open)
 {
-	return open->stream == &open->file->stream && open->file->seekable;
+	return open->stream == &open->file->stream && open->file->seekable &&
+		   open->fetcher == NULL;
 }
 
 /* The next piece of a file, cut at no particular place. */
@@ -79,9 +86,11 @@ struct Format
 	/* The bytes that each such file starts with, if there are any. */
 	View signature;
 
-	bool is_text;	   /* the file has an encoding, and lines to --skip */
-	bool numbers_rows; /* errors give a row's number in place of a line's */
-	bool has_quotes;   /* so --force-null and --force-not-null apply */
+	bool is_text;		  /* the file has an encoding, and lines to --skip */
+	bool numbers_rows;	  /* errors give a row's number in place of a line's */
+	bool has_quotes;	  /* so --force-null and --force-not-null apply */
+	bool has_binary_rows; /* a row as it was written is no text */
+	bool names_columns;	  /* by itself, without a header */
 	ValueForm values;
 
 	/* Fill in the dialect's defaults, and refuse options that do not apply. */
@@ -104,12 +113,26 @@ struct Format
 	bool (*check_remainder)(const SourceInfo *source, const void *framing,
 							Remainder remainder, LoadError *err);
 
+	/*
+	 * In place of those: put the next rows into a chunk that has been reset, or
+	 * set *is_last.  "close" frees open->fetcher.
+	 */
+	bool (*fetch)(OpenFile *open, Chunk *chunk, bool *is_last, LoadError *err);
+	void (*close)(OpenFile *open);
+
 	/* Find a chunk's rows and fields.  A bad row is a result, not a failure. */
 	bool (*scan)(Chunk *chunk, LoadError *err);
 
 	/*
+	 * For --create, note the columns and values of a chunk that was read to
+	 * find them.  NULL if the format does not say what its columns are.
+	 */
+	void (*profile)(const Chunk *chunk, Profile *profile);
+
+	/*
 	 * For --verify, which has COPY read the rows as they were written.  Append
 	 * the options for that, or return false if COPY has none; and append a row.
+	 * Both are NULL for a format that COPY does not know.
 	 */
 	bool (*write_copy_options)(const Source *source, Buffer *sql);
 	void (*write_copy_row)(const RowBatch *batch, const Row *row, Buffer *out);

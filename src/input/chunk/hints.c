@@ -5,6 +5,8 @@
 #include "input/chunk/hints.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/ascii.h"
@@ -121,6 +123,44 @@ hint_column_list(const SourceInfo *source, const char *option,
 	return finish_options(&out);
 }
 
+OptionText
+hint_notation(const InputColumn *column, const char *notation)
+{
+	Buffer value = {0};
+	Buffer out = {0};
+
+	buffer_printf(&value, "%s=%s", column->sql_name, notation);
+	buffer_printf(&out, "--as=");
+	if (strpbrk(value.data, "\" ") != NULL)
+		append_shell_quoted(&out, value.data, value.len);
+	else
+		buffer_append(&out, value.data, value.len);
+	buffer_free(&value);
+	return finish_options(&out);
+}
+
+/* Is a quote the last of the text, but for spaces? */
+static bool
+ends_in_quote(const char *text, size_t len, char quote)
+{
+	while (len > 1 && text[len - 1] == ' ')
+		len--;
+	return len > 1 && text[len - 1] == quote;
+}
+
+/* Add to the advice on a broken quote how its row could be skipped. */
+static void
+offer_single_line(const SourceInfo *source, LoadError *err)
+{
+	size_t len = strlen(err->hint);
+
+	if (!source->public.dialect.single_line)
+		snprintf(
+			err->hint + len, sizeof(err->hint) - len,
+			"%sIf no value spans lines, --single-line lets --max-errors skip such a row.",
+			len > 0 ? " " : "");
+}
+
 void
 hint_on_quotes(const SourceInfo *source, const char *text, size_t len,
 			   LoadError *err)
@@ -143,10 +183,20 @@ hint_on_quotes(const SourceInfo *source, const char *text, size_t len,
 	while (nspaces < len && text[nspaces] == ' ')
 		nspaces++;
 	if (nspaces > 0 && nspaces < len && text[nspaces] == dialect->quote &&
-		!source_may_be_text(source))
+		!source_may_be_text(source) && !dialect->trim)
+	{
 		error_detail(
 			err, "Quotes enclose a field only if no space comes before them.");
-	else if (source_may_be_text(source))
+		error_hint(err, "If spaces around fields are not data, give --trim.");
+		return;
+	}
+	if (len > 2 && text[0] == dialect->quote && text[len - 1] == ' ' &&
+		!dialect->trim && ends_in_quote(text, len, dialect->quote))
+	{
+		error_hint(err, "If spaces around fields are not data, give --trim.");
+		return;
+	}
+	if (source_may_be_text(source))
 		error_hint(err,
 				   "If the file is COPY text, give %s; if it is CSV and %s.",
 				   hint_format_options(source, FORMAT_TEXT).text, remedy);
@@ -156,10 +206,12 @@ hint_on_quotes(const SourceInfo *source, const char *text, size_t len,
 		error_detail(
 			err,
 			"Other fields are quoted, so a quote within a value must be escaped.");
+	offer_single_line(source, err);
 }
 
 void
-hint_on_count(const SourceInfo *source, uint64_t line, LoadError *err)
+hint_on_count(const SourceInfo *source, uint64_t line, bool is_short,
+			  LoadError *err)
 {
 	const Clues *clues = &source->clues;
 	Buffer option = {0};
@@ -186,76 +238,11 @@ hint_on_count(const SourceInfo *source, uint64_t line, LoadError *err)
 		error_hint(
 			err,
 			"If the file has other columns than the table, name them with --columns.");
-}
-
-/*
- * Return the length in bytes of the thousands separator that starts at "next",
- * or 0 if there is none.
- */
-static size_t
-measure_separator(const char *next, const char *end)
-{
-	if (next >= end)
-		return 0;
-	if ((int8_t) *next < 0) /* one of Unicode's spaces or apostrophes */
-		return utf8_char_length(next, (size_t) (end - next));
-	return *next == ',' || *next == '.' || *next == ' ' || *next == '\'';
-}
-
-/*
- * Skip a number's groups of thousands, as in 12,345,678, and return what
- * follows them.  Returns NULL if the number does not start with such groups.
- */
-static const char *
-skip_thousands(const char *next, const char *end)
-{
-	size_t nleading = count_digits(next, end);
-	const char *first = next + nleading;
-	size_t width = measure_separator(first, end);
-
-	if (nleading < 1 || nleading > 3 || *next == '0' || width == 0)
-		return NULL;
-	for (next = first; (size_t) (end - next) > width &&
-					   memcmp(next, first, width) == 0 &&
-					   count_digits(next + width, end) == 3;)
-		next += width + 3;
-	return next > first ? next : NULL;
-}
-
-/* Is the rest of a number "point" and digits, up to its end or an exponent? */
-static bool
-is_fraction(const char *next, const char *end, char point)
-{
-	size_t ndigits =
-		next < end && *next == point ? count_digits(next + 1, end) : 0;
-
-	return ndigits > 0 &&
-		   (next + 1 + ndigits == end || (next[1 + ndigits] | 0x20) == 'e');
-}
-
-void
-hint_on_number(const SourceInfo *source, ColumnKind kind, const char *value,
-			   size_t len, LoadError *err)
-{
-	const char *end = value + len;
-	const char *start = value + (len > 0 && (*value == '-' || *value == '+'));
-	const char *rest = skip_thousands(start, end);
-	bool lacks_option =
-		kind == COLUMN_DECIMAL && !source->public.dialect.decimal_comma;
-
-	if (lacks_option && is_fraction(start + count_digits(start, end), end, ','))
-		error_hint(
-			err, "If the comma is a decimal point, give --decimal-comma%s.",
-			rest == end ? "; if it separates thousands, remove it from the file"
-						: "");
-	else if (rest != NULL && (rest == end || is_fraction(rest, end, '.') ||
-							  is_fraction(rest, end, ',')))
+	else if (is_short && source->public.format->is_text &&
+			 !source->public.dialect.trailing_delimiter)
 		error_hint(
 			err,
-			"If those are thousands separators, remove them from the file%s.",
-			lacks_option && is_fraction(rest, end, ',')
-				? ", and give --decimal-comma"
-				: "");
+			"If the file leaves out nulls at the ends of its rows, give --fill-missing.");
 }
 
 /*
@@ -347,4 +334,48 @@ hint_is_null_word(const char *value, size_t len)
 		if (strlen(words[i]) == len && strncasecmp(value, words[i], len) == 0)
 			return true;
 	return false;
+}
+
+/*
+ * Spell out --force-null for a hint, naming this column and those that have the
+ * option already.
+ */
+static OptionText
+force_null_option(const SourceInfo *source, int column)
+{
+	const ReaderOptions *options = source->options;
+	int *columns = memory_alloc(options->ncolumns, sizeof(int));
+	int count = 0;
+	OptionText option;
+
+	for (int i = 0; i < options->ncolumns; i++)
+		if (i == column || options->columns[i].force_null)
+			columns[count++] = i;
+	option = hint_column_list(source, "--force-null", columns, count);
+	free(columns);
+	return option;
+}
+
+void
+hint_on_null_word(const SourceInfo *source, int column, const char *value,
+				  size_t len, LoadError *err)
+{
+	const Dialect *dialect = &source->public.dialect;
+	const InputColumn *input = &source->options->columns[column];
+	bool is_null = dialect_is_null(dialect, value, len);
+	bool quoted = dialect->quote != '\0' && !input->force_null &&
+				  (is_null || (len > 0 && source->clues.has_quoted_null_words));
+
+	if (input->not_null || input->force_not_null || (is_null && !quoted) ||
+		source->public.format->names_columns)
+		return;
+	if (is_null)
+		error_hint(err,
+				   "If this stands for a null although it is quoted, give %s.",
+				   force_null_option(source, column).text);
+	else
+		error_hint(
+			err, "If this stands for a null, in every column, give %s%s%s.",
+			hint_null_options(source, value, len).text, quoted ? " " : "",
+			quoted ? force_null_option(source, column).text : "");
 }

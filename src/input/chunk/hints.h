@@ -39,6 +39,10 @@ extern OptionText hint_null_options(const SourceInfo *source, const char *value,
 extern OptionText hint_column_list(const SourceInfo *source, const char *option,
 								   const int *columns, int count);
 
+/* Return the --as that gives a column this notation. */
+extern OptionText hint_notation(const InputColumn *column,
+								const char *notation);
+
 /* Is this how some program writes a null? */
 extern bool hint_is_null_word(const char *value, size_t len);
 
@@ -51,13 +55,16 @@ extern bool hint_is_null_word(const char *value, size_t len);
 extern void hint_on_quotes(const SourceInfo *source, const char *text,
 						   size_t len, LoadError *err);
 
+/*
+ * Suggest the options that would make a null of a refused value that looks like
+ * one.  There is no hint if the column cannot take a null from the input.
+ */
+extern void hint_on_null_word(const SourceInfo *source, int column,
+							  const char *value, size_t len, LoadError *err);
+
 /* Advise on a row, at this line, that has the wrong number of fields. */
 extern void hint_on_count(const SourceInfo *source, uint64_t line,
-						  LoadError *err);
-
-/* Advise on a bad number that has a decimal comma or thousands separators. */
-extern void hint_on_number(const SourceInfo *source, ColumnKind kind,
-						   const char *value, size_t len, LoadError *err);
+						  bool is_short, LoadError *err);
 
 /*
  * Advise on a row with invalid bytes.  The row lies within "chunk", the

@@ -150,7 +150,7 @@ ask_server(const Recoder *recoder, const char *bytes, size_t len, Buffer *out,
 	const ReaderOptions *options = recoder->options;
 	Buffer unwanted = {0};
 	ConvertResult result =
-		options->convert(options->convert_arg, recoder->encoding, bytes, len,
+		options->convert(options->server, recoder->encoding, bytes, len,
 						 out != NULL ? out : &unwanted, err);
 
 	buffer_free(&unwanted);

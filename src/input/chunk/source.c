@@ -9,15 +9,17 @@
 #include "input/io/file.h"
 
 SourceInfo *
-source_create(const ReaderOptions *options, int index)
+source_create(const ReaderOptions *options, int operand, int index)
 {
 	SourceInfo *source = memory_alloc(1, sizeof(SourceInfo));
 
-	source->public.name = file_display_name(options->files[index]);
+	source->public.name = file_display_name(options->files[operand]);
 	source->public.index = index;
 	source->public.dialect = options->dialect;
 	source->options = options;
+	source->operand = operand;
 	source->detected = options->dialect.format == FORMAT_DETECT;
+	source->is_wary = source->detected;
 	source->first_line = 1;
 	pthread_mutex_init(&source->dates_lock, NULL);
 	source_map_by_position(source);
@@ -38,6 +40,11 @@ source_free(SourceInfo *source)
 	if (source == NULL)
 		return;
 	free_maps(source);
+	if (source->details != NULL)
+		source->free_details(source->details);
+	path_list_free(&source->labels);
+	vector_free(&source->constants);
+	buffer_free(&source->constant_bytes);
 	free(source->dates);
 	buffer_free(&source->header_row);
 	buffer_free(&source->public.frame.head);
@@ -52,11 +59,11 @@ source_map_fields(SourceInfo *source, const int *columns, int nfields)
 	int nstamps = source->options->stamping.count;
 	int *column_of_field = memory_alloc(nfields, sizeof(int));
 	int *field_of_column = memory_alloc(ncolumns + nstamps, sizeof(int));
+	int next = nfields;
 
-	for (int i = 0; i < ncolumns; i++)
-		field_of_column[i] = -1;
-	for (int i = 0; i < nstamps; i++)
-		field_of_column[ncolumns + i] = nfields + i;
+	for (int i = 0; i < ncolumns + nstamps; i++)
+		field_of_column[i] =
+			i >= ncolumns || source->options->columns[i].is_set ? next++ : -1;
 	for (int i = 0; i < nfields; i++)
 	{
 		column_of_field[i] = columns[i];
@@ -83,10 +90,21 @@ source_map_by_position(SourceInfo *source)
 	}
 	columns = memory_alloc(options->ncolumns, sizeof(int));
 	for (int i = 0; i < options->ncolumns; i++)
-		if (options->columns[i].loadable)
+		if (column_takes_field(&options->columns[i]) && !options->creates)
 			columns[nfields++] = i;
 	source_map_fields(source, columns, nfields);
 	free(columns);
+}
+
+int
+source_count_namesakes(const SourceInfo *source, int field)
+{
+	char *const *labels = source->labels.items;
+	int count = 0;
+
+	for (int i = 0; i < field; i++)
+		count += labels[i] != NULL && strcmp(labels[i], labels[field]) == 0;
+	return count;
 }
 
 bool

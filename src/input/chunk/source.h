@@ -64,20 +64,39 @@ struct SourceInfo
 {
 	Source public;
 	const ReaderOptions *options;
+	int operand; /* among options->files, of which a pipe may hold many sources
+				  */
+	FileFacts facts; /* of that */
+	bool is_in_walk; /* through an archive that is not listed */
 	Syntax syntax;
-	bool detected; /* no --format was given */
+	Syntax row_syntax; /* for finding row ends: --single-line ignores quotes */
+	bool detected;	   /* no --format was given */
+	bool is_wary;	   /* of its values, which need not be as COPY has them */
 	TabEvidence tab_evidence;
 	Clues clues;
 	size_t max_row_bytes;
 
-	/* All of a load's files share these two. */
+	/* All of a load's files share these. */
 	Doubts *doubts;
 	const Names *names;
+	Recoder *from_utf8;
+	const SourceInfo *first; /* NULL in the one that stands for them all */
 
 	uint64_t nlines_dropped; /* above its header, or above its rows */
 	uint64_t first_line;	 /* of its rows */
 	Buffer header_row;		 /* as written; empty unless repeats are refused */
 	bool reordered; /* its header has chosen other columns than its positions */
+
+	bool takes_whole_lines; /* of JSON, each as one value */
+	PathList labels;		/* by field, with --create; see labels.h */
+
+	/* The values of --set, by their columns' order, and the bytes of those. */
+	FieldVector constants;
+	Buffer constant_bytes;
+
+	/* What the format keeps of the file, and how to free that. */
+	void *details;
+	void (*free_details)(void *details);
 
 	Recoder *recoder;
 	Recoder *verifier; /* for bytes that escapes have made */
@@ -89,10 +108,11 @@ struct SourceInfo
 };
 
 /*
- * Make the record for options->files[index], with its fields mapped by
+ * Make the record for options->files[operand], with its fields mapped by
  * position; and free it. source_free accepts NULL.
  */
-extern SourceInfo *source_create(const ReaderOptions *options, int index);
+extern SourceInfo *source_create(const ReaderOptions *options, int operand,
+								 int index);
 extern void source_free(SourceInfo *source);
 
 /*
@@ -104,7 +124,8 @@ extern void source_map_fields(SourceInfo *source, const int *columns,
 
 /*
  * Map the fields without regard to any header: as --columns lists them, or
- * else one to each column that can be loaded, in the table's order.
+ * else one to each column that can be loaded, in the table's order.  With
+ * --create there are none until the first row has been seen.
  */
 extern void source_map_by_position(SourceInfo *source);
 
@@ -116,6 +137,9 @@ source_field_column(const SourceInfo *source, int field)
 
 	return column >= 0 ? &source->options->columns[column] : NULL;
 }
+
+/* Count the earlier fields that have the same label as this one. */
+extern int source_count_namesakes(const SourceInfo *source, int field);
 
 /* Is it read as CSV, although nothing has shown that it is not COPY text? */
 static inline bool

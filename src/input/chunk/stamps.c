@@ -1,9 +1,10 @@
 /*
  * stamps.c
- *	  Add to each scanned row the fields that say where it came from.
+ *	  Add to each scanned row the fields that its file does not have.
  *
- * A stamp's value is written after the chunk's text, in the form that the
- * file's own values have, so that both methods load it as any other field.
+ * Those are the values of --set, and the stamps that say where a row came from.
+ * Each is written after the chunk's text, in the form that the file's own
+ *values have, so that both methods load it as any other field.
  */
 #include "input/chunk/stamps.h"
 
@@ -107,35 +108,77 @@ stamp_row(Chunk *chunk, uint32_t number, WrittenCursor *cursor, Field *fields)
 	return true;
 }
 
+bool
+stamps_evaluate(SourceInfo *source, LoadError *err)
+{
+	const ReaderOptions *options = source->options;
+	Buffer *bytes = &source->constant_bytes;
+
+	for (int i = 0; i < options->ncolumns; i++)
+	{
+		size_t start = bytes->len;
+		bool is_null = false;
+
+		if (!options->columns[i].is_set)
+			continue;
+		if (!options->evaluate(options->server, i, source->public.name,
+							   source->public.format->values, bytes, &is_null,
+							   err))
+			return false;
+		vector_push(
+			&source->constants,
+			(Field){(uint32_t) start,
+					is_null ? FIELD_NULL : (int32_t) (bytes->len - start)});
+	}
+	return true;
+}
+
+/* Copy the values of --set into the chunk, and return their offset. */
+static uint32_t
+add_constants(Chunk *chunk)
+{
+	const Buffer *bytes = &chunk->source->constant_bytes;
+
+	chunk->public.respelt |= chunk->source->constants.count > 0;
+	if (bytes->len > 0)
+		chunk->public.ascii &= kernel_get()->is_ascii(bytes->data, bytes->len);
+	return chunk_add_field(chunk, bytes->data, bytes->len).offset;
+}
+
 void
 stamps_add(Chunk *chunk)
 {
-	size_t nstamps = (size_t) chunk->source->options->stamping.count;
+	const FieldVector *constants = &chunk->source->constants;
 	size_t nfields = (size_t) chunk->public.source->nfields;
+	size_t total = nfields + constants->count +
+				   (size_t) chunk->source->options->stamping.count;
 	FieldVector *stamped = &chunk->index.fields;
 	FieldVector unstamped = *stamped;
 	WrittenCursor cursor = {0};
+	uint32_t base;
 	LoadError err;
 
-	if (nstamps == 0)
+	if (total == nfields)
 		return;
 	*stamped = chunk->unstamped;
 	chunk->unstamped = unstamped;
 	vector_recycle(stamped);
-	if (chunk->text.len < chunk->start + chunk->len)
-		chunk->text.len = chunk->start + chunk->len;
+	base = add_constants(chunk);
 
 	for (uint32_t i = 0; i < chunk->rows.count; i++)
 	{
 		Row *row = &chunk->rows.items[i];
-		Field *fields = vector_reserve(stamped, nfields + nstamps);
+		Field *fields = vector_reserve(stamped, total);
 
 		if (row->fields == ROW_BAD)
 			continue;
 		memcpy(fields, unstamped.items + row->fields, nfields * sizeof(Field));
 		row->fields = (uint32_t) stamped->count;
-		stamped->count += nfields + nstamps;
-		if (stamp_row(chunk, i, &cursor, fields + nfields))
+		stamped->count += total;
+		for (size_t n = 0; n < constants->count; n++)
+			fields[nfields + n] = (Field){base + constants->items[n].offset,
+										  constants->items[n].len};
+		if (stamp_row(chunk, i, &cursor, fields + nfields + constants->count))
 			continue;
 		error_set(&err, "row is too long to be kept for a reject file");
 		error_sqlstate(&err, SQLSTATE_LIMIT_EXCEEDED);

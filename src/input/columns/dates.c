@@ -14,12 +14,13 @@
 
 #include "base/ascii.h"
 #include "input/chunk/doubts.h"
-#include "input/io/stream.h"
+#include "input/chunk/hints.h"
 
 #define ORDER_BIT(order) (1U << (order))
 
 /* No date has this many digits in a row; a Unix time since 2001 has. */
 #define MIN_EPOCH_DIGITS 10
+#define EPOCH_MS_DIGITS 13
 
 const char *const date_order_names[] = {[DATE_ORDER_MDY] = "MDY",
 										[DATE_ORDER_DMY] = "DMY",
@@ -109,7 +110,7 @@ dates_explain_order(const SourceInfo *source, const char *value, size_t len,
 			err,
 			"The file also has dates in the order %s, so no one order fits all.",
 			date_order_names[order]);
-	else if (source->detected || !source->options->date_order_given)
+	else if (source->is_wary || !source->options->date_order_given)
 		error_hint(
 			err,
 			"Dates are being read in the order %s; if the file's is %s, give --datestyle=%s.",
@@ -121,7 +122,7 @@ dates_explain_order(const SourceInfo *source, const char *value, size_t len,
 void
 dates_watch(SourceInfo *source)
 {
-	if (!source->detected)
+	if (!source->is_wary)
 		return;
 	source->dates = memory_alloc(source->public.nfields, sizeof(DateEvidence));
 	for (int i = 0; i < source->public.nfields; i++)
@@ -171,14 +172,29 @@ is_bare_number(const char *next, const char *end)
 	return ndigits >= MIN_EPOCH_DIGITS && next + ndigits == end;
 }
 
-/* Mark a row as bad, adding the date's column and value to the error. */
-static void
-reject_date(Chunk *chunk, Row *row, int field, View value, bool excusable,
-			LoadError *err)
+void
+dates_hint_on_notation(const InputColumn *column, View value, LoadError *err)
 {
-	error_column(err, source_field_column(chunk->source, field)->name);
-	error_value(err, value.data, value.len);
-	chunk_reject(chunk, row, excusable, err);
+	size_t ndigits = count_digits(value.data, value.data + value.len);
+	bool is_number = ndigits == value.len || (value.data[ndigits] == '.' &&
+											  ndigits >= MIN_EPOCH_DIGITS - 1);
+
+	if (!is_number)
+		error_hint(err,
+				   "If the dates follow a pattern of to_timestamp, give %s.",
+				   hint_notation(column, "PATTERN").text);
+	else if (ndigits == strlen("YYYYMMDDHHMM") ||
+			 ndigits == strlen("YYYYMMDDHHMMSS"))
+		error_hint(err, "If it is a date and a time, give %s.",
+				   hint_notation(column, ndigits == strlen("YYYYMMDDHHMM")
+											 ? "YYYYMMDDHH24MI"
+											 : "YYYYMMDDHH24MISS")
+					   .text);
+	else if (ndigits >= MIN_EPOCH_DIGITS - 1 && ndigits <= EPOCH_MS_DIGITS)
+		error_hint(err, "If it is a Unix time, give %s.",
+				   hint_notation(column, ndigits < EPOCH_MS_DIGITS ? "epoch"
+																   : "epoch-ms")
+					   .text);
 }
 
 /*
@@ -200,7 +216,9 @@ examine_value(Chunk *chunk, Row *row, View value, DateEvidence *seen)
 		error_detail(
 			&err,
 			"It may be a Unix time, whose digits the server would take for a year, a month and a day.");
-		reject_date(chunk, row, seen->field, value, true, &err);
+		dates_hint_on_notation(source_field_column(chunk->source, seen->field),
+							   view_trim(value), &err);
+		chunk_reject_field(chunk, row, seen->field, value, true, &err);
 	}
 	else if (doubt_is_new(chunk->source, DOUBT_CENTURY, line) &&
 			 has_short_year(value.data, value.data + value.len))
@@ -274,7 +292,7 @@ reject_other_orders(Chunk *chunk, int field)
 		error_set(&err,
 				  "date is not in the session's order of day, month and year");
 		if (dates_explain_order(chunk->source, value.data, value.len, &err))
-			reject_date(chunk, row, field, value, false, &err);
+			chunk_reject_field(chunk, row, field, value, false, &err);
 	}
 }
 

@@ -27,4 +27,8 @@ extern bool dates_check(const SourceInfo *source, LoadError *err);
 extern bool dates_explain_order(const SourceInfo *source, const char *value,
 								size_t len, LoadError *err);
 
+/* Name the --as that may read a value which is no date as it stands. */
+extern void dates_hint_on_notation(const InputColumn *column, View value,
+								   LoadError *err);
+
 #endif

@@ -4,60 +4,13 @@
  */
 #include "input/columns/locate.h"
 
-#include <stdlib.h>
-
+#include "base/ascii.h"
 #include "input/chunk/format.h"
 #include "input/chunk/hints.h"
 #include "input/columns/dates.h"
+#include "input/values/amounts.h"
 
 #define SQLSTATE_VALUE_TOO_LONG "22001"
-
-/*
- * Spell out --force-null for a hint, naming this column and those that have the
- * option already.
- */
-static OptionText
-force_null_option(const SourceInfo *source, int column)
-{
-	const ReaderOptions *options = source->options;
-	int *columns = memory_alloc(options->ncolumns, sizeof(int));
-	int count = 0;
-	OptionText option;
-
-	for (int i = 0; i < options->ncolumns; i++)
-		if (i == column || options->columns[i].force_null)
-			columns[count++] = i;
-	option = hint_column_list(source, "--force-null", columns, count);
-	free(columns);
-	return option;
-}
-
-/*
- * Suggest the options that would make a null of a refused value that looks like
- * one.  There is no hint if the column cannot take a null from the input.
- */
-static void
-hint_on_null_word(const SourceInfo *source, int column, const char *value,
-				  size_t len, LoadError *err)
-{
-	const Dialect *dialect = &source->public.dialect;
-	const InputColumn *input = &source->options->columns[column];
-	bool is_null = dialect_is_null(dialect, value, len);
-	bool quoted = dialect->quote != '\0' && !input->force_null &&
-				  (is_null || (len > 0 && source->clues.has_quoted_null_words));
-
-	if (input->not_null || input->force_not_null || (is_null && !quoted))
-		return;
-	if (is_null)
-		error_hint(err,
-				   "If this stands for a null although it is quoted, give %s.",
-				   force_null_option(source, column).text);
-	else
-		error_hint(
-			err, "If this stands for a null, in every column, give %s%s%s.",
-			hint_null_options(source, value, len).text, quoted ? " " : "",
-			quoted ? force_null_option(source, column).text : "");
-}
 
 /*
  * Give a hint for a value that may be bad only because the file is misread: its
@@ -87,6 +40,31 @@ hint_on_layout(const SourceInfo *source, ColumnKind kind, LoadError *err)
 		error_hint(err, "%s", header);
 }
 
+/* Give a hint for a value that has spaces around it, or may be some date. */
+static void
+hint_on_spelling(const SourceInfo *source, const InputColumn *column,
+				 View value, LoadError *err)
+{
+	View bare = view_trim(value);
+	size_t ndigits = 0;
+
+	/* The input functions of numbers and dates skip spaces by themselves. */
+	bool minds_spaces =
+		column->kind <= COLUMN_TEXT && column->type != TYPE_BOOL &&
+		column->type != TYPE_ARRAY && !type_is_json(column->type);
+
+	for (size_t i = 0; i < value.len; i++)
+		ndigits += is_digit(value.data[i]);
+	if (bare.len < value.len && (minds_spaces || bare.len == 0) &&
+		!source->public.dialect.trim && !source->public.format->names_columns)
+		error_hint(err, "If spaces around fields are not data, give --trim.");
+	else if (column->kind == COLUMN_DATE &&
+			 column->notation == NOTATION_USUAL && ndigits >= 4 &&
+			 (strcmp(err->sqlstate, SQLSTATE_INVALID_DATETIME) == 0 ||
+			  ndigits == bare.len))
+		dates_hint_on_notation(column, bare, err);
+}
+
 bool
 source_locate_error(const Source *source, int column, const char *value,
 					size_t len, LoadError *err)
@@ -99,19 +77,26 @@ source_locate_error(const Source *source, int column, const char *value,
 	if (column < 0 || column >= options->ncolumns)
 		return true;
 	error_column(err, options->columns[column].name);
-	if (value == NULL)
-		return true;
+	kind = options->columns[column].kind;
+	if (options->columns[column].is_set)
+		error_detail(err, "The value is that of --set.");
+
+	/* A library's numbers are in a form that neither the file nor the user has.
+	 */
+	if (value == NULL ||
+		(source->format->fetch != NULL && source->format->values != FORM_TEXT &&
+		 kind != COLUMN_TEXT))
+		return !options->columns[column].is_set;
 	error_value(err, value, len);
-	if (source->format->values != FORM_TEXT)
-		return true;
+	if (source->format->values != FORM_TEXT || options->columns[column].is_set)
+		return !options->columns[column].is_set;
 
 	/*
 	 * A date in another order may not be excused if the order was only assumed:
 	 * skipping such rows would keep just the dates that were misread.
 	 */
-	kind = options->columns[column].kind;
 	if (kind == COLUMN_DATE && dates_explain_order(info, value, len, err))
-		return options->date_order_given || !info->detected;
+		return options->date_order_given || !info->is_wary;
 
 	if (hint_is_null_word(value, len))
 	{
@@ -120,10 +105,13 @@ source_locate_error(const Source *source, int column, const char *value,
 			hint_on_null_word(info, column, value, len, err);
 	}
 	else if (kind == COLUMN_INTEGER || kind == COLUMN_DECIMAL)
-		hint_on_number(info, kind, value, len, err);
+		amount_hint(info, &options->columns[column], (View){value, len}, err);
 
-	if (err->hint[0] == '\0')
+	if (err->hint[0] == '\0' && !source->format->names_columns)
 		hint_on_layout(info, kind, err);
+	if (err->hint[0] == '\0')
+		hint_on_spelling(info, &options->columns[column], (View){value, len},
+						 err);
 	return true;
 }
 

@@ -56,17 +56,6 @@ trim(const char **bytes, size_t *len)
 		(*bytes)++;
 }
 
-/* Return the code point of a valid UTF-8 character of len > 1 bytes. */
-static uint32_t
-decode(const char *bytes, size_t len)
-{
-	uint32_t code = (uint8_t) bytes[0] & (0x7F >> len);
-
-	for (size_t i = 1; i < len; i++)
-		code = code << 6 | (bytes[i] & 0x3F);
-	return code;
-}
-
 /*
  * Is this a non-ASCII space, dash, quote or the like, which a loose match
  * ignores?  Marks and symbols are not included, as they tell names apart.
@@ -108,7 +97,7 @@ spell(const Names *names, const char *bytes, size_t len, Spelling *out)
 		step = names->unicode ? utf8_char_length(bytes + i, len - i) : 0;
 		if (step > 1)
 		{
-			uint32_t code = decode(bytes + i, step);
+			uint32_t code = utf8_decode(bytes + i, step);
 
 			nlower = utf8_encode(towlower_l(code, names->unicode), lower);
 			kept = !is_unicode_punctuation(code);
@@ -150,7 +139,7 @@ names_create(const ReaderOptions *options)
 		const char *name = options->columns[i].name;
 		size_t len = strlen(name);
 
-		if (options->columns[i].loadable)
+		if (column_takes_field(&options->columns[i]))
 			names->exact[i] = name;
 		trim(&name, &len);
 		spell(names, name, len, &names->spellings[i]);

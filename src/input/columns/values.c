@@ -1,12 +1,14 @@
 /*
  * values.c
- *	  Look over the values of detected input, by their columns' types.
+ *	  Look over the values of scanned text, by their columns' types.
  */
 #include "input/columns/values.h"
 
 #include "base/ascii.h"
 #include "input/chunk/doubts.h"
 #include "input/columns/dates.h"
+#include "input/values/notations.h"
+#include "input/values/typing.h"
 
 /*
  * Return the length of a whole number without its ".0" or ".00", or len if the
@@ -34,7 +36,12 @@ measure_whole_number(const char *value, int32_t len, char point)
 static void
 drop_zero_fractions(Chunk *chunk, int number)
 {
-	char point = chunk->source->public.dialect.decimal_comma ? ',' : '.';
+	const SourceInfo *source = chunk->source;
+	char point =
+		source->public.dialect.decimal_comma &&
+				source_field_column(source, number)->notation == NOTATION_USUAL
+			? ','
+			: '.';
 	const char *data = chunk_data(chunk);
 	Field *fields = chunk->index.fields.items;
 	const Row *end = chunk->rows.items + chunk->rows.count;
@@ -80,8 +87,31 @@ doubt_empty_fields(const Chunk *chunk, int number)
 		}
 }
 
-void
-values_examine(Chunk *chunk)
+/* Reject the rows whose value a type that was guessed would not keep. */
+static void
+check_guess(Chunk *chunk, int number)
+{
+	const InputColumn *column = source_field_column(chunk->source, number);
+	const Field *fields = chunk->index.fields.items;
+	Row *end = chunk->rows.items + chunk->rows.count;
+	LoadError err;
+
+	for (Row *row = chunk->rows.items; row < end; row++)
+	{
+		Field field = row->fields != ROW_BAD ? fields[row->fields + number]
+											 : (Field){0, FIELD_NULL};
+		View value = {chunk_data(chunk) + field.offset, (size_t) field.len};
+
+		/* Any decimal comma has been replaced by now, but for an integer's. */
+		if (field.len < 0 || typing_of_text(value, '.', TYPE_BIT(column->type)))
+			continue;
+		typing_report_misfit(column->type, &err);
+		chunk_reject_field(chunk, row, number, value, true, &err);
+	}
+}
+
+bool
+values_examine(Chunk *chunk, LoadError *err)
 {
 	const SourceInfo *source = chunk->source;
 
@@ -91,16 +121,22 @@ values_examine(Chunk *chunk)
 		source->options->dialect.nnulls == 0 &&
 		doubt_is_new(source, DOUBT_EMPTY_TEXT, chunk->public.first_line);
 
-	if (!source->detected)
-		return;
+	if (!notations_apply(chunk, err))
+		return false;
 	for (int i = 0; i < source->public.nfields; i++)
 	{
 		const InputColumn *column = source_field_column(source, i);
 
-		if (column != NULL && column->kind == COLUMN_INTEGER)
+		if (column == NULL)
+			continue;
+		if (column->is_guessed && !source->public.format->names_columns)
+			check_guess(chunk, i);
+		if (column->kind == COLUMN_INTEGER &&
+			(source->is_wary || column->notation == NOTATION_AMOUNT))
 			drop_zero_fractions(chunk, i);
-		if (column != NULL && doubts_empties && !column->never_empty)
+		if (source->is_wary && doubts_empties && !column->never_empty)
 			doubt_empty_fields(chunk, i);
 	}
 	dates_examine(chunk);
+	return true;
 }

@@ -1,6 +1,6 @@
 /*
  * values.h
- *	  Look over the values of detected input, by their columns' types.
+ *	  Look over the values of scanned text, by their columns' types.
  */
 #ifndef BULKFILL_VALUES_H
 #define BULKFILL_VALUES_H
@@ -8,9 +8,11 @@
 #include "input/chunk/chunk.h"
 
 /*
- * Drop zero fractions from a scanned chunk's integers, note empty fields that
- * may be misread, and examine its dates.  Does nothing if --format was given.
+ * Apply --as to a scanned chunk, and check the types that --create has guessed.
+ * Unless it is to be read as COPY would, also drop zero fractions from its
+ * integers, note empty fields that may be misread, and examine its dates.
+ * Fails only if the server cannot be asked.
  */
-extern void values_examine(Chunk *chunk);
+extern bool values_examine(Chunk *chunk, LoadError *err);
 
 #endif

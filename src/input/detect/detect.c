@@ -22,7 +22,13 @@ detect_signature(SourceInfo *source, Stream *stream, LoadError *err)
 			return false;
 		if (signature.len > 0 &&
 			view_starts_with(start, signature.data, signature.len))
-			source->public.dialect.format = id;
+		{
+			Dialect *dialect = &source->public.dialect;
+
+			dialect->format = id;
+			if (formats_get(id)->names_columns)
+				*dialect = dialect_for_other_format(dialect, id);
+		}
 	}
 	return true;
 }
@@ -109,7 +115,7 @@ detect_describe(const SourceInfo *source, const Detection *detection,
 	if (detection->ntitles > 0)
 		buffer_printf(out, ", %d title line%s", detection->ntitles,
 					  detection->ntitles == 1 ? "" : "s");
-	if (detection->by_name)
+	if (detection->by_name && !source->public.format->names_columns)
 		buffer_printf(out, ", header with column names");
 	if (out->len == plain_len)
 		out->len = 0;

@@ -15,6 +15,7 @@
 
 #include "base/ascii.h"
 #include "input/format/delimited/tabs.h"
+#include "input/format/jsonl/jsonl.h"
 
 typedef struct Detector
 {
@@ -213,6 +214,20 @@ find_likeliest(const Detector *detector, int first)
 	return best;
 }
 
+/* Report that the rows fit under two delimiters.  Returns NULL. */
+static const Sample *
+report_rivals(const Sample *one, const Sample *other, LoadError *err)
+{
+	error_set(err, "cannot choose a delimiter");
+	error_detail(err, "Both \"%s\" and \"%s\" give rows that fit.",
+				 error_excerpt(&one->delimiter, 1).text,
+				 error_excerpt(&other->delimiter, 1).text);
+	error_hint(
+		err,
+		"Name the delimiter with --delimiter, or the format with --format.");
+	return NULL;
+}
+
 /*
  * Choose the sample whose rows, from "first" on, have the expected number of
  * fields.  If two do, fail and return NULL, except that with decimal commas the
@@ -237,16 +252,7 @@ choose_by_fit(const Detector *detector, int first, LoadError *err)
 			continue;
 		if (chosen != NULL &&
 			!(detector->dialect->decimal_comma && chosen->delimiter == ','))
-		{
-			error_set(err, "cannot choose a delimiter");
-			error_detail(err, "Both \"%s\" and \"%s\" give %d fields.",
-						 error_excerpt(&chosen->delimiter, 1).text,
-						 error_excerpt(&sample->delimiter, 1).text, nfields);
-			error_hint(
-				err,
-				"Name the delimiter with --delimiter, or the format with --format.");
-			return NULL;
-		}
+			return report_rivals(chosen, sample, err);
 		chosen = sample;
 	}
 	return chosen != NULL ? chosen : find_likeliest(detector, first);
@@ -268,7 +274,8 @@ adopt(Detector *detector, const Sample *sample, int first, int nfields)
 	{
 		dialect->delimiter = sample->delimiter;
 		dialect->trailing_delimiter |=
-			nfields > 1 && sample_fits(sample, first, nfields, true);
+			nfields > 1 && !dialect->fill_missing &&
+			sample_fits(sample, first, nfields, true);
 	}
 }
 
@@ -330,6 +337,102 @@ find_layout(Detector *detector, LoadError *err)
 	return true;
 }
 
+/* Does the first row of a sample have several fields, as most others do? */
+static bool
+is_regular(const Detector *detector, const Sample *sample)
+{
+	int nfields = sample->nrows > 0 ? sample->rows[0].nfields : 0;
+
+	return nfields > 1 &&
+		   (sample->nrows == 1 || detector->dialect->fill_missing ||
+			sample_fits(sample, 1, nfields, false));
+}
+
+/* Refuse a first row of one word, above what looks like a table's header. */
+static bool
+check_no_title(const Detector *detector, const Sample *sample, LoadError *err)
+{
+	int first = 0;
+
+	while (first < sample->nrows && sample->rows[first].nfilled == 1)
+		first++;
+	if (detector->dialect->header != HEADER_DETECT || first == 0 ||
+		first == sample->nrows ||
+		(sample->rows[0].nfields == 2 && sample->rows[first].nfields == 2) ||
+		!sample_fits(sample, first, sample->rows[first].nfields, false))
+		return true;
+	error_set(err, "first row may be a title, and not the header");
+	error_hint(err,
+			   "If it is a title, give --skip=%" PRIu64
+			   "; if it is the header, give --header.",
+			   detector->dialect->skip_lines +
+				   (uint64_t) (detector->detection->nlines_above +
+							   sample->rows[first].line));
+	err->line = (uint64_t) sample->rows[0].line;
+	return false;
+}
+
+/*
+ * Choose the sample for a table that is yet to be made: the one that is regular
+ * or, failing that, whose first row has the most fields.  NULL on failure.
+ */
+static const Sample *
+choose_without_table(const Detector *detector, LoadError *err)
+{
+	const Sample *chosen = NULL;
+	const Sample *widest = &detector->samples[0];
+
+	for (int i = 0; i < detector->nsamples; i++)
+	{
+		const Sample *sample = &detector->samples[i];
+
+		if (sample->nrows > 0 &&
+			(widest->nrows == 0 ||
+			 sample->rows[0].nfields > widest->rows[0].nfields))
+			widest = sample;
+		if (!is_regular(detector, sample))
+			continue;
+		if (chosen != NULL &&
+			!(detector->dialect->decimal_comma && chosen->delimiter == ','))
+			return report_rivals(chosen, sample, err);
+		chosen = sample;
+	}
+	for (int i = 0; i < detector->nsamples; i++)
+		if ((chosen == NULL || chosen == &detector->samples[i]) &&
+			!check_no_title(detector, &detector->samples[i], err))
+			return NULL;
+	return chosen != NULL ? chosen : widest;
+}
+
+/* Settle the delimiter for --create, where the first row is the header. */
+static bool
+find_new_layout(Detector *detector, LoadError *err)
+{
+	const Sample *sample = choose_without_table(detector, err);
+	bool has_header = detector->dialect->header != HEADER_NONE;
+	bool all_end_empty;
+
+	if (sample == NULL)
+		return false;
+	if (sample->nrows == 0 || sample->rows[0].nfields == 1)
+	{
+		adopt(detector, sample, 0, 1);
+		return true;
+	}
+	detector->dialect->delimiter = sample->delimiter;
+	detector->detection->by_name = has_header;
+	if (has_header)
+		detector->detection->nlines_above += sample->rows[0].line;
+
+	/* Without a header, the last column may just be empty so far. */
+	all_end_empty = !detector->dialect->fill_missing &&
+					(has_header || sample->delimiter == '|');
+	for (int r = 0; r < sample->nrows; r++)
+		all_end_empty &= sample->rows[r].last_empty;
+	detector->dialect->trailing_delimiter |= all_end_empty;
+	return true;
+}
+
 /* Return the text without a last line that the sample has cut short. */
 static View
 complete_lines(View text, bool whole)
@@ -355,8 +458,14 @@ layout_detect(SourceInfo *source, View text, bool whole, Detection *detection,
 
 	dialect->format =
 		tabs_choose_format(source, complete_lines(text, whole), whole);
+	if (sep_len == 0 && jsonl_is_likely(source, text))
+	{
+		*dialect = dialect_for_other_format(dialect, FORMAT_JSONL);
+		return true;
+	}
 	outline(&detector, text, whole);
-	if (!find_layout(&detector, err))
+	if (!(source->options->creates ? find_new_layout(&detector, err)
+								   : find_layout(&detector, err)))
 	{
 		err->line += sep_len > 0;
 		return false;

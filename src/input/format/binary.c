@@ -32,36 +32,20 @@ typedef struct Framer
 	const char *problem; /* past which there is no framing */
 } Framer;
 
-/* Return an option that was given but is only for CSV or text, or NULL. */
-static const char *
-find_text_option(const Dialect *dialect)
-{
-	if (dialect->delimiter != '\0')
-		return "--delimiter";
-	if (dialect->nnulls > 0)
-		return "--null";
-	if (dialect->default_marker != NULL)
-		return "--default";
-	if (dialect->header == HEADER_SKIP || dialect->header == HEADER_MATCH)
-		return "--header";
-	if (dialect->trailing_delimiter)
-		return "--trailing-delimiter";
-	if (dialect->decimal_comma)
-		return "--decimal-comma";
-	return dialect->skip_lines > 0 ? "--skip" : NULL;
-}
-
 /* Refuse the options that binary input has no use for. */
 static bool
 settle(Dialect *dialect, LoadError *err)
 {
+	const char *option = dialect->skip_lines > 0
+							 ? "--skip"
+							 : dialect_find_delimited_option(dialect);
+
 	if (dialect->quote != '\0' || dialect->escape != '\0')
 		return error_set_usage(err, "--quote and --escape are for CSV only");
 	if (dialect->header == HEADER_DETECT)
 		dialect->header = HEADER_NONE;
-	return find_text_option(dialect) == NULL ||
-		   error_set_usage(err, "cannot use %s with binary input",
-						   find_text_option(dialect));
+	return option == NULL ||
+		   error_set_usage(err, "cannot use %s with binary input", option);
 }
 
 /*
@@ -311,6 +295,7 @@ const Format binary_format = {
 	.suffix = "bin",
 	.signature = {BINARY_SIGNATURE, BINARY_SIGNATURE_BYTES},
 	.numbers_rows = true,
+	.has_binary_rows = true,
 	.values = FORM_BINARY,
 	.settle = settle,
 	.read_preamble = read_header,

@@ -6,6 +6,8 @@
 
 #include "input/format/binary.h"
 #include "input/format/delimited/delimited.h"
+#include "input/format/jsonl/jsonl.h"
+#include "input/format/parquet/parquet.h"
 
 /* The switch has no default, so that the compiler notices a missing format. */
 const Format *
@@ -19,6 +21,10 @@ formats_get(FormatId id)
 			return &text_format;
 		case FORMAT_BINARY:
 			return &binary_format;
+		case FORMAT_JSONL:
+			return &jsonl_format;
+		case FORMAT_PARQUET:
+			return &parquet_format;
 		case FORMAT_DETECT:
 		case NUM_FORMATS:
 			break;

@@ -1,8 +1,11 @@
 /*
  * decompress.c
- *	  Filters for zstd and gzip.
+ *	  Filters for compressed input.
  *
- * Either may be a series of frames, or members.  The input must end between
+ * libarchive serves for xz, bzip2 and lz4.  It does not for gzip, whose
+ * checksums it ignores, nor for zstd, whose long windows it refuses.
+ *
+ * A file may be a series of frames, or members.  The input must end between
  * two: anything else is a truncated or corrupt file.  Only zeros may follow
  * gzip's last member, as they do on tapes and block devices.
  */
@@ -13,6 +16,8 @@
 
 #define ZLIB_CONST
 #include <zlib.h>
+
+#include "input/io/unpacker.h"
 
 /* Files made with zstd --long=31 need this much window. */
 #define ZSTD_WINDOW_BITS 31
@@ -173,17 +178,92 @@ is_skippable_frame(View view)
 		   memcmp(view.data + 1, "\x2A\x4D\x18", 3) == 0;
 }
 
+/* A filter that the library works. */
+typedef struct LibraryFilter
+{
+	Stream stream;
+	Unpacker unpacker;
+} LibraryFilter;
+
+/* The UnpackerSetup for compressed bytes, which are all one entry. */
+static void
+set_up_library(struct archive *library)
+{
+	archive_read_support_filter_xz(library);
+	archive_read_support_filter_bzip2(library);
+	archive_read_support_filter_lz4(library);
+	archive_read_support_format_raw(library);
+	archive_read_support_format_empty(library);
+}
+
+/* Its read function.  The library takes a damaged frame for the input's end. */
+static ssize_t
+read_by_library(Stream *stream, char *out, size_t len, LoadError *err)
+{
+	Unpacker *unpacker = &((LibraryFilter *) stream)->unpacker;
+	ssize_t got = unpacker_read(unpacker, out, len, err);
+
+	if (got != STREAM_END)
+		return got;
+	if (!unpacker_drain(unpacker, err))
+		return STREAM_FAILED;
+	if ((uint64_t) archive_filter_bytes(unpacker->library, -1) ==
+		stream->below->ntaken)
+		return STREAM_END;
+	error_set(
+		err, "could not decompress %s input: other data follows the last frame",
+		archive_filter_name(unpacker->library, 0));
+	return STREAM_FAILED;
+}
+
+static void
+close_library_filter(Stream *stream)
+{
+	unpacker_close(&((LibraryFilter *) stream)->unpacker);
+}
+
+/* Put the library's filter on *stream, even if that then fails. */
+static bool
+add_library_filter(Stream **stream, LoadError *err)
+{
+	LibraryFilter *self = memory_alloc(1, sizeof(LibraryFilter));
+	struct archive_entry *entry;
+	int status;
+
+	self->stream = (Stream){.read = read_by_library,
+							.close = close_library_filter,
+							.below = *stream};
+	*stream = &self->stream;
+	if (!unpacker_open(&self->unpacker, self->stream.below, NULL,
+					   set_up_library, err))
+		return false;
+	status = archive_read_next_header(self->unpacker.library, &entry);
+	self->stream.at_end = status == ARCHIVE_EOF;
+	return status >= ARCHIVE_OK || unpacker_report(&self->unpacker, err);
+}
+
 bool
 decompress_if_needed(Stream **stream, LoadError *err)
 {
-	View view;
+	bool is_open;
+	struct archive *sample =
+		unpacker_sample(*stream, set_up_library, &is_open, err);
+	View view = stream_view(*stream);
+	bool is_for_library;
 
-	if (!stream_peek(*stream, 4, &view, err))
+	if (sample == NULL)
 		return false;
+
+	/* Only a filter can fail on the sample, for want of more. */
+	is_for_library = !is_open || archive_filter_count(sample) > 1;
+	archive_read_free(sample);
+
 	if (view_starts_with(view, "\x28\xB5\x2F\xFD", 4) ||
 		is_skippable_frame(view))
 		*stream = create_decompressor(*stream, true);
 	else if (view_starts_with(view, "\x1F\x8B\x08", 3))
 		*stream = create_decompressor(*stream, false);
+	else if (is_for_library)
+		return add_library_filter(stream, err);
 	return true;
 }

@@ -31,7 +31,9 @@ is_stdin(const char *path)
 const char *
 file_display_name(const char *path)
 {
-	return is_stdin(path) ? "standard input" : path;
+	static const char stdin_name[] = "standard input";
+
+	return is_stdin(path) ? stdin_name : path;
 }
 
 bool
@@ -50,9 +52,8 @@ file_probe(const char *path, int64_t *size, LoadError *err)
 	return true;
 }
 
-/* Report that the file changed while it was being read.  Returns false. */
-static bool
-report_change(LoadError *err)
+bool
+file_report_change(LoadError *err)
 {
 	error_set(err, "the file changed while it was being read");
 	error_hint(err, "Load it again once nothing is writing to it.");
@@ -73,7 +74,7 @@ file_read_at(const InputFile *file, uint64_t offset, char *out, size_t len,
 		if (got > 0)
 			done += (size_t) got;
 		else if (got == 0)
-			return report_change(err);
+			return file_report_change(err);
 		else if (errno != EINTR)
 			return error_set_errno(err, "could not read the input");
 	}
@@ -229,6 +230,8 @@ file_check_unchanged(const InputFile *file, LoadError *err)
 {
 	struct stat now;
 
+	if (file->container != NULL)
+		return file_check_unchanged(file->container, err);
 	if (!S_ISREG(file->status.st_mode))
 		return true;
 	if (fstat(file->fd, &now) != 0)
@@ -236,7 +239,7 @@ file_check_unchanged(const InputFile *file, LoadError *err)
 	return (now.st_size == file->status.st_size &&
 			now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
 			now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec) ||
-		   report_change(err);
+		   file_report_change(err);
 }
 
 bool

@@ -20,6 +20,10 @@ typedef struct InputFile
 	uint64_t nread;
 	pid_t program; /* that writes to it, until it is known to have ended */
 
+	/* The file from which this one's bytes come, if it has no descriptor. */
+	const struct InputFile *container;
+	bool is_member; /* of an archive */
+
 	/* Once this is set, waiting for a pipe fails. */
 	const atomic_bool *abandoned;
 } InputFile;
@@ -54,6 +58,9 @@ extern bool file_read_at(const InputFile *file, uint64_t offset, char *out,
 
 /* Make a seekable file's stream drop its look-ahead and go on from offset. */
 extern void file_seek(InputFile *file, uint64_t offset);
+
+/* Report that a file changed while it was being read.  Returns false. */
+extern bool file_report_change(LoadError *err);
 
 /*
  * Fail if a regular file's size or modification time has changed since it was

@@ -36,6 +36,30 @@ path_last_name(const char *path)
 	return slash != NULL ? slash + 1 : path;
 }
 
+View
+path_plain_name(const char *path)
+{
+	static const char *const outer[] = {".gz", ".zst", ".zstd",
+										".xz", ".bz2", ".lz4"};
+	const char *name = path_last_name(path);
+	const char *last = strrchr(name, '.');
+
+	for (size_t i = 0; last != NULL && i < lengthof_array(outer); i++)
+		if (strcasecmp(last, outer[i]) == 0)
+			return (View){name, (size_t) (last - name)};
+	return (View){name, strlen(name)};
+}
+
+bool
+path_has_extension(const char *path, const char *extension)
+{
+	View name = path_plain_name(path);
+	size_t len = strlen(extension);
+
+	return name.len >= len &&
+		   strncasecmp(name.data + name.len - len, extension, len) == 0;
+}
+
 bool
 folder_is_marker(const char *name)
 {

@@ -5,8 +5,8 @@
 #ifndef BULKFILL_FOLDER_H
 #define BULKFILL_FOLDER_H
 
-#include "base/error.h"
 #include "base/vector.h"
+#include "input/io/stream.h"
 
 /* Paths, each of which the list owns. */
 typedef VECTOR(char *) PathList;
@@ -18,6 +18,12 @@ extern bool folder_is_at(const char *path);
 
 /* Return the last part of a path that does not end in a slash. */
 extern const char *path_last_name(const char *path);
+
+/* Return that without a compressor's extension. */
+extern View path_plain_name(const char *path);
+
+/* Does that end in this extension, in upper or lower case? */
+extern bool path_has_extension(const char *path, const char *extension);
 
 /*
  * Is this the name of something that programs leave beside their data, such as

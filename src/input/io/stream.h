@@ -69,4 +69,16 @@ view_starts_with(View view, const char *bytes, size_t len)
 	return view.len >= len && memcmp(view.data, bytes, len) == 0;
 }
 
+/* Return the view without the spaces and tabs at its ends. */
+static inline View
+view_trim(View view)
+{
+	while (view.len > 0 &&
+		   (view.data[view.len - 1] == ' ' || view.data[view.len - 1] == '\t'))
+		view.len--;
+	while (view.len > 0 && (view.data[0] == ' ' || view.data[0] == '\t'))
+		view = (View){view.data + 1, view.len - 1};
+	return view;
+}
+
 #endif

@@ -13,14 +13,15 @@
 #define NAME_COLUMNS 30
 
 static const char introduction[] =
-	"pg_bulkfill loads CSV, text or binary COPY files into PostgreSQL tables.\n"
+	"pg_bulkfill loads CSV, COPY, JSON Lines or Parquet files into PostgreSQL tables.\n"
 	"\n"
 	"Usage:\n"
 	"  pg_bulkfill [OPTION]... TABLE [FILE]...\n"
 	"  pg_bulkfill [OPTION]... --tables [TABLE=]PATH...\n"
 	"\n"
-	"With no FILE, or with -, it reads standard input. Files may be compressed with\n"
-	"zstd or gzip. Without --format, it detects how each file is written.\n";
+	"With no FILE, or with -, it reads standard input. A FILE may be compressed, or\n"
+	"be a folder, or a zip or tar archive. Without --format, it detects how each\n"
+	"file is written; with csv, text or binary, it reads exactly as COPY does.\n";
 
 static const char exit_statuses[] =
 	"\n"

@@ -61,6 +61,13 @@ json_print_error(const LoadError *err)
 	printf("}}\n");
 }
 
+void
+json_print_ddl(const char *ddl)
+{
+	print_member("{\"dry_run\": true, ", "ddl", ddl);
+	printf("}\n");
+}
+
 static void
 print_count(const char *key, uint64_t count)
 {

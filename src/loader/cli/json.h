@@ -14,4 +14,7 @@ extern void json_print_error(const LoadError *err);
 extern void json_print_summary(const Summary *total, const TableLoad *loads,
 							   int nloads);
 
+/* Print the object of --create --dry-run. */
+extern void json_print_ddl(const char *ddl);
+
 #endif

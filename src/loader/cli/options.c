@@ -168,6 +168,18 @@ check_whole_job(const Options *options)
 		exit_usage("cannot use --program with --tables");
 }
 
+/* Refuse what makes no sense for a table that is yet to be made. */
+static void
+check_new_table(const LoadOptions *load)
+{
+	if (load->truncate || options_merge(load))
+		exit_usage(
+			"cannot use --create with --truncate, --on-conflict, --on-orphan or --sync");
+	if (load->method == METHOD_PARALLEL_COPY)
+		exit_usage(
+			"cannot use --create with --method=parallel-copy, which has no one transaction");
+}
+
 /* Refuse options that contradict each other. */
 static void
 check_combination(const Options *options)
@@ -198,6 +210,8 @@ check_combination(const Options *options)
 	if (nstdins > 1)
 		exit_usage("cannot read standard input twice");
 	check_whole_job(options);
+	if (options->input.create)
+		check_new_table(load);
 }
 
 /* Take the arguments that follow the options: the table, and the files. */
@@ -217,10 +231,11 @@ take_operands(Options *options, FileList operands)
 		if (--operands.count > 0 && has_program)
 			exit_usage("cannot read both files and --program");
 	}
-	options->files =
-		operands.count > 0
-			? operands
-			: (FileList){1, has_program ? program_output : standard_input};
+	options->files = operands.count > 0
+						 ? operands
+						 : (FileList){.count = 1,
+									  .paths = has_program ? program_output
+														   : standard_input};
 }
 
 void
@@ -238,10 +253,15 @@ options_parse(Options *options, int argc, char **argv)
 		if (strcmp(argv[i], "--json") == 0)
 			argument_report_in_json();
 	take_options(options, argc, argv);
-	take_operands(options, (FileList){argc - optind,
-									  (const char *const *) argv + optind});
+	take_operands(options,
+				  (FileList){.count = argc - optind,
+							 .paths = (const char *const *) argv + optind});
 	if (options->load.sync && options->load.on_conflict == REMEDY_NOT_GIVEN)
 		options->load.on_conflict = REMEDY_UPDATE;
+	options->input.nthreads = options->load.max_workers;
+	options->input.skips_rows = options->load.max_errors > 0;
+	options->input.keeps_rows =
+		options->load.reject_file != NULL || options->load.reject_rows != NULL;
 	options->display.progress |=
 		!options->display.quiet && isatty(STDERR_FILENO);
 	check_combination(options);

@@ -221,6 +221,15 @@ take_null(void *member, Argument argument)
 	dialect->nulls = nulls;
 }
 
+/* Add COLUMN=VALUE to some Assignments, since the option may be repeated. */
+static void
+take_assignment(void *member, Argument argument)
+{
+	if (!namelist_add_assignment(member, argument.text))
+		argument_refuse(argument,
+						"a column's name, an equals sign and a value");
+}
+
 /* Store -j in LoadOptions, and note that the user chose the number. */
 static void
 take_workers(void *member, Argument argument)
@@ -238,12 +247,14 @@ const OptionSpec option_table[] = {
 	{.help = "Input options"},
 	{"tables", no_argument, 0, take_flag, AT(load.many_tables), "",
 	 "load each file into the table of its name"},
+	{"create", no_argument, 0, take_flag, AT(input.create), "",
+	 "make the table, with types that keep every value"},
 	{"program", required_argument, 0, take_string, AT(input.program),
 	 "=COMMAND", "read a command's output, and fail if it does"},
 	{"columns", required_argument, 'c', take_string, AT(input.names.columns),
 	 "=LIST", "the file's columns, in order; - ignores a field"},
 	{"format", required_argument, 'F', take_format, AT(input.dialect.format),
-	 "=csv|text|binary", "read the input exactly as COPY does"},
+	 "=FORMAT", "csv, text, binary, jsonl or parquet"},
 	{"delimiter", required_argument, 0, take_character,
 	 AT(input.dialect.delimiter), "=CHAR",
 	 "the field separator; \\t or tab names a tab"},
@@ -277,6 +288,16 @@ const OptionSpec option_table[] = {
 	 AT(input.dialect.trailing_delimiter), "", "each row ends in a delimiter"},
 	{"decimal-comma", no_argument, 0, take_flag,
 	 AT(input.dialect.decimal_comma), "", "numbers are written like 1,5"},
+	{"trim", no_argument, 0, take_flag, AT(input.dialect.trim), "",
+	 "drop spaces around fields, outside quotes"},
+	{"fill-missing", no_argument, 0, take_flag, AT(input.dialect.fill_missing),
+	 "", "fields missing at a row's end are null"},
+	{"single-line", no_argument, 0, take_flag, AT(input.dialect.single_line),
+	 "", "no value spans lines"},
+	{"as", required_argument, 0, take_assignment, AT(input.names.notations),
+	 "=COLUMN=FORM", "amount, epoch, epoch-ms or a date's pattern"},
+	{"set", required_argument, 0, take_assignment, AT(input.names.settings),
+	 "=COLUMN=SQL", "a value for each file, whose name is :file"},
 	{"datestyle", required_argument, 0, take_datestyle,
 	 AT(connection.datestyle), "=DMY|MDY|YMD",
 	 "the order of day, month and year"},

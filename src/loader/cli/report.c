@@ -273,3 +273,20 @@ report_summary(const Options *options, const TableLoad *loads, int nloads)
 		pg_log_warning(
 			"the load has succeeded, but its result could not be printed: %m");
 }
+
+bool
+report_designs(const Options *options, const Manifest *manifest, LoadError *err)
+{
+	Buffer ddl = {0};
+
+	for (size_t i = 0; i < manifest->entries.count; i++)
+		buffer_printf(&ddl, "%s;\n",
+					  manifest->entries.items[i].design.ddl.data);
+	if (options->display.json)
+		json_print_ddl(ddl.data);
+	else
+		fwrite(ddl.data, 1, ddl.len, stdout);
+	buffer_free(&ddl);
+	return fflush(stdout) == 0 ||
+		   error_set_errno(err, "could not print the result");
+}

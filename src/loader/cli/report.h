@@ -10,6 +10,7 @@
 
 #include "loader/cli/optiontable.h"
 #include "loader/reject/rejects.h"
+#include "loader/tables/manifest.h"
 
 /*
  * Print how many rows were rejected for each cause, unless --quiet was given.
@@ -25,5 +26,9 @@ extern void report_error(const Options *options, const LoadError *err);
  */
 extern void report_summary(const Options *options, const TableLoad *loads,
 						   int nloads);
+
+/* Print the statements of --create --dry-run.  Fails if that cannot be done. */
+extern bool report_designs(const Options *options, const Manifest *manifest,
+						   LoadError *err);
 
 #endif

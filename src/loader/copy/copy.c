@@ -290,21 +290,6 @@ finish_branch(void *arg, LoadError *err)
 }
 
 /*
- * Return a file's position in the input, given the name that an error has for
- * it.  The name is compared as a pointer, not as text.
- */
-static int
-index_of_file(FileList files, const char *name)
-{
-	int index = 0;
-
-	while (index < files.count - 1 &&
-		   file_display_name(files.paths[index]) != name)
-		index++;
-	return index;
-}
-
-/*
  * After a failure, end every stream and leave in *err the error that comes
  * first in the input.  COPY's errors reach us late, so a server may have
  * refused a row before the one that we heard of first.
@@ -312,7 +297,7 @@ index_of_file(FileList files, const char *name)
 static void
 find_first_error(const Copy *copy, LoadError *err)
 {
-	FileList files = copy->load->files;
+	const Reader *reader = copy->load->reader;
 
 	for (int i = 0; i < copy->nworkers; i++)
 	{
@@ -324,8 +309,8 @@ find_first_error(const Copy *copy, LoadError *err)
 		copystream_abandon(stream);
 		if (stream->failed_row == 0 || err->file == NULL)
 			continue;
-		order = index_of_file(files, stream->failure.file) -
-				index_of_file(files, err->file);
+		order = reader_find_source(reader, stream->failure.file) -
+				reader_find_source(reader, err->file);
 		if (order < 0 || (order == 0 && stream->failure.line < err->line))
 			*err = stream->failure;
 	}

@@ -167,8 +167,7 @@ copyrows_statement(const CopyForm *form, const Source *source,
 		buffer_printf(out, "(FORMAT binary)");
 	else
 		buffer_printf(out, "(ENCODING '%s'%s)", form->encoding,
-					  form->defaults == DEFAULTS_MARKED &&
-							  source->dialect.default_marker
+					  form->defaults == DEFAULTS_MARKED && source->asks_defaults
 						  ? ", DEFAULT E'\\" DEFAULT_MARKER "'"
 						  : "");
 	return nsent > 0 || nloadable == 0 ||

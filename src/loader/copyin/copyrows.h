@@ -57,8 +57,7 @@ extern bool copyrows_statement(const CopyForm *form, const Source *source,
 static inline bool
 copyrows_statement_varies(const CopyForm *form, const Source *source)
 {
-	return form->defaults == DEFAULTS_OMITTED &&
-		   source->dialect.default_marker != NULL;
+	return form->defaults == DEFAULTS_OMITTED && source->asks_defaults;
 }
 
 #endif

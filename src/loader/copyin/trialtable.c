@@ -136,7 +136,7 @@ define_column(TrialTable *trial, const PGresult *facts, int i, bool constrained)
 	bool given = varies || source->field_of_column[i] >= 0;
 
 	/* A trial sends a null for a field that asks for its default. */
-	bool marked = given && source->dialect.default_marker != NULL;
+	bool marked = given && source->asks_defaults;
 	bool safe =
 		constrained && !marked && !PQgetisnull(facts, i, COLUMN_SAFE_DEFAULT);
 	bool unknown =

@@ -58,8 +58,7 @@ list_drawn_columns(const Plan *plan, const Source *source, int *columns)
 {
 	int count = 0;
 
-	for (int i = 0;
-		 source->dialect.default_marker != NULL && i < source->nfields; i++)
+	for (int i = 0; source->asks_defaults && i < source->nfields; i++)
 	{
 		int column = source->column_of_field[i];
 

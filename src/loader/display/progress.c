@@ -26,6 +26,7 @@
 
 static const char *const phase_names[NUM_PHASES] = {
 	[PHASE_START] = "starting",
+	[PHASE_EXAMINE] = "choosing the columns",
 	[PHASE_LOCK] = "locking the table",
 	[PHASE_LOAD] = PHASE_LOAD_WORDS,
 	[PHASE_INDEXES] = PHASE_INDEXES_WORDS,

@@ -24,6 +24,7 @@ typedef struct DisplayOptions
 typedef enum Phase
 {
 	PHASE_START,
+	PHASE_EXAMINE,
 	PHASE_LOCK,
 	PHASE_LOAD,
 	PHASE_INDEXES,

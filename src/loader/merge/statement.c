@@ -527,8 +527,7 @@ undo(Group group, Failure *failure)
 
 	file = (int) (failure->place >> PLACE_LINE_BITS);
 	for (int n = 0; failure->place != 0 && n < group.count; n++)
-		if (file >= group.loads[n].first_file &&
-			file < group.loads[n].first_file + group.loads[n].files.count)
+		if (file >= group.loads[n].first_file)
 			failure->merge = group.loads[n].merge;
 	return ATTEMPT_UNDONE;
 }

@@ -87,7 +87,7 @@ rejectfile_write(RejectFile *list, const Source *source, View text,
 	Buffer *hex = &list->hex;
 
 	/* A row of binary input is written as a bytea would be. */
-	if (!source->format->is_text)
+	if (source->format->has_binary_rows)
 	{
 		hex->len = 0;
 		buffer_printf(hex, "\\x");

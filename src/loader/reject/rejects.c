@@ -37,7 +37,8 @@ open_outputs(Rejects *rejects, RejectOptions options,
 	if (options.rows == NULL)
 		return true;
 	if (options.file != NULL &&
-		!output_spares_inputs(options.rows, (FileList){1, &options.file},
+		!output_spares_inputs(options.rows,
+							  (FileList){.count = 1, .paths = &options.file},
 							  &ignored))
 		return error_set_usage(
 			err, "--reject-file and --reject-rows name the same file");

@@ -106,10 +106,11 @@ typedef struct Run
 	Buffer targets; /* the OIDs of all its tables, as an SQL array */
 
 	/*
-	 * There are several tables, or a staged one.  All are then locked, and
-	 * truncated, before the first is loaded.
+	 * There are several tables, or a staged or new one.  All are then locked,
+	 * and truncated, before the first is loaded.
 	 */
 	bool is_compound;
+	bool has_begun; /* before the driver, to make the tables */
 	char copy_reason[ERROR_TEXT_BYTES]; /* the last that the user was told */
 } Run;
 

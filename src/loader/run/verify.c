@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 
+#include "input/chunk/enumeration.h"
 #include "loader/copyin/copyrows.h"
 #include "loader/copyin/copystream.h"
 #include "loader/copyin/trialtable.h"
@@ -35,7 +36,8 @@ struct Verifier
 	CopyForm form;
 	Buffer name;
 	CopyStream *stream;
-	bool *compared; /* by column: no row has left it to its default */
+	bool *compared;		 /* by column: no row has left it to its default */
+	bool has_own_fields; /* COPY got some rows as we had read them */
 	Buffer statement;
 	Buffer data;
 };
@@ -123,7 +125,7 @@ write_own_statement(Verifier *verifier, const Source *source)
 					  table->columns[source->column_of_field[i]].quoted_name);
 	}
 	buffer_printf(sql, ") FROM STDIN (");
-	if (source->nfields == 0 ||
+	if (source->nfields == 0 || source->format->write_copy_options == NULL ||
 		!source->format->write_copy_options(source, sql))
 		return false;
 	buffer_printf(sql, ")");
@@ -170,6 +172,7 @@ verifier_add(Verifier *verifier, const RowBatch *batch,
 	bool own_text =
 		!batch->respelt && write_own_statement(verifier, batch->source);
 
+	verifier->has_own_fields |= !own_text && batch->nrows > 0;
 	if (!own_text && !copyrows_statement(format, batch->source, NULL, binary,
 										 &verifier->statement, err))
 		return false;
@@ -271,6 +274,35 @@ select_own_rows(const Verifier *verifier, bool subtransactions, Buffer *sql,
 	return true;
 }
 
+/* Tell the user what the comparison does not cover, if anything. */
+static void
+announce_gaps(const Verifier *verifier)
+{
+	const Table *table = verifier->load->target;
+	Buffer text = {0};
+	Enumeration converted = {.out = &text,
+							 .title = "converted by --as or --set"};
+	Enumeration defaults = {.out = &text,
+							.title = "not compared, as they took defaults"};
+
+	buffer_printf(&text, "--verify of %s", table->name);
+	if (verifier->has_own_fields)
+		buffer_printf(
+			&text,
+			" gave COPY the fields as they were read here, and so did not check that reading");
+	for (int i = 0; i < table->ncolumns; i++)
+		if (table->input_columns[i].is_set ||
+			table->input_columns[i].notation != NOTATION_USUAL)
+			enumeration_add(&converted, table->columns[i].name);
+	enumeration_end(&converted);
+	for (int i = 0; i < table->ncolumns; i++)
+		if (table->input_columns[i].loadable && !verifier->compared[i])
+			enumeration_add(&defaults, table->columns[i].name);
+	if (enumeration_end(&defaults) || verifier->has_own_fields)
+		progress_notice(false, text.data);
+	buffer_free(&text);
+}
+
 bool
 verifier_compare(Verifier *verifier, Connection *const *connections,
 				 int nconnections, LoadError *err)
@@ -283,6 +315,7 @@ verifier_compare(Verifier *verifier, Connection *const *connections,
 	bool ok;
 
 	progress_set_phase(PHASE_VERIFY);
+	announce_gaps(verifier);
 	ok = (copystream_end(verifier->stream, err) || blame_second_load(err)) &&
 		 add_digest(verifier, verifier->connection, verifier->name.data,
 					&expected, err);

@@ -177,7 +177,7 @@ define_column(Merge *merge, const PGresult *facts, int i, bool *constrained,
 					  PQgetvalue(facts, i, COLUMN_COLLATION));
 	if (!is_given)
 		buffer_printf(sql, " GENERATED ALWAYS AS (%s) STORED", expression);
-	else if (source->dialect.default_marker == NULL || expression[0] == '\0')
+	else if (!source->asks_defaults || expression[0] == '\0')
 		return;
 	else if (merge->options->dry_run &&
 			 *PQgetvalue(facts, i, COLUMN_IS_HARMLESS) != 't')

@@ -12,6 +12,7 @@
 #include <strings.h>
 
 #include "base/ascii.h"
+#include "input/columns/labels.h"
 
 /*
  * List the users' tables that $1 may stand for, if $2 or more of its parts are
@@ -38,9 +39,10 @@ static bool
 is_suffix(const char *part, size_t len)
 {
 	static const char *const known[] = {
-		"csv", "tsv",  "psv",  "tab",	 "txt",		"text",
-		"tbl", "dat",  "copy", "pgcopy", "bin",		"binary",
-		"gz",  "gzip", "zst",  "zstd",	 "rejected"};
+		"csv", "tsv",  "psv",	   "tab",	 "txt",	   "text",	  "tbl",
+		"dat", "copy", "pgcopy",   "bin",	 "binary", "gz",	  "gzip",
+		"zst", "zstd", "rejected", "xz",	 "bz2",	   "lz4",	  "zip",
+		"tar", "tgz",  "jsonl",	   "ndjson", "json",   "parquet", "snappy"};
 
 	for (size_t i = 0; i < lengthof_array(known); i++)
 		if (strlen(known[i]) == len && strncasecmp(part, known[i], len) == 0)
@@ -91,4 +93,58 @@ filename_find_table(Connection *connection, const char *name, Buffer *table,
 		buffer_printf(table, "%s", PQgetvalue(found, 0, 1));
 	PQclear(found);
 	return ok;
+}
+
+/* Is a name in snake_case that of a part, as in part-00007 or data_0? */
+static bool
+is_name_of_part(const char *name)
+{
+	size_t len = strncmp(name, "part", 4) == 0 || strncmp(name, "data", 4) == 0
+					 ? 4 + (name[4] == '_')
+					 : 0;
+
+	return len > 0 ? is_digit(name[len]) || name[len] == '\0'
+				   : name[strspn(name, "0123456789_")] == '\0';
+}
+
+bool
+filename_make_table(Connection *connection, const char *name, Buffer *table,
+					LoadError *err)
+{
+	bool is_utf8 = strcmp(PQparameterStatus(connection_handle(connection),
+											"client_encoding"),
+						  "UTF8") == 0;
+	const char *dot = strchr(name, '.');
+	const char *end = name;
+	PGresult *schema = NULL;
+	Buffer snake = {0};
+
+	for (int n = count_stem_parts(name); n > 0; n--)
+		end += (end > name) + strcspn(end + (end > name), ".");
+	if (dot != NULL && dot < end)
+	{
+		char *first = memory_strndup(name, (size_t) (dot - name));
+
+		schema = connection_query(
+			connection,
+			"SELECT pg_catalog.quote_ident(nspname) "
+			"FROM pg_catalog.pg_namespace WHERE nspname" EQ "$1",
+			1, &TEXT_PARAM(first), err);
+		free(first);
+		if (schema == NULL)
+			return false;
+	}
+	if (PQntuples(schema) > 0)
+		name = dot + 1;
+	labels_write_snake_case((View){name, (size_t) (end - name)}, is_utf8,
+							&snake);
+
+	/* No name in snake_case has a quote. */
+	if (!is_name_of_part(snake.data))
+		buffer_printf(table, "%s%s\"%s\"",
+					  PQntuples(schema) > 0 ? PQgetvalue(schema, 0, 0) : "",
+					  PQntuples(schema) > 0 ? "." : "", snake.data);
+	buffer_free(&snake);
+	PQclear(schema);
+	return true;
 }

@@ -14,4 +14,11 @@
 extern bool filename_find_table(Connection *connection, const char *name,
 								Buffer *table, LoadError *err);
 
+/*
+ * The same for --create, where the name is a new table's, in snake_case.  Only
+ * one such as part-7.csv stands for none.
+ */
+extern bool filename_make_table(Connection *connection, const char *name,
+								Buffer *table, LoadError *err);
+
 #endif

@@ -12,6 +12,7 @@
 #include "loader/display/progress.h"
 #include "loader/stage/staging.h"
 #include "loader/reject/rejects.h"
+#include "loader/run/transaction.h"
 #include "loader/run/verify.h"
 #include "loader/tables/order.h"
 
@@ -29,7 +30,7 @@ derive_options(const TableLoad *load)
 	}
 
 	/* The method then finds a table that is empty, and all its own. */
-	if (load->is_staged ||
+	if (load->is_staged || load->run->input_options->create ||
 		(load->run->is_compound && options.truncate && !options.dry_run))
 	{
 		options.truncate = false;
@@ -48,6 +49,25 @@ compare_oids(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+/* Return the most sources that the files can be, since a pipe may hold many. */
+static int
+count_sources(FileList files)
+{
+	int count = 0;
+
+	for (int i = 0; i < files.count; i++)
+	{
+		FileFacts facts;
+		LoadError ignored;
+		bool is_one =
+			members_probe(files.members, files.paths[i], &facts, &ignored) &&
+			facts.size >= 0 && strcmp(files.paths[i], "-") != 0;
+
+		count += is_one ? 1 : ARCHIVE_MAX_MEMBERS;
+	}
+	return count;
+}
+
 /*
  * Make the loads for the manifest's entries.  Their order does not depend on
  * the command line, so that two runs take the same rows' locks in the same
@@ -56,20 +76,21 @@ compare_oids(const void *left, const void *right)
 static bool
 create_loads(Job *job, Run *run, LoadError *err)
 {
-	job->nloads = (int) job->manifest.count;
-	qsort(job->manifest.items, job->manifest.count, sizeof(Entry),
-		  compare_oids);
+	int nsources = 0;
+
+	job->nloads = (int) job->manifest.entries.count;
+	qsort(job->manifest.entries.items, job->manifest.entries.count,
+		  sizeof(Entry), compare_oids);
 	job->loads = memory_alloc(job->nloads, sizeof(TableLoad));
 	for (int i = 0; i < job->nloads; i++)
 	{
-		Entry *entry = &job->manifest.items[i];
+		Entry *entry = &job->manifest.entries.items[i];
 
 		job->loads[i] =
 			(TableLoad){.run = run,
 						.target = entry->table,
 						.table = entry->table,
-						.files = {(int) entry->paths.count,
-								  (const char *const *) entry->paths.items}};
+						.files = manifest_list_files(&job->manifest, entry)};
 		buffer_printf(&run->targets, "%c%s", i > 0 ? ',' : '{',
 					  entry->table->oid_text);
 	}
@@ -77,7 +98,6 @@ create_loads(Job *job, Run *run, LoadError *err)
 	if (job->nloads > 1 && !order_tables(job->loads, job->nloads, err))
 		return false;
 
-	run->is_compound = job->nloads > 1 || options_merge(run->options);
 	for (int i = 0; i < job->nloads; i++)
 	{
 		TableLoad *load = &job->loads[i];
@@ -91,9 +111,8 @@ create_loads(Job *job, Run *run, LoadError *err)
 			load->ends_group = i == job->nloads - 1;
 		}
 		load->options = derive_options(load);
-		load->first_file = (int) job->paths.count;
-		for (int n = 0; n < load->files.count; n++)
-			vector_push(&job->paths, load->files.paths[n]);
+		load->first_file = nsources;
+		nsources += load->is_staged ? count_sources(load->files) : 1;
 	}
 	return true;
 }
@@ -137,42 +156,75 @@ survey_inputs(const Job *job, LoadError *err)
 	for (int i = 1; i < job->nloads; i++)
 		for (int n = 0; n < job->loads[i].files.count; n++)
 		{
-			int64_t size;
+			FileFacts facts;
 
-			if (!file_probe(job->loads[i].files.paths[n], &size, err) ||
-				(n == 0 && size < 0 && !job_open_input(&job->loads[i], err)))
+			if (!members_probe(job->manifest.members,
+							   job->loads[i].files.paths[n], &facts, err) ||
+				(n == 0 && facts.size < 0 &&
+				 !job_open_input(&job->loads[i], err)))
 				return false;
-			total = size < 0 || total < 0 ? -1 : total + size;
+			total = facts.size < 0 || total < 0 ? -1 : total + facts.size;
 		}
 	progress_set_total(total);
 	return true;
 }
 
-/* Create the run's record of skipped rows. */
-static bool
-open_rejects(const Job *job, Run *run, LoadError *err)
+/* Return the job's tables, in an array that the caller frees. */
+static const Table **
+list_tables(const Job *job)
 {
-	const LoadOptions *options = run->options;
 	const Table **tables = memory_alloc(job->nloads, sizeof(void *));
 
 	for (int i = 0; i < job->nloads; i++)
 		tables[i] = job->loads[i].target;
+	return tables;
+}
+
+/* See that --as and --set name only columns that some table has. */
+static bool
+check_assignments(const Job *job, const Run *run, LoadError *err)
+{
+	const Table **tables = list_tables(job);
+	bool ok = namelist_check_assignments(tables, job->nloads,
+										 &run->input_options->names, err);
+
+	free(tables);
+	return ok;
+}
+
+/* Create the run's record of skipped rows, which must overwrite no input. */
+static bool
+open_rejects(const Job *job, Run *run, LoadError *err)
+{
+	const LoadOptions *options = run->options;
+	const Table **tables = list_tables(job);
+	PathList inputs = {0};
+
+	members_list_archives(job->manifest.members, &inputs);
+	for (int i = 0; i < job->nloads; i++)
+		for (int n = 0; n < job->loads[i].files.count; n++)
+			vector_push(&inputs, memory_strdup(job->loads[i].files.paths[n]));
 	run->rejects = rejects_create(
 		(RejectOptions){options->max_errors, options->reject_file,
 						options->reject_rows, options->many_tables},
 		tables, job->nloads,
-		(FileList){(int) job->paths.count, job->paths.items}, err);
+		(FileList){.count = (int) inputs.count,
+				   .paths = (const char *const *) inputs.items},
+		err);
+	path_list_free(&inputs);
 	free(tables);
 	return run->rejects != NULL;
 }
 
 /*
- * In a compound run, the methods are chosen within the transaction.  Ask now
- * what the direct method must ask outside one.
+ * Settle whether the run is compound.  If so, the methods are chosen within the
+ * transaction, so ask now what the direct method must ask outside one.
  */
 static bool
 survey_server(Run *run, int nloads, LoadError *err)
 {
+	run->is_compound =
+		nloads > 1 || options_merge(run->options) || run->input_options->create;
 	if (!run->is_compound || run->options->method == METHOD_COPY)
 		return true;
 	slots_count(&run->slots, run->leader);
@@ -181,16 +233,56 @@ survey_server(Run *run, int nloads, LoadError *err)
 	return extension_find(run->leader, &run->extension, err);
 }
 
+/* Read each new table's input to design it, before any lock is taken. */
+static bool
+design_tables(Manifest *manifest, LoadError *err)
+{
+	for (size_t i = 0; i < manifest->entries.count; i++)
+	{
+		Entry *entry = &manifest->entries.items[i];
+
+		entry->tapes = memory_alloc(entry->paths.count, sizeof(Tape));
+		if (!design_columns(&entry->design, manifest->run,
+							manifest_list_files(manifest, entry), err))
+			return false;
+	}
+	return true;
+}
+
+/* Begin the run's transaction, and make the tables in it. */
+static bool
+make_tables(Manifest *manifest, Run *run, LoadError *err)
+{
+	bool ok = run->has_begun = transaction_begin(run->transaction, err);
+
+	for (size_t i = 0; ok && i < manifest->entries.count; i++)
+	{
+		Entry *entry = &manifest->entries.items[i];
+
+		entry->table = design_carry_out(&entry->design, run->leader, err);
+		ok = entry->table != NULL;
+	}
+	return ok;
+}
+
 bool
 job_prepare(Job *job, Run *run, const char *table, FileList files,
 			LoadError *err)
 {
-	return (table != NULL ? manifest_add_table(&job->manifest, run->leader,
-											   table, files, err)
-						  : manifest_add_operands(&job->manifest, run->leader,
-												  files, err)) &&
-		   create_loads(job, run, err) && survey_inputs(job, err) &&
-		   open_rejects(job, run, err) && survey_server(run, job->nloads, err);
+	Manifest *manifest = &job->manifest;
+	bool creates = run->input_options->create;
+
+	manifest->run = run;
+	if (!(table != NULL ? manifest_add_table(manifest, table, files, err)
+						: manifest_add_operands(manifest, files, err)) ||
+		(creates && !design_tables(manifest, err)))
+		return false;
+	if (creates && run->options->dry_run)
+		return true;
+	return survey_server(run, (int) manifest->entries.count, err) &&
+		   (!creates || make_tables(manifest, run, err)) &&
+		   create_loads(job, run, err) && check_assignments(job, run, err) &&
+		   survey_inputs(job, err) && open_rejects(job, run, err);
 }
 
 void
@@ -206,6 +298,5 @@ job_free(Job *job, Run *run)
 		input_close(job->loads[i].input);
 	}
 	free(job->loads);
-	vector_free(&job->paths);
 	manifest_free(&job->manifest);
 }

@@ -12,14 +12,15 @@
 typedef struct Job
 {
 	Manifest manifest;
-	VECTOR(const char *) paths; /* of all the files, by their numbers */
-	TableLoad *loads;			/* in the order in which they are loaded */
+	TableLoad *loads; /* in the order in which they are loaded */
 	int nloads;
 } Job;
 
 /*
  * Find the tables and their files, put them in order, and open the reject
- * files. "table" is NULL with --tables.  This comes before the transaction.
+ * files. "table" is NULL with --tables.  This comes before the transaction, but
+ * for --create: that begins it, to make the tables; or in a dry run only
+ * designs them, and leaves the job without loads.
  */
 extern bool job_prepare(Job *job, Run *run, const char *table, FileList files,
 						LoadError *err);

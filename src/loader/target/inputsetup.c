@@ -1,22 +1,16 @@
 /*
  * inputsetup.c
  *	  Set up the reader, with what it needs to know of the session.
- *
- * Encodings are converted on a connection of their own, since invalid bytes are
- * an error there, which would abort the leader's transaction.
  */
 #include "loader/target/inputsetup.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/vector.h"
 #include "input/chunk/recode.h"
 #include "loader/display/progress.h"
-
-#define CHARACTER_NOT_IN_REPERTOIRE "22021"
-#define UNTRANSLATABLE_CHARACTER "22P05"
+#include "loader/target/adviser.h"
 
 struct Input
 {
@@ -24,9 +18,8 @@ struct Input
 	ReaderOptions options;
 	Reader *reader;
 	Allocations owned;
-
-	pthread_mutex_t lock;
-	Connection *converter; /* opened when first needed */
+	Adviser *adviser;
+	PathList labels;
 };
 
 const char *
@@ -43,50 +36,6 @@ input_find_encoding(const char *name)
 		if (strcasecmp(name, others[i][0]) == 0)
 			return others[i][1];
 	return encoding >= 0 ? pg_encoding_to_char(encoding) : NULL;
-}
-
-/* Return the connection that converts encodings, opening it on first use. */
-static Connection *
-get_converter(Input *input, LoadError *err)
-{
-	Connection *converter;
-
-	pthread_mutex_lock(&input->lock);
-	if (input->converter == NULL)
-		input->converter = connection_clone(input->leader, err);
-	converter = input->converter;
-	pthread_mutex_unlock(&input->lock);
-	return converter;
-}
-
-/*
- * Have the server convert bytes to the database's encoding, and append the
- * result.  This is the reader's callback, so it tells invalid input apart from
- * other failures.
- */
-static ConvertResult
-convert(void *arg, const char *encoding, const char *bytes, size_t len,
-		Buffer *out, LoadError *err)
-{
-	Input *input = arg;
-	Connection *converter = get_converter(input, err);
-	Param params[] = {BINARY_PARAM(bytes, len), TEXT_PARAM(encoding),
-					  TEXT_PARAM(input->options.database_encoding)};
-	PGresult *result;
-
-	if (converter == NULL)
-		return CONVERT_FAILED;
-	result = connection_query_binary(
-		converter, "SELECT pg_catalog.convert($1, $2, $3)", 3, params, err);
-	if (result == NULL)
-		return strcmp(err->sqlstate, CHARACTER_NOT_IN_REPERTOIRE) == 0 ||
-					   strcmp(err->sqlstate, UNTRANSLATABLE_CHARACTER) == 0
-				   ? CONVERT_INVALID
-				   : CONVERT_FAILED;
-	buffer_append(out, PQgetvalue(result, 0, 0),
-				  (size_t) PQgetlength(result, 0, 0));
-	PQclear(result);
-	return CONVERT_OK;
 }
 
 /*
@@ -116,21 +65,24 @@ convert_marker(Input *input, const char *client_encoding, const char **marker,
 	if (*marker == NULL ||
 		strcmp(client_encoding, input->options.database_encoding) == 0)
 		return true;
-	if (convert(input, client_encoding, *marker, strlen(*marker), &converted,
-				err) != CONVERT_OK)
+	if (input->options.convert(input->adviser, client_encoding, *marker,
+							   strlen(*marker), &converted, err) != CONVERT_OK)
 		return false;
 	buffer_append_byte(&converted, '\0');
 	*marker = allocations_add(&input->owned, converted.data);
 	return true;
 }
 
-/* Convert the strings of --null and --default to the database's encoding. */
+/* Convert the strings of --null and --default, and any labels, to the
+ * database's encoding. */
 static bool
 convert_markers(Input *input, const char *client_encoding, LoadError *err)
 {
 	Dialect *dialect = &input->options.dialect;
 	const char **nulls = allocations_add(
 		&input->owned, memory_alloc(dialect->nnulls, sizeof(char *)));
+	const char **labels = allocations_add(
+		&input->owned, memory_alloc(input->labels.count, sizeof(char *)));
 
 	for (int i = 0; i < dialect->nnulls; i++)
 	{
@@ -139,6 +91,14 @@ convert_markers(Input *input, const char *client_encoding, LoadError *err)
 			return false;
 	}
 	dialect->nulls = nulls;
+	for (size_t i = 0; i < input->labels.count; i++)
+	{
+		labels[i] = input->labels.items[i];
+		if (!convert_marker(input, client_encoding, &labels[i], err))
+			return false;
+	}
+	input->options.nlabels = (int) input->labels.count;
+	input->options.labels = input->labels.count > 0 ? labels : NULL;
 	return convert_marker(input, client_encoding, &dialect->default_marker,
 						  err);
 }
@@ -154,47 +114,93 @@ get_date_order(Input *input)
 	return strstr(style, "YMD") != NULL ? DATE_ORDER_YMD : DATE_ORDER_MDY;
 }
 
-Input *
-input_open(const InputOptions *options, FileList files, Stamping stamping,
-		   Connection *leader, Table *table, LoadError *err)
+/* Fill in the reader's options, as far as they do not concern the table. */
+static void
+set_options(Input *input, const InputOptions *options, FileList files)
 {
-	const char *client_encoding;
-	Input *input;
+	const char *client_encoding = get_setting(input, "client_encoding");
+	const char *database_encoding = get_setting(input, "server_encoding");
 
-	if (!namelist_resolve(table, &options->names, err))
-		return NULL;
-	input = memory_alloc(1, sizeof(Input));
-
-	input->leader = leader;
-	pthread_mutex_init(&input->lock, NULL);
-	client_encoding = get_setting(input, "client_encoding");
 	input->options = (ReaderOptions){
 		.nfiles = files.count,
 		.files = files.paths,
 		.program = options->program,
+		.members = files.members,
+		.tapes = files.tapes,
 		.dialect = options->dialect,
-		.stamping = stamping,
-		.ncolumns = table->ncolumns,
-		.columns = table->input_columns,
-		.nlisted = table->nlisted,
-		.listed = table->listed,
+		.creates = options->create,
+		.forces_nulls = options->names.force_null != NULL ||
+						options->names.force_not_null != NULL,
 		.input_encoding =
 			options->encoding != NULL ? options->encoding : client_encoding,
-		.database_encoding = get_setting(input, "server_encoding"),
-		.convert = convert,
-		.convert_arg = input,
-		.server_version = PQserverVersion(connection_handle(leader)),
+		.database_encoding = database_encoding,
+		.input_encoding_given = options->encoding != NULL,
+		.client_encoding_differs =
+			strcmp(client_encoding, database_encoding) != 0,
+		.server_version = PQserverVersion(connection_handle(input->leader)),
 		.date_order = get_date_order(input),
-		.date_order_given = connection_has_datestyle(leader),
+		.date_order_given = connection_has_datestyle(input->leader),
 		.max_row_bytes = options->max_row_bytes,
+		.nthreads = options->nthreads,
+		.skips_rows = options->skips_rows,
+		.keeps_rows = options->keeps_rows,
 		.notice = progress_notice,
 	};
+	adviser_serve(input->adviser, &input->options);
+}
+
+/* Resolve the options that name the table's columns, and describe those. */
+static bool
+set_table(Input *input, ColumnOptions names, Table *table, LoadError *err)
+{
+	ReaderOptions *options = &input->options;
+
+	/* The labels stand for the list, whose names the table has got from them.
+	 */
+	if (options->creates)
+		names.columns = NULL;
+	if (!namelist_resolve(table, &names, err))
+		return false;
+	options->ncolumns = table->ncolumns;
+	options->columns = table->input_columns;
+	options->nlisted = table->nlisted;
+	options->listed = table->listed;
+	return adviser_foresee(input->adviser, options->nfiles, options->files,
+						   err);
+}
+
+/* Is the adviser's connection likely to be needed while the workers run? */
+static bool
+needs_adviser(const ReaderOptions *options)
+{
+	bool needed =
+		strcmp(options->input_encoding, options->database_encoding) != 0;
+
+	for (int i = 0; i < options->ncolumns; i++)
+		needed |= options->columns[i].notation == NOTATION_PATTERN;
+	return needed;
+}
+
+Input *
+input_open(const InputOptions *options, FileList files, Stamping stamping,
+		   Connection *leader, Table *table, LoadError *err)
+{
+	Input *input = memory_alloc(1, sizeof(Input));
+
+	input->leader = leader;
+	input->adviser = adviser_create(leader, table);
+	set_options(input, options, files);
+	input->options.stamping = stamping;
+	input->options.finds_columns = table == NULL;
 
 	/* Connect now, before the workers use up the server's connections. */
-	if ((strcmp(input->options.input_encoding,
-				input->options.database_encoding) == 0 ||
-		 get_converter(input, err) != NULL) &&
-		convert_markers(input, client_encoding, err) &&
+	if ((table == NULL || set_table(input, options->names, table, err)) &&
+		(!options->create || options->names.columns == NULL ||
+		 namelist_split("--columns", options->names.columns, &input->labels,
+						err)) &&
+		(!needs_adviser(&input->options) ||
+		 adviser_connect(input->adviser, err)) &&
+		convert_markers(input, get_setting(input, "client_encoding"), err) &&
 		(input->reader = reader_create(&input->options, err)) != NULL)
 		return input;
 	input_close(input);
@@ -210,8 +216,7 @@ input_reader(const Input *input)
 void
 input_disconnect(Input *input)
 {
-	connection_close(input->converter);
-	input->converter = NULL;
+	adviser_disconnect(input->adviser);
 }
 
 void
@@ -220,9 +225,9 @@ input_close(Input *input)
 	if (input == NULL)
 		return;
 	reader_free(input->reader);
-	connection_close(input->converter);
+	adviser_free(input->adviser);
+	path_list_free(&input->labels);
 	allocations_free(&input->owned);
-	pthread_mutex_destroy(&input->lock);
 	free(input);
 }
 
@@ -232,9 +237,11 @@ input_may_have_column(const Reader *reader, const Table *table, int column,
 {
 	const Source *source = reader_first_source(reader);
 
+	if (table->input_columns[column].is_set)
+		return given;
 	return table->input_columns[column].loadable &&
 		   (reader_columns_may_vary(reader) ||
-			(!given && source->dialect.default_marker != NULL) ||
+			(!given && source->asks_defaults) ||
 			(source->field_of_column[column] >= 0) == given);
 }
 

@@ -16,6 +16,12 @@ typedef struct InputOptions
 	const char *encoding; /* its canonical name */
 	const char *program;
 	size_t max_row_bytes; /* 0 for the default */
+	bool create;
+
+	/* What follows from the load's options; see ReaderOptions. */
+	int nthreads;
+	bool skips_rows;
+	bool keeps_rows;
 } InputOptions;
 
 /* The files for one table; "-" is standard input. */
@@ -23,6 +29,8 @@ typedef struct FileList
 {
 	int count; /* at least 1 */
 	const char *const *paths;
+	Members *members; /* in which some of the paths may be */
+	Tape *tapes;	  /* one for each, if they are read twice; or NULL */
 } FileList;
 
 typedef struct Input Input;
@@ -35,7 +43,8 @@ extern const char *input_find_encoding(const char *name);
 
 /*
  * Create the reader for a table's files.  This also resolves the options that
- * name the table's columns, and records the result in the table.
+ * name the table's columns, and records the result in the table.  Without a
+ * table, the reader is for finding the columns of one.
  */
 extern Input *input_open(const InputOptions *options, FileList files,
 						 Stamping stamping, Connection *leader, Table *table,
@@ -44,10 +53,10 @@ extern Input *input_open(const InputOptions *options, FileList files,
 /* Return the reader, which lives until input_close. */
 extern Reader *input_reader(const Input *input);
 
-/* Once all is read, close any connection for encodings. */
+/* Once all is read, close any connection that the reader has needed. */
 extern void input_disconnect(Input *input);
 
-/* Free the reader, and close any connection for encodings.  Accepts NULL. */
+/* Free the reader, and close any such connection.  Accepts NULL. */
 extern void input_close(Input *input);
 
 /*

@@ -50,7 +50,8 @@ static const char columns_sql[] =
 	"  a.attisdropped, a.attgenerated, a.attnotnull, a.atthasdef, a.attidentity, "
 	"  t.typdefault IS NOT NULL, t.typoutput::pg_catalog.oid, "
 	"  pg_catalog.convert_to(a.attname, pg_catalog.getdatabaseencoding()), "
-	"  t.typoutput::pg_catalog.text OPERATOR(pg_catalog.~) '^(reg[a-z]+|aclitem)out$' "
+	"  t.typoutput::pg_catalog.text OPERATOR(pg_catalog.~) '^(reg[a-z]+|aclitem)out$', "
+	"  pg_catalog.format_type(a.atttypid, -1) "
 	"FROM pg_catalog.pg_attribute a "
 	"LEFT JOIN LATERAL (SELECT typdefault, typoutput FROM pg_catalog.pg_type "
 	"  WHERE oid" EQ "a.atttypid LIMIT 1) t ON true "
@@ -72,8 +73,17 @@ enum
 	COL_TYPE_HAS_DEFAULT,
 	COL_OUTPUT_FUNCTION,
 	COL_NAME_BYTES,
-	COL_NAMES_OBJECTS
+	COL_NAMES_OBJECTS,
+	COL_BARE_TYPE_NAME
 };
+
+/* The output function of the elements of array type $1, or of a domain's. */
+static const char element_sql[] =
+	"WITH RECURSIVE bases (base, element) AS (SELECT $1::pg_catalog.oid, 0::pg_catalog.oid "
+	"  UNION ALL SELECT typbasetype, typelem FROM bases JOIN pg_catalog.pg_type ON oid" EQ
+	"base) "
+	"SELECT typoutput::pg_catalog.oid FROM bases JOIN pg_catalog.pg_type ON oid" EQ
+	"element";
 
 /* The name, type and typmod that each column of table $1 has now. */
 static const char types_sql[] =
@@ -176,31 +186,54 @@ read_table(Table *table, Connection *connection, const char *name,
 	return found;
 }
 
-/* Tell the kind of a column's values from its type's output function. */
+/* Tell a type from its output function. */
+static ValueType
+find_value_type(Oid output_function)
+{
+	static const struct
+	{
+		Oid function;
+		ValueType type;
+	} known[] = {{F_BOOLOUT, TYPE_BOOL},
+				 {F_INT2OUT, TYPE_INT2},
+				 {F_INT4OUT, TYPE_INT4},
+				 {F_INT8OUT, TYPE_INT8},
+				 {F_FLOAT4OUT, TYPE_FLOAT4},
+				 {F_FLOAT8OUT, TYPE_FLOAT8},
+				 {F_NUMERIC_OUT, TYPE_NUMERIC},
+				 {F_DATE_OUT, TYPE_DATE},
+				 {F_TIME_OUT, TYPE_TIME},
+				 {F_TIMETZ_OUT, TYPE_TIMETZ},
+				 {F_TIMESTAMP_OUT, TYPE_TIMESTAMP},
+				 {F_TIMESTAMPTZ_OUT, TYPE_TIMESTAMPTZ},
+				 {F_INTERVAL_OUT, TYPE_INTERVAL},
+				 {F_UUID_OUT, TYPE_UUID},
+				 {F_BYTEAOUT, TYPE_BYTEA},
+				 {F_JSONB_OUT, TYPE_JSONB},
+				 {F_JSON_OUT, TYPE_JSON},
+				 {F_TEXTOUT, TYPE_TEXT},
+				 {F_VARCHAROUT, TYPE_TEXT},
+				 {F_BPCHAROUT, TYPE_TEXT},
+				 {F_ENUM_OUT, TYPE_ENUM},
+				 {F_ARRAY_OUT, TYPE_ARRAY}};
+
+	for (size_t i = 0; i < lengthof_array(known); i++)
+		if (known[i].function == output_function)
+			return known[i].type;
+	return TYPE_OTHER;
+}
+
+/* The same for the kind of its values. */
 static ColumnKind
 classify(Oid output_function)
 {
-	switch (output_function)
-	{
-		case F_TEXTOUT:
-		case F_VARCHAROUT:
-		case F_BPCHAROUT:
-			return COLUMN_TEXT;
-		case F_INT2OUT:
-		case F_INT4OUT:
-		case F_INT8OUT:
-			return COLUMN_INTEGER;
-		case F_NUMERIC_OUT:
-		case F_FLOAT4OUT:
-		case F_FLOAT8OUT:
-			return COLUMN_DECIMAL;
-		case F_DATE_OUT:
-		case F_TIMESTAMP_OUT:
-		case F_TIMESTAMPTZ_OUT:
-			return COLUMN_DATE;
-		default:
-			return COLUMN_OTHER;
-	}
+	ValueType type = find_value_type(output_function);
+
+	if (type >= TYPE_INT2 && type <= TYPE_NUMERIC)
+		return type <= TYPE_INT8 ? COLUMN_INTEGER : COLUMN_DECIMAL;
+	if (type == TYPE_DATE || type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ)
+		return COLUMN_DATE;
+	return type == TYPE_TEXT ? COLUMN_TEXT : COLUMN_OTHER;
 }
 
 /* Is the type with this output function known to refuse an empty string? */
@@ -243,19 +276,22 @@ read_column(Table *table, const PGresult *result, int i)
 		(Oid) strtoul(PQgetvalue(result, i, COL_OUTPUT_FUNCTION), NULL, 10);
 
 #define VALUE(number) PQgetvalue(result, i, number)
-	*column = (Column){.name = memory_strdup(VALUE(COL_NAME)),
-					   .quoted_name = memory_strdup(VALUE(COL_QUOTED_NAME)),
-					   .type_name = memory_strdup(VALUE(COL_TYPE_NAME)),
-					   .type = (Oid) strtoul(VALUE(COL_TYPE), NULL, 10),
-					   .typmod = (int32_t) strtol(VALUE(COL_TYPMOD), NULL, 10),
-					   .dropped = *VALUE(COL_DROPPED) == 't',
-					   .generated = *VALUE(COL_GENERATED) != '\0',
-					   .not_null = *VALUE(COL_NOT_NULL) == 't',
-					   .names_objects = *VALUE(COL_NAMES_OBJECTS) == 't'};
+	*column =
+		(Column){.name = memory_strdup(VALUE(COL_NAME)),
+				 .quoted_name = memory_strdup(VALUE(COL_QUOTED_NAME)),
+				 .type_name = memory_strdup(VALUE(COL_TYPE_NAME)),
+				 .bare_type_name = memory_strdup(VALUE(COL_BARE_TYPE_NAME)),
+				 .type = (Oid) strtoul(VALUE(COL_TYPE), NULL, 10),
+				 .typmod = (int32_t) strtol(VALUE(COL_TYPMOD), NULL, 10),
+				 .dropped = *VALUE(COL_DROPPED) == 't',
+				 .generated = *VALUE(COL_GENERATED) != '\0',
+				 .not_null = *VALUE(COL_NOT_NULL) == 't',
+				 .names_objects = *VALUE(COL_NAMES_OBJECTS) == 't'};
 	table->input_columns[i] =
 		(InputColumn){.name = string_from_bytea(VALUE(COL_NAME_BYTES)),
 					  .sql_name = column->quoted_name,
 					  .kind = classify(output),
+					  .type = find_value_type(output),
 					  .never_empty = is_never_empty(output),
 					  .not_null = column->not_null,
 					  .loadable = !column->dropped && !column->generated,
@@ -265,12 +301,28 @@ read_column(Table *table, const PGresult *result, int i)
 #undef VALUE
 }
 
+/* Find the type of an array's elements.  "type" is the array's OID, as text. */
+static bool
+read_element(InputColumn *column, Connection *connection, const char *type,
+			 LoadError *err)
+{
+	PGresult *result =
+		connection_query(connection, element_sql, 1, &TEXT_PARAM(type), err);
+
+	if (PQntuples(result) > 0)
+		column->element =
+			find_value_type((Oid) strtoul(PQgetvalue(result, 0, 0), NULL, 10));
+	PQclear(result);
+	return result != NULL;
+}
+
 /* Read all the table's columns, dropped ones included. */
 static bool
 read_columns(Table *table, Connection *connection, LoadError *err)
 {
 	PGresult *result = connection_query(connection, columns_sql, 1,
 										&TEXT_PARAM(table->oid_text), err);
+	bool ok = true;
 
 	if (result == NULL)
 		return false;
@@ -279,8 +331,12 @@ read_columns(Table *table, Connection *connection, LoadError *err)
 	table->input_columns = memory_alloc(table->ncolumns, sizeof(InputColumn));
 	for (int i = 0; i < table->ncolumns; i++)
 		read_column(table, result, i);
+	for (int i = 0; ok && i < table->ncolumns; i++)
+		ok = table->input_columns[i].type != TYPE_ARRAY ||
+			 read_element(&table->input_columns[i], connection,
+						  PQgetvalue(result, i, COL_TYPE), err);
 	PQclear(result);
-	return true;
+	return ok;
 }
 
 Table *
@@ -305,6 +361,7 @@ table_free(Table *table)
 		free(table->columns[i].name);
 		free(table->columns[i].quoted_name);
 		free(table->columns[i].type_name);
+		free(table->columns[i].bare_type_name);
 		free((char *) table->input_columns[i].name);
 	}
 	free(table->columns);

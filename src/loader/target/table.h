@@ -35,9 +35,11 @@
 
 typedef struct Column
 {
-	char *name;		   /* in the client encoding */
-	char *quoted_name; /* for SQL */
-	char *type_name;   /* for SQL, with its modifier */
+	char *name;			  /* in the client encoding */
+	char *quoted_name;	  /* for SQL */
+	char *type_name;	  /* for SQL, with its modifier */
+	char *bare_type_name; /* without */
+	const char *set_sql;  /* the expression that --set gives it, or NULL */
 	Oid type;
 	int32_t typmod;
 	bool dropped;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/field.h"
-#include "base/utf8.h"
+#include "base/jsontext.h"
 #include "pagebuild/types/quick.h"
 
 /* Well within the server's limits on stack depth and on a jsonb's size. */
@@ -62,63 +62,13 @@ peek(const char *next, const char *end)
 	return next < end ? *next : '\0';
 }
 
-/* Skip the four characters that JSON counts as white space. */
-INLINE const char *
-skip_space(const char *next, const char *end)
-{
-	while (next < end && *next <= ' ' &&
-		   (*next == ' ' || *next == '\n' || *next == '\t' || *next == '\r'))
-		next++;
-	return next;
-}
-
 /* Read the punctuation mark c, after any white space. */
 INLINE const char *
 take(const char *next, const char *end, char c)
 {
 	if (*next != c)
-		next = skip_space(next, end);
+		next = json_skip_space(next, end);
 	return peek(next, end) == c ? next + 1 : NULL;
-}
-
-/*
- * Find the first quote, backslash or control character, eight bytes at a time.
- * The result is at or past end if there is none.
- */
-static inline const char *
-skip_ordinary(const char *next, const char *end)
-{
-	for (; next < end; next += 8)
-	{
-		uint64_t word = load_le64(next);
-		uint64_t found = (((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
-						  ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1)) |
-						  (word - EACH_BYTE(' '))) &
-						 ~word & EACH_BYTE(0x80);
-
-		if (found != 0)
-			return next + __builtin_ctzll(found) / 8;
-	}
-	return next;
-}
-
-#define CODE_UNIT_BYTES 6
-
-/* Return the value of the \uXXXX escape at next, or -1 if there is none. */
-static int32_t
-read_code_unit(const char *next, const char *end)
-{
-	int32_t unit = 0;
-
-	if (end - next < CODE_UNIT_BYTES || memcmp(next, "\\u", 2) != 0)
-		return -1;
-	for (int i = 2; i < CODE_UNIT_BYTES; i++)
-	{
-		if (hex_value(next[i]) < 0)
-			return -1;
-		unit = unit * 16 + hex_value(next[i]);
-	}
-	return unit;
 }
 
 /*
@@ -129,30 +79,13 @@ read_code_unit(const char *next, const char *end)
 static const char *
 parse_escape(Parser *parser, const char *next)
 {
-	static const char letters[] = "\"\\/bfnrt";
-	const char *letter =
-		memchr(letters, peek(next + 1, parser->end), sizeof(letters) - 1);
-	int32_t code;
+	uint32_t code = 0;
 
-	if (letter != NULL)
-	{
-		*parser->unescaped++ = "\"\\/\b\f\n\r\t"[letter - letters];
-		return next + 2;
-	}
-	code = read_code_unit(next, parser->end);
-	if (code <= 0 || IS_LOW_SURROGATE(code) ||
-		(code >= 0x80 && parser->charset != CHARSET_UTF8))
+	next = json_read_escape(next, parser->end, &code);
+	if (code == 0 || (code >= 0x80 && parser->charset != CHARSET_UTF8))
 		return NULL;
-	if (IS_HIGH_SURROGATE(code))
-	{
-		int32_t low = read_code_unit(next += CODE_UNIT_BYTES, parser->end);
-
-		if (!IS_LOW_SURROGATE(low))
-			return NULL;
-		code = JOIN_SURROGATES(code, low);
-	}
-	parser->unescaped += utf8_encode((uint32_t) code, parser->unescaped);
-	return next + CODE_UNIT_BYTES;
+	parser->unescaped += utf8_encode(code, parser->unescaped);
+	return next;
 }
 
 /*
@@ -172,7 +105,7 @@ parse_escaped_string(Parser *parser, const char *next)
 
 	while (next != NULL)
 	{
-		const char *stop = skip_ordinary(next, parser->end);
+		const char *stop = json_skip_ordinary(next, parser->end);
 
 		if (stop >= parser->end)
 			break;
@@ -196,7 +129,7 @@ parse_escaped_string(Parser *parser, const char *next)
 INLINE const char *
 parse_string(Parser *parser, const char *next)
 {
-	const char *stop = skip_ordinary(next, parser->end);
+	const char *stop = json_skip_ordinary(next, parser->end);
 
 	if (stop >= parser->end || *stop != '"')
 		return parse_escaped_string(parser, next);
@@ -256,7 +189,7 @@ parse_word(Parser *parser, const char *next, const char *word, JsonKind kind)
 INLINE const char *
 parse_value(Parser *parser, const char *next, int depth)
 {
-	next = skip_space(next, parser->end);
+	next = json_skip_space(next, parser->end);
 	switch (peek(next, parser->end))
 	{
 		case '"':
@@ -300,7 +233,7 @@ parse_container(Parser *parser, const char *next, int depth)
 	uint32_t count = 0;
 
 	add_node(tree, is_object ? JSON_OBJECT : JSON_ARRAY, NULL, 0);
-	while (next = skip_space(next, end),
+	while (next = json_skip_space(next, end),
 		   peek(next, end) != (is_object ? '}' : ']'))
 		if ((count++ > 0 && (next = take(next, end, ',')) == NULL) ||
 			(is_object && (next = parse_key(parser, next)) == NULL) ||
@@ -322,7 +255,7 @@ json_parse(JsonTree *tree, const char *bytes, size_t len, Charset charset)
 	tree->unescaped = NULL;
 	return len <= MAX_JSON_BYTES &&
 		   (bytes = parse_value(&parser, bytes, 0)) != NULL &&
-		   skip_space(bytes, parser.end) == parser.end;
+		   json_skip_space(bytes, parser.end) == parser.end;
 }
 
 void

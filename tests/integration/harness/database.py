@@ -1,6 +1,7 @@
 """One database of a scratch server: queries, the client, and integrity checks."""
 
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -106,7 +107,7 @@ class Database:
 
     def environment(self, extra=None):
         """Variables that lead a client here and nowhere else."""
-        env = {k: v for k, v in os.environ.items() if not k.startswith("PG")}
+        env = {k: v for k, v in os.environ.items() if not re.match("PG[^_]", k)}
         env.update(PGHOST=str(self.server.dir), PGPORT=str(self.server.port))
         env.update(PGUSER="postgres", PGDATABASE=self.name, LC_ALL="C.UTF-8")
         return {**env, **(extra or {})}

@@ -5,6 +5,7 @@
 #include "input/format/delimited/delimited.h"
 
 #include "input/format/delimited/scanner.h"
+#include "input/values/profile.h"
 
 /*
  * Check the string given to --null or --default.  It is matched against
@@ -68,6 +69,10 @@ settle(Dialect *dialect, LoadError *err)
 
 	if (!csv && (dialect->quote != '\0' || dialect->escape != '\0'))
 		return error_set_usage(err, "--quote and --escape are for CSV only");
+	if (dialect->fill_missing && dialect->trailing_delimiter)
+		return error_set_usage(
+			err,
+			"cannot use --fill-missing where each row ends in a delimiter");
 	if (dialect->no_quote && dialect->escape != '\0')
 		return error_set_usage(err, "cannot use --escape with --quote=none");
 	if (dialect->header == HEADER_DETECT)
@@ -94,6 +99,7 @@ settle(Dialect *dialect, LoadError *err)
 	.framing_bytes = sizeof(DelimitedFraming), .survey = delimited_survey, \
 	.find_row_ends = delimited_find_row_ends, \
 	.check_remainder = delimited_check_remainder, .scan = scanner_scan, \
+	.profile = profile_fields, \
 	.write_copy_options = delimited_write_copy_options, \
 	.write_copy_row = delimited_write_copy_row
 

@@ -10,7 +10,8 @@ copy_can_read(const Dialect *dialect)
 {
 	return dialect->nnulls == 1 && !dialect->no_quote &&
 		   !dialect->trailing_delimiter && !dialect->decimal_comma &&
-		   dialect->default_marker == NULL &&
+		   dialect->default_marker == NULL && !dialect->trim &&
+		   !dialect->fill_missing &&
 		   kernel_get()->is_ascii(dialect->nulls[0], strlen(dialect->nulls[0]));
 }
 

@@ -8,6 +8,7 @@
 #include "input/chunk/hints.h"
 #include "input/format/delimited/tabs.h"
 #include "input/lex/unquote.h"
+#include "input/values/amounts.h"
 
 /* One field that is being read: its text as written, and its value so far. */
 typedef struct FieldScan
@@ -26,7 +27,8 @@ bool
 markedrow_only_marks_matter(const SourceInfo *source, bool *empty_is_null)
 {
 	const Dialect *dialect = &source->public.dialect;
-	bool plain = dialect->default_marker == NULL && !dialect->decimal_comma;
+	bool plain = dialect->default_marker == NULL && !dialect->decimal_comma &&
+				 !dialect->trim;
 
 	*empty_is_null = false;
 	for (int i = 0; i < dialect->nnulls; i++)
@@ -172,7 +174,10 @@ judge_findings(const FieldScan *scan, LoadError *err)
 	{
 		error_set(err, "quote in the middle of an unquoted field");
 		hint_on_quotes(source, scan->raw, scan->raw_len, err);
-		return blame(scan, VERDICT_MISREAD, err);
+		return blame(scan,
+					 source->public.dialect.single_line ? VERDICT_BAD
+														: VERDICT_MISREAD,
+					 err);
 	}
 	if (source->detected &&
 		!tabs_check_field(source,
@@ -233,7 +238,7 @@ replace_decimal_comma(FieldScan *scan, LoadError *err)
 	{
 		error_set(err,
 				  "number has a period, although --decimal-comma was given");
-		hint_on_number(chunk->source, COLUMN_DECIMAL, bytes, len, err);
+		amount_hint(chunk->source, scan->column, (View){bytes, len}, err);
 		return blame(scan, VERDICT_BAD, err);
 	}
 	if (comma == NULL)
@@ -295,9 +300,28 @@ interpret(FieldScan *scan, LoadError *err)
 	}
 	else if (scan->findings.made_high_byte)
 		return verify_escapes(scan, err);
-	else if (dialect->decimal_comma && column->kind == COLUMN_DECIMAL)
+	else if (dialect->decimal_comma && column->kind == COLUMN_DECIMAL &&
+			 column->notation == NOTATION_USUAL)
 		return replace_decimal_comma(scan, err);
 	return VERDICT_GOOD;
+}
+
+/* Return a field as it is written, but for the spaces around it, for --trim. */
+static Field
+trim_field(const Chunk *chunk, Field field)
+{
+	const char *data = chunk_data(chunk);
+	View whole = {data + field.offset, field.len > 0 ? (size_t) field.len : 0};
+	View kept = view_trim(whole);
+	size_t nbackslashes = 0;
+
+	/* In COPY text, a backslash makes data of a space. */
+	while (chunk->source->syntax.text_escapes && nbackslashes < kept.len &&
+		   kept.data[kept.len - 1 - nbackslashes] == '\\')
+		nbackslashes++;
+	if (nbackslashes % 2 != 0 && kept.data + kept.len < whole.data + whole.len)
+		kept.len++;
+	return (Field){(uint32_t) (kept.data - data), (int32_t) kept.len};
 }
 
 /*
@@ -373,6 +397,8 @@ markedrow_read(Chunk *chunk, Field *fields, uint32_t nfields, uint32_t line,
 		if (mode == FIELDS_MARKED &&
 			(i = skip_unmarked(chunk, fields, i, nfields)) == nfields)
 			break;
+		if (source->public.dialect.trim)
+			fields[i] = trim_field(chunk, fields[i]);
 		verdict = read_field(
 			chunk, i < nmapped ? source_field_column(source, (int) i) : NULL,
 			&fields[i], line, nfields == 1, &later);

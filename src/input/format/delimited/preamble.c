@@ -4,10 +4,11 @@
  */
 #include "input/chunk/chunk.h"
 #include "input/columns/dates.h"
+#include "input/columns/header.h"
 #include "input/format/delimited/clues.h"
 #include "input/format/delimited/delimited.h"
-#include "input/format/delimited/header.h"
 #include "input/format/delimited/sample.h"
+#include "input/format/delimited/scanner.h"
 #include "input/format/delimited/tabs.h"
 
 /* The length and line end of the file's first row, which may be a header. */
@@ -61,8 +62,8 @@ measure_first_row(const SourceInfo *source, OpenFile *open, size_t *len,
 		if (!stream_peek(stream, seen + 1, &view, err))
 			return false;
 		view = (View){view.data + seen, view.len - seen};
-		lf = find_line_char(&source->syntax, '\n', &lexers[0], view);
-		cr = find_line_char(&source->syntax, '\r', &lexers[1],
+		lf = find_line_char(&source->row_syntax, '\n', &lexers[0], view);
+		cr = find_line_char(&source->row_syntax, '\r', &lexers[1],
 							(View){view.data, lf});
 		*len += cr;
 		if (cr < view.len || view.len == 0)
@@ -103,6 +104,15 @@ find_first_row(const SourceInfo *source, OpenFile *open, FirstRow *row,
 	return true;
 }
 
+/* Derive the syntax by which row ends are found. */
+static void
+set_row_syntax(SourceInfo *source)
+{
+	source->row_syntax = source->syntax;
+	if (source->public.dialect.single_line)
+		source->row_syntax.quote = source->row_syntax.escape = '\0';
+}
+
 /*
  * Tell the lexer the dialect's special bytes.  The line end is taken to be LF
  * until set_line_ends has settled it.
@@ -120,6 +130,7 @@ set_syntax(SourceInfo *source)
 												  dialect->format == FORMAT_CSV,
 							  .line_char = '\n',
 							  .leads = recoder_leads(source->recoder)};
+	set_row_syntax(source);
 }
 
 /*
@@ -145,11 +156,55 @@ set_line_ends(SourceInfo *source, const FirstRow *row, View ahead)
 	if (source->public.nfields > 1)
 	{
 		syntax->line_ends = ENDS_ANY;
-		if (find_line_char(syntax, '\n', &lexer, ahead) < ahead.len)
+		if (find_line_char(&source->row_syntax, '\n', &lexer, ahead) <
+			ahead.len)
 			syntax->line_char = '\n';
 	}
 	else if (syntax->line_char == '\n')
 		syntax->line_ends = ENDS_LF_OR_CRLF;
+}
+
+/* Apply the fields of a scanned first row as a header's names. */
+static bool
+apply_names(SourceInfo *source, const Chunk *chunk, OpenFile *open,
+			LoadError *err)
+{
+	const Field *fields = chunk->index.fields.items;
+	int count = (int) chunk->index.fields.count;
+	View *names = memory_alloc(count, sizeof(View));
+	bool ok;
+
+	/* A name that was read as a null is empty. */
+	for (int i = 0; i < count; i++)
+		names[i] = (View){chunk_data(chunk) + fields[i].offset,
+						  fields[i].len > 0 ? (size_t) fields[i].len : 0};
+	count -= source->public.dialect.trailing_delimiter && count > 1 &&
+			 names[count - 1].len == 0;
+	ok = header_apply(source, open, names, count, err);
+	free(names);
+	return ok;
+}
+
+/* Scan the first row, which is given without its line end, and apply it. */
+static bool
+read_names(SourceInfo *source, OpenFile *open, View row, LoadError *err)
+{
+	HeaderMode mode = source->public.dialect.header;
+	Chunk *chunk = (Chunk *) batch_create();
+	bool ok;
+
+	memcpy(chunk_reset(chunk, source, 0, row.len), row.data, row.len);
+	chunk->public.first_line = source->first_line;
+	ok = scanner_scan_header(chunk,
+							 open->header_chooses_columns ||
+								 mode == HEADER_MATCH ||
+								 source->options->creates,
+							 err) &&
+		 apply_names(source, chunk, open, err);
+	if (ok && source->detected && mode != HEADER_NONE)
+		buffer_append(&source->header_row, chunk_data(chunk), chunk->len);
+	batch_free(&chunk->public);
+	return ok || source_place_error(source, source->first_line, err);
 }
 
 /*
@@ -164,6 +219,11 @@ read_header(SourceInfo *source, OpenFile *open, const FirstRow *row,
 	HeaderMode mode = source->public.dialect.header;
 	View text = {stream_view(stream).data, row->len};
 
+	/* For a new table, even a row of data tells the number of columns. */
+	if (mode == HEADER_NONE && source->options->creates)
+		return row->len + row->end_len == 0 ||
+			   read_names(source, open, text, err);
+
 	/* An end marker in the header's place ends the file, as in COPY. */
 	if (mode == HEADER_NONE ||
 		(mode == HEADER_SKIP &&
@@ -171,7 +231,7 @@ read_header(SourceInfo *source, OpenFile *open, const FirstRow *row,
 		  (source->syntax.text_escapes && text.len == 2 &&
 		   view_starts_with(text, "\\.", 2)))))
 		return true;
-	if (!header_read(source, open, text, err))
+	if (!read_names(source, open, text, err))
 		return false;
 
 	buffer_append(&source->public.frame.head, text.data,
@@ -185,9 +245,13 @@ read_header(SourceInfo *source, OpenFile *open, const FirstRow *row,
 bool
 delimited_read_preamble(SourceInfo *source, OpenFile *open, LoadError *err)
 {
-	const Dialect *dialect = &source->public.dialect;
+	Dialect *dialect = &source->public.dialect;
 	FirstRow row = {0};
 
+	if (source->options->creates &&
+		source->options->dialect.header != HEADER_NONE)
+		dialect->header = HEADER_SKIP;
+	source->public.asks_defaults = dialect->default_marker != NULL;
 	set_syntax(source);
 	open->header_chooses_columns |=
 		dialect->ignore_extra_columns && dialect->header != HEADER_NONE;
@@ -200,6 +264,7 @@ delimited_read_preamble(SourceInfo *source, OpenFile *open, LoadError *err)
 			tabs_weigh_evidence(source, open->has_raw_backslash);
 	clues_gather(source, stream_view(open->stream), open->stream->at_end);
 	set_line_ends(source, &row, stream_view(open->stream));
+	set_row_syntax(source);
 	open->has_rows = stream_view(open->stream).len > 0;
 	dates_watch(source);
 	return true;

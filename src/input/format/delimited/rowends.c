@@ -68,7 +68,7 @@ hold_back_blank_rows(const Syntax *syntax, DelimitedFraming *state,
 Survey
 delimited_survey(const SourceInfo *source, const char *data, size_t len)
 {
-	return survey_slice(&source->syntax, data, len);
+	return survey_slice(&source->row_syntax, data, len);
 }
 
 SliceEnds
@@ -76,7 +76,7 @@ delimited_find_row_ends(const SourceInfo *source, void *framing,
 						const Slice *slice)
 {
 	DelimitedFraming *state = framing;
-	const Syntax *syntax = &source->syntax;
+	const Syntax *syntax = &source->row_syntax;
 	RowEnds ends = survey_find_row_ends(slice->survey, syntax, &state->lexer,
 										slice->data, slice->len);
 

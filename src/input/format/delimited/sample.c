@@ -83,6 +83,14 @@ is_never_space(unsigned char c)
 	return false;
 }
 
+/* With --trim, it is to trim spaces and tabs, unless those are the delimiter.
+ */
+static int
+is_space(unsigned char c)
+{
+	return c == ' ' || c == '\t';
+}
+
 void
 sample_outline(Sample *sample, View text, bool whole, char delimiter,
 			   char quote, const SourceInfo *source)
@@ -95,7 +103,8 @@ sample_outline(Sample *sample, View text, bool whole, char delimiter,
 	csv_init(&parser, CSV_REPALL_NL);
 	csv_set_delim(&parser, (unsigned char) delimiter);
 	csv_set_quote(&parser, (unsigned char) quote);
-	csv_set_space_func(&parser, is_never_space);
+	csv_set_space_func(&parser,
+					   source->public.dialect.trim ? is_space : is_never_space);
 	csv_set_blk_size(&parser, text.len + 1);
 
 	/* A line at a time, since libcsv does not say where a row starts. */
@@ -111,6 +120,9 @@ sample_outline(Sample *sample, View text, bool whole, char delimiter,
 		if (csv_parse(&parser, text.data, len, take_field, take_row,
 					  &outliner) < len)
 			memory_exhausted();
+		if (source->public.dialect.single_line && !outliner.row_ended &&
+			view_line_length(text) > 0)
+			csv_fini(&parser, take_field, take_row, &outliner);
 		text = (View){text.data + len, text.len - len};
 	}
 	if (whole)

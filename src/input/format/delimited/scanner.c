@@ -9,6 +9,7 @@
 
 #include "input/chunk/hints.h"
 #include "input/columns/values.h"
+#include "input/format/delimited/broken.h"
 #include "input/format/delimited/markedrow.h"
 #include "input/format/delimited/repeats.h"
 
@@ -33,6 +34,8 @@ typedef struct Scan
 	bool plain;
 	bool empty_is_null;
 	uint32_t next_invalid; /* the first span that may lie ahead */
+	BrokenLines broken;
+	VECTOR(Found) short_rows; /* of which only "row" and nfields are used */
 } Scan;
 
 /* Return the offset just past a field's bytes.  A null has none. */
@@ -42,12 +45,17 @@ field_end(Field field)
 	return field.offset + (field.len > 0 ? (uint32_t) field.len : 0);
 }
 
-/* Convert the chunk's text, and have the kernel index its fields and marks. */
+/*
+ * Convert the chunk's text, and have the kernel index its fields and marks.
+ * Unless "broken" is NULL, no quote may stay open past its line.
+ */
 static bool
-prepare(Chunk *chunk, bool empty_is_null, LoadError *err)
+prepare(Chunk *chunk, bool empty_is_null, BrokenLines *broken, LoadError *err)
 {
 	if (!chunk_recode(chunk, err))
 		return false;
+	if (broken != NULL)
+		broken_lines_hide(chunk, broken);
 
 	/*
 	 * Reserve room for an unquoted copy of every field, so that the text does
@@ -145,27 +153,6 @@ has_right_count(const SourceInfo *source, const Found *found)
 }
 
 /*
- * Return the number of the invalid span that the row starts in, or -1.  Rows
- * must be asked about in order, since the search goes on from the last.
- */
-static int
-find_invalid_span(Scan *scan, const Row *row)
-{
-	const Chunk *chunk = scan->chunk;
-	const InvalidSpan *spans = chunk->invalid_spans.items;
-
-	for (; scan->next_invalid < badrows_count(&chunk->invalid);
-		 scan->next_invalid++)
-	{
-		const InvalidSpan *span = &spans[scan->next_invalid];
-
-		if (row->offset < span->offset + span->len)
-			return row->offset >= span->offset ? (int) scan->next_invalid : -1;
-	}
-	return -1;
-}
-
-/*
  * Read a row's fields, and judge it on all but their number.  Besides a bad
  * field, the row may have a quote that never closes, invalid bytes, or a bare
  * LF where the file has CRLF.
@@ -175,7 +162,6 @@ read_fields(Scan *scan, const Found *found, LoadError *err)
 {
 	Chunk *chunk = scan->chunk;
 	const Syntax *syntax = &chunk->source->syntax;
-	int invalid = find_invalid_span(scan, found->row);
 	Field last = found->fields[found->nfields - 1]; /* as it is written */
 	RowVerdict verdict = VERDICT_GOOD;
 
@@ -194,11 +180,8 @@ read_fields(Scan *scan, const Found *found, LoadError *err)
 					   (size_t) last.len, err);
 		return VERDICT_MISREAD;
 	}
-	if (invalid >= 0)
-	{
-		badrows_get(&chunk->invalid, (uint32_t) invalid, err);
+	if (chunk_is_invalid(chunk, found->row, &scan->next_invalid, err))
 		return VERDICT_BAD;
-	}
 	if (syntax->line_ends == ENDS_STRICT_CRLF && !found->open && !found->had_cr)
 		return markedrow_report_line_end(chunk->source, '\n', err);
 	return verdict;
@@ -241,6 +224,12 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 	if (found->nmarks > 0 && strip_end_marker(scan, found))
 		return 0;
 
+	if (broken_lines_include(&scan->broken, found->row))
+	{
+		error_set_malformed(err, "unterminated CSV quoted field");
+		chunk_reject(chunk, found->row, true, err);
+		return 1;
+	}
 	repeat = repeats_check_row(
 		chunk->source,
 		(View){chunk_data(chunk) + found->row->offset, found->row->len}, err);
@@ -255,23 +244,36 @@ examine_row(Scan *scan, Found *found, LoadError *err)
 		return -1;
 	if (verdict != VERDICT_GOOD)
 		chunk_reject(chunk, found->row, verdict == VERDICT_BAD, err);
-	else if (!right_count)
+	else if (chunk->source->public.dialect.fill_missing &&
+			 found->nfields < (uint32_t) chunk->source->public.nfields)
+		vector_push(&scan->short_rows, *found);
+	else if (!right_count && !(chunk->source->public.dialect.trim &&
+							   has_right_count(chunk->source, found)))
 		chunk_reject_count(chunk, found->row, found->nfields);
 	return 1;
 }
 
 /*
- * Put back the bytes of the invalid rows, which were blanked out for the scan,
- * so that the reject file gets them as they were written.
+ * Give the rows that are short the nulls that they lack, for --fill-missing.
+ * That moves their fields to the end of all, where there is room.
  */
 static void
-restore_invalid_rows(Chunk *chunk)
+fill_short_rows(const Scan *scan)
 {
-	const InvalidSpan *spans = chunk->invalid_spans.items;
+	FieldVector *all = &scan->chunk->index.fields;
+	uint32_t expected = (uint32_t) scan->chunk->source->public.nfields;
 
-	for (uint32_t i = 0; i < badrows_count(&chunk->invalid); i++)
-		memcpy(chunk_data(chunk) + spans[i].offset,
-			   chunk->raw.data + spans[i].raw_offset, spans[i].len);
+	for (size_t i = 0; i < scan->short_rows.count; i++)
+	{
+		const Found *found = &scan->short_rows.items[i];
+		Field *fields = vector_reserve(all, expected);
+
+		for (uint32_t n = 0; n < expected; n++)
+			fields[n] = n < found->nfields ? all->items[found->row->fields + n]
+										   : (Field){0, FIELD_NULL};
+		found->row->fields = (uint32_t) all->count;
+		all->count += expected;
+	}
 }
 
 /*
@@ -296,6 +298,7 @@ make_rows(Scan *scan, LoadError *err)
 	 * If none may, it is 0, since every row has at least one field.
 	 */
 	bool shortcut = scan->plain && badrows_count(&chunk->invalid) == 0 &&
+					scan->broken.quotes.count == 0 &&
 					source->syntax.line_ends != ENDS_STRICT_CRLF &&
 					!source->public.dialect.trailing_delimiter;
 	uint32_t usual = shortcut ? (uint32_t) source->public.nfields : 0;
@@ -337,14 +340,23 @@ bool
 scanner_scan(Chunk *chunk, LoadError *err)
 {
 	Scan scan = {.chunk = chunk};
+	bool ok;
 
 	scan.plain =
 		markedrow_only_marks_matter(chunk->source, &scan.empty_is_null);
-	if (!prepare(chunk, scan.empty_is_null, err) || !make_rows(&scan, err))
-		return false;
-	restore_invalid_rows(chunk);
-	values_examine(chunk);
-	return true;
+	ok =
+		prepare(chunk, scan.empty_is_null,
+				chunk->source->public.dialect.single_line ? &scan.broken : NULL,
+				err) &&
+		make_rows(&scan, err);
+	broken_lines_restore(chunk, &scan.broken);
+	if (ok)
+	{
+		chunk_restore_invalid(chunk);
+		fill_short_rows(&scan);
+	}
+	vector_free(&scan.short_rows);
+	return ok && values_examine(chunk, err);
 }
 
 bool
@@ -354,7 +366,7 @@ scanner_scan_header(Chunk *chunk, bool names, LoadError *err)
 	FieldVector *fields = &chunk->index.fields;
 	Field empty = {0, 0};
 
-	if (!prepare(chunk, false, err))
+	if (!prepare(chunk, false, NULL, err))
 		return false;
 	if (badrows_count(&chunk->invalid) > 0)
 	{

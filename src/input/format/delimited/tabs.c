@@ -10,44 +10,22 @@
  */
 #include "input/format/delimited/tabs.h"
 
-#include <strings.h>
-
 #include "base/ascii.h"
 #include "input/chunk/doubts.h"
 #include "input/chunk/hints.h"
 #include "input/format/delimited/sample.h"
 
-/* Return a file's name without its folder or a compressor's extension. */
-static View
-plain_name(const char *path)
-{
-	static const char *const outer[] = {".gz", ".zst", ".zstd"};
-	const char *name =
-		strrchr(path, '/') != NULL ? strrchr(path, '/') + 1 : path;
-	const char *last = strrchr(name, '.');
-
-	for (size_t i = 0; last != NULL && i < lengthof_array(outer); i++)
-		if (strcasecmp(last, outer[i]) == 0)
-			return (View){name, (size_t) (last - name)};
-	return (View){name, strlen(name)};
-}
-
-/* Does the file's plain name end in this extension, in upper or lower case? */
 static bool
 has_extension(const SourceInfo *source, const char *extension)
 {
-	View name = plain_name(source->public.name);
-	size_t len = strlen(extension);
-
-	return name.len >= len &&
-		   strncasecmp(name.data + name.len - len, extension, len) == 0;
+	return path_has_extension(source->public.name, extension);
 }
 
 /* Is the file named as pg_dump names a table's data, such as 3412.dat? */
 static bool
 is_named_as_dump(const SourceInfo *source)
 {
-	View name = plain_name(source->public.name);
+	View name = path_plain_name(source->public.name);
 	size_t ndigits = count_digits(name.data, name.data + name.len);
 
 	return ndigits > 0 && ndigits + strlen(".dat") == name.len &&
@@ -59,13 +37,9 @@ static bool
 csv_was_implied(const SourceInfo *source)
 {
 	const Dialect *given = &source->options->dialect;
-	bool implied =
-		given->quote != '\0' || given->no_quote || given->escape != '\0';
 
-	for (int i = 0; i < source->options->ncolumns; i++)
-		implied |= source->options->columns[i].force_null ||
-				   source->options->columns[i].force_not_null;
-	return implied;
+	return given->quote != '\0' || given->no_quote || given->escape != '\0' ||
+		   source->options->forces_nulls;
 }
 
 /* Do the two bytes at "at" make up a whole field of the text? */

@@ -1,43 +1,30 @@
 /*
  * header.c
- *	  Read a file's header: skip it, match it, or let it choose the columns.
+ *	  Use a file's header: skip it, match it, or let it choose the columns.
  */
-#include "input/format/delimited/header.h"
+#include "input/columns/header.h"
 
 #include <stdlib.h>
 
+#include "input/chunk/enumeration.h"
 #include "input/chunk/hints.h"
+#include "input/columns/labels.h"
 #include "input/columns/names.h"
-#include "input/format/delimited/scanner.h"
-
-/* A list of names ends with a count of the rest once it is this long. */
-#define MAX_LIST_BYTES 400
 
 /* A header's unquoted fields, and the column that each seems to name. */
 typedef struct Header
 {
 	SourceInfo *source;
-	const char *data;
-	const Field *fields;
+	const View *names;
 	int nfields;
 	NameMatch *matches; /* by field */
 } Header;
-
-/* Return the name in field i.  One that was read as a null is empty. */
-static View
-get_name(const Header *header, int i)
-{
-	Field field = header->fields[i];
-
-	return (View){header->data + field.offset,
-				  field.len > 0 ? (size_t) field.len : 0};
-}
 
 /* Return the name in field i, in a form fit for a message. */
 static Excerpt
 show_name(const Header *header, int i)
 {
-	return error_excerpt(get_name(header, i).data, get_name(header, i).len);
+	return error_excerpt(header->names[i].data, header->names[i].len);
 }
 
 /* Return the table's own name for a column. */
@@ -45,6 +32,21 @@ static const char *
 column_name(const Header *header, int column)
 {
 	return header->source->options->columns[column].name;
+}
+
+/* Return the option that --columns needs beside it, with a space; or "". */
+static const char *
+header_option(const Header *header)
+{
+	return header->source->public.format->names_columns ? "" : "--header ";
+}
+
+/* Return the words that start the advice to give --columns. */
+static const char *
+advise_listing(const Header *header)
+{
+	return header_option(header)[0] != '\0' ? "Give --header, and list"
+											: "List";
 }
 
 /*
@@ -78,7 +80,7 @@ match_positions(const Header *header, bool loosely, LoadError *err)
 	for (int i = 0; i < header->nfields; i++)
 	{
 		int column = source->public.column_of_field[i];
-		View name = get_name(header, i);
+		View name = header->names[i];
 
 		if (column < 0 || (loosely ? header->matches[i].column == column ||
 										 header->matches[i].rival == column
@@ -103,7 +105,7 @@ static int
 guess_column(const Header *header, int field)
 {
 	const Source *source = &header->source->public;
-	View name = get_name(header, field);
+	View name = header->names[field];
 	int near = names_find_near(header->source->names, name.data, name.len);
 	int nleft = 0;
 
@@ -154,12 +156,13 @@ explain_unknown(const Header *header, int unknown, LoadError *err)
 	if (all_guessed && option.text[0] != '\0')
 		error_hint(
 			err,
-			"If so, give --header %s; if the field is not wanted, give --ignore-extra-columns.",
-			option.text);
+			"If so, give %s%s; if the field is not wanted, give --ignore-extra-columns.",
+			header_option(header), option.text);
 	else
 		error_hint(
 			err,
-			"If the fields that name no column are not wanted, give --ignore-extra-columns; or else give --header, and list each field's column with --columns.");
+			"If the fields that name no column are not wanted, give --ignore-extra-columns; or else %slist each field's column with --columns.",
+			header_option(header)[0] != '\0' ? "give --header, and " : "");
 	free(columns);
 }
 
@@ -174,8 +177,8 @@ report_rivals(const Header *header, int field, LoadError *err)
 	error_detail(err, "It fits both \"%s\" and \"%s\".",
 				 column_name(header, match->column),
 				 column_name(header, match->rival));
-	error_hint(err,
-			   "Give --header, and list each field's column with --columns.");
+	error_hint(err, "%s each field's column with --columns.",
+			   advise_listing(header));
 	return false;
 }
 
@@ -212,8 +215,8 @@ check_named_once(const Header *header, int field, LoadError *err)
 	error_set(err, "header names column \"%s\" twice",
 			  column_name(header, column));
 	error_hint(
-		err,
-		"Give --header, and list each field's column with --columns, where - ignores a field.");
+		err, "%s each field's column with --columns, where - ignores a field.",
+		advise_listing(header));
 	return false;
 }
 
@@ -229,7 +232,9 @@ check_name(const Header *header, int field, LoadError *err)
 	if (header->matches[field].column >= 0 ||
 		header->source->public.dialect.ignore_extra_columns)
 		return check_named_once(header, field, err);
-	error_set(err, "first row is mostly column names, but not all");
+	error_set(err, header->source->public.format->names_columns
+					   ? "file has a column that the table lacks"
+					   : "first row is mostly column names, but not all");
 	explain_unknown(header, field, err);
 	return false;
 }
@@ -242,49 +247,12 @@ static void
 warn_of_padding(const Header *header)
 {
 	for (int i = 1; i < header->nfields; i++)
-		if (!view_starts_with(get_name(header, i), " ", 1))
+		if (!view_starts_with(header->names[i], " ", 1))
 			return;
 	if (header->nfields > 1)
 		source_warn(
 			header->source,
-			"a space follows each delimiter of the header; in text columns, such spaces are loaded as data");
-}
-
-/* A list of names that is being appended to a message, under a title. */
-typedef struct NameList
-{
-	Buffer *out;
-	const char *title;
-	size_t start;
-	int count;
-	int nomitted;
-} NameList;
-
-/* Add a name to the list, or just count it if the list is too long already. */
-static void
-list_name(NameList *list, const char *name)
-{
-	if (list->count++ == 0)
-	{
-		list->start = list->out->len;
-		buffer_printf(list->out, "; %s: \"%s\"", list->title, name);
-	}
-	else if (list->out->len - list->start < MAX_LIST_BYTES)
-		buffer_printf(list->out, ", \"%s\"", name);
-	else
-		list->nomitted++;
-}
-
-/*
- * End the list with a count of the names left out.  Returns whether it has
- * any.
- */
-static bool
-end_list(const NameList *list)
-{
-	if (list->nomitted > 0)
-		buffer_printf(list->out, " and %d more", list->nomitted);
-	return list->count > 0;
+			"a space follows each delimiter of the header; in text columns, such spaces are loaded as data, unless --trim is given");
 }
 
 /*
@@ -295,20 +263,20 @@ static void
 list_omissions(const Header *header, OpenFile *open)
 {
 	const SourceInfo *source = header->source;
-	NameList fields = {.out = &open->omissions, .title = "ignored"};
-	NameList columns = {.out = &open->omissions,
-						.title = "left to their defaults"};
+	Enumeration fields = {.out = &open->omissions, .title = "ignored"};
+	Enumeration columns = {.out = &open->omissions,
+						   .title = "left to their defaults"};
 
 	for (int i = 0; i < header->nfields; i++)
 		if (source->public.column_of_field[i] < 0)
-			list_name(&fields, show_name(header, i).text);
-	open->is_suspect = end_list(&fields);
+			enumeration_add(&fields, show_name(header, i).text);
+	open->is_suspect = enumeration_end(&fields);
 
 	for (int i = 0; i < source->options->ncolumns; i++)
-		if (source->options->columns[i].loadable &&
+		if (column_takes_field(&source->options->columns[i]) &&
 			source->public.field_of_column[i] < 0)
-			list_name(&columns, column_name(header, i));
-	open->is_suspect &= end_list(&columns);
+			enumeration_add(&columns, column_name(header, i));
+	open->is_suspect &= enumeration_end(&columns);
 }
 
 /*
@@ -359,6 +327,8 @@ choose_columns(const Header *header, OpenFile *open, LoadError *err)
 	source_map_fields(source, columns, header->nfields);
 	free(columns);
 	list_omissions(header, open);
+	if (source->public.format->names_columns)
+		return true;
 	warn_of_padding(header);
 	warn_of_lone_name(header);
 	return true;
@@ -406,6 +376,15 @@ apply(const Header *header, OpenFile *open, LoadError *err)
 	const Dialect *given = &source->options->dialect;
 	bool by_name = open->header_chooses_columns;
 
+	if (source->public.format->names_columns)
+		return source->options->listed == NULL
+				   ? choose_columns(header, open, err)
+				   : header->nfields == source->public.nfields ||
+						 error_set(
+							 err,
+							 "--columns lists %d fields, but the file has %d",
+							 source->public.nfields, header->nfields);
+
 	/* With --header, a row that is not all names is just skipped. */
 	if (given->header == HEADER_SKIP && !given->ignore_extra_columns &&
 		find_field(header, -1) >= 0)
@@ -427,44 +406,26 @@ apply(const Header *header, OpenFile *open, LoadError *err)
 	return false;
 }
 
-/* Look up the column for each field of the scanned header, and apply it. */
-static bool
-read_names(SourceInfo *source, const Chunk *chunk, OpenFile *open,
-		   LoadError *err)
+bool
+header_apply(SourceInfo *source, OpenFile *open, const View *names, int nfields,
+			 LoadError *err)
 {
-	Header header = {source, chunk_data(chunk), chunk->index.fields.items,
-					 (int) chunk->index.fields.count, NULL};
+	Header header = {source, names, nfields, NULL};
 	bool ok;
 
-	if (source->public.dialect.trailing_delimiter && header.nfields > 1 &&
-		get_name(&header, header.nfields - 1).len == 0)
-		header.nfields--;
-
-	header.matches = memory_alloc(header.nfields, sizeof(NameMatch));
-	for (int i = 0; i < header.nfields; i++)
-		header.matches[i] = names_find(source->names, get_name(&header, i).data,
-									   get_name(&header, i).len);
+	if (source->options->creates)
+		return labels_apply(source,
+							source->public.dialect.header != HEADER_NONE ||
+									source->public.format->names_columns
+								? names
+								: NULL,
+							nfields, err);
+	header.matches = memory_alloc(nfields, sizeof(NameMatch));
+	for (int i = 0; i < nfields; i++)
+		header.matches[i] =
+			names_find(source->names, names[i].data, names[i].len);
 	yield_to_better_fits(&header);
 	ok = apply(&header, open, err);
 	free(header.matches);
 	return ok;
-}
-
-bool
-header_read(SourceInfo *source, OpenFile *open, View row, LoadError *err)
-{
-	Chunk *chunk = (Chunk *) batch_create();
-	bool ok;
-
-	memcpy(chunk_reset(chunk, source, 0, row.len), row.data, row.len);
-	chunk->public.first_line = source->first_line;
-	ok = scanner_scan_header(chunk,
-							 open->header_chooses_columns ||
-								 source->public.dialect.header == HEADER_MATCH,
-							 err) &&
-		 read_names(source, chunk, open, err);
-	if (ok && source->detected)
-		buffer_append(&source->header_row, chunk_data(chunk), chunk->len);
-	batch_free(&chunk->public);
-	return ok || source_place_error(source, source->first_line, err);
 }

@@ -164,4 +164,4 @@ def schema(server: Server, size: float, runs: int) -> Result:
     return result
 
 
-JOBS = {"upsert": upsert, "schema": schema}
+WHOLE_JOBS = {"upsert": upsert, "schema": schema}

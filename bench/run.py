@@ -14,10 +14,12 @@ import scale
 import stages
 from compare import CEILING, Result, compare
 from contenders import CORES
-from jobs import JOBS
+from formats import FORMATS
+from jobs import WHOLE_JOBS
 from server import Server
 from workloads import WORKLOADS
 
+JOBS = WHOLE_JOBS | FORMATS
 EXPERIMENTS = ["jobs", "rolling", "scale", "stages"]
 
 
@@ -81,7 +83,9 @@ def parse_arguments() -> argparse.Namespace:
     if not arguments.names:
         arguments.names = [
             n for n, w in WORKLOADS.items() if not w.link or os.getuid() == 0
-        ] + [*JOBS, "rolling"]
+        ]
+        arguments.names += [n for n in JOBS if n != "parquet" or shutil.which("duckdb")]
+        arguments.names.append("rolling")
     return arguments
 
 

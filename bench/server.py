@@ -2,6 +2,7 @@
 
 import os
 import re
+import re
 import subprocess
 import time
 from dataclasses import dataclass
@@ -66,7 +67,9 @@ class Server:
             "-vON_ERROR_STOP=1",
         ]
         self.settings: dict[str, str] = {}
-        self.environment = {k: v for k, v in os.environ.items() if k[:2] != "PG"}
+        self.environment = {
+            k: v for k, v in os.environ.items() if not re.match("PG[^_]", k)
+        }
         self.environment.update(PGHOST=str(self.folder), PGUSER="postgres")
 
     def stop(self) -> None:

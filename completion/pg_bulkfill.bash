@@ -14,7 +14,7 @@ _pg_bulkfill() {
 	fi
 
 	case $option in
-	-F | --format) choices='csv text binary' ;;
+	-F | --format) choices='csv text binary jsonl parquet' ;;
 	--method) choices='auto direct copy parallel-copy' ;;
 	--lock) choices='auto shared exclusive' ;;
 	--on-conflict) choices='error skip update' ;;

@@ -42,7 +42,7 @@ def test_spellings_of_one_table_give_the_same_rows(db):
 # The input, the hint, and the options with which it then loads.
 REFUSALS = [
     ("1;x;1,5;\n", "line 1.*--decimal-comma", ["--decimal-comma"]),
-    ("1;x;1.250,5;\n", "(?i)thousands", None),
+    ("1;x;1.250,5;\n", "--as=kg=amount --decimal-comma", None),
     ("1,x,1,03/04/2024\n", "line 1.*--datestyle", ["--datestyle=dmy"]),
     (
         "1,x,1,12/12/2024\n2,x,1,25.04.2024\n",

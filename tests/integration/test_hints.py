@@ -32,7 +32,7 @@ DATES = "id int, due date"
 
 FOLLOWED = {
     "amount": case("id int, fare numeric", '1,"($1,234.50)"\n', ["(1,-1234.50)"]),
-    "European amount": case("id int, n numeric", "1;1.234,5 €\n", ["(1,1234.5)"]),
+    "European amount": case("id int, n numeric", '1,"1.234,5 €"\n', ["(1,1234.5)"]),
     "whole number, with --format": case(TWO, "4.0,x\n", ["(4,x)"], flags=["-Fcsv"]),
     "Unix time": case(DATES, "1,1700000000\n", ["(1,2023-11-14)"]),
     "Unix time in milliseconds": case(DATES, "1,1700000000123\n", ["(1,2023-11-14)"]),
@@ -42,6 +42,7 @@ FOLLOWED = {
     "date and time in digits": case(DATES, "1,20240506070809\n", ["(1,2024-05-06)"]),
     "space before a quote": case(TWO, '1, "a"\n', ["(1,a)"]),
     "space before an address": case("id int, ip inet", "1, ::1\n", ["(1,::1)"]),
+    "stray quote among quoted fields": case(TWO, '"1","3" x"\n2,b\n', ["(2,b)"]),
     "short row": case(TWO, "1,a\n2\n", ["(1,a)", "(2,)"]),
     "null word": case(THREE, "1,NA,\n", ["(1,,)"]),
     "null word in a boolean": case("id int, won bool", "1,N/A\n", ["(1,)"]),
@@ -127,9 +128,10 @@ UNHINTED = {
         "id int NOT NULL", "NA\n", flags=["--no-header"]
     ),
     "bad value in the first row": case("id int, seen date, u uuid", "1,2024-03-20,x\n"),
-    "short first row": case(THREE, "1,2\n3,4,x\n5,6,y\n"),
-    "stray quote among quoted fields": case(TWO, '"1","3" x"\n'),
-    "space before a quote": case(TWO, '1, "a b"\n'),
+    "long first row": case(TWO, "1,2,z\n3,x\n5,y\n"),
+    "stray quote, with --single-line": case(
+        TWO, '"1","3" x"y"\n', flags=["--single-line"]
+    ),
     "impossible date": case(DATES, "1,2024-13-45\n"),
     "dates in both orders": case(DATES, "1,25/12/2024\n2,12/25/2024\n"),
     "dates in both orders, with --datestyle": case(

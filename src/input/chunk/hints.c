@@ -157,7 +157,7 @@ offer_single_line(const SourceInfo *source, LoadError *err)
 	if (!source->public.dialect.single_line)
 		snprintf(
 			err->hint + len, sizeof(err->hint) - len,
-			"%sIf no value spans lines, --single-line lets --max-errors skip such a row.",
+			"%sIf no value spans lines, --single-line --max-errors=all skips such rows.",
 			len > 0 ? " " : "");
 }
 

@@ -67,18 +67,19 @@ plan_string(ColumnStep *step, int32_t typmod, bool ascii)
 {
 	uint32_t limit = typmod >= TYPMOD_OFFSET ? (uint32_t) typmod - TYPMOD_OFFSET
 											 : UINT32_MAX;
+	bool is_binary = step->quick == QUICK_BINARY_BPCHAR;
 
 	step->max_len = (limit < SHORT_TEXT_BYTES ? limit : SHORT_TEXT_BYTES) + 1;
-	if (step->quick != QUICK_BPCHAR)
+	if (step->quick != QUICK_BPCHAR && !is_binary)
 		return;
 
 	/* Padding goes by characters, which are bytes only in ASCII. */
 	step->padded_len = limit;
 	if (limit == UINT32_MAX)
-		step->quick = QUICK_TEXT;
+		step->quick = is_binary ? QUICK_BINARY_TEXT : QUICK_TEXT;
 	else if (limit > SHORT_TEXT_BYTES)
 		step->quick = QUICK_NONE;
-	else if (!ascii)
+	else if (!ascii && !is_binary)
 		step->max_len = 2; /* a whole character of one byte */
 }
 
@@ -99,10 +100,11 @@ plan_step(const RowBuilder *builder, int column)
 		return step;
 	step.field = field;
 	step.quick = (uint8_t) encoder->quick;
-	if (step.quick == QUICK_NUMERIC)
+	if (step.quick == QUICK_NUMERIC || step.quick == QUICK_BINARY_NUMERIC)
 		step.numeric = numeric_limits(encoder->type->typmod);
 	else if (step.quick == QUICK_TEXT || step.quick == QUICK_BPCHAR ||
-			 step.quick == QUICK_BINARY_TEXT)
+			 step.quick == QUICK_BINARY_TEXT ||
+			 step.quick == QUICK_BINARY_BPCHAR)
 		plan_string(&step, encoder->type->typmod, builder->ascii);
 	return step;
 }
@@ -255,6 +257,18 @@ take_quick_step(GroupReader reader, const ColumnStep *step, const char *bytes,
 		case QUICK_BINARY_WORD8:
 			return len == 8
 					   ? put_aligned(next, &(uint64_t){load_be64(bytes)}, 8)
+					   : NULL;
+		case QUICK_BINARY_DATE:
+			int4 = (int32_t) load_be32(bytes);
+			return len == 4 && int4 >= FIRST_DAY && int4 <= LAST_DAY
+					   ? put_aligned(next, &int4, sizeof(int4))
+					   : NULL;
+		case QUICK_BINARY_NUMERIC:
+			len = quick_binary_numeric(bytes, len, step->numeric, next);
+			return len > 0 ? next + len : NULL;
+		case QUICK_BINARY_BPCHAR:
+			return quick_is_ascii(bytes, len)
+					   ? put_padded(next, bytes, len, step->padded_len)
 					   : NULL;
 		case QUICK_BINARY_TEXT:
 			return quick_is_ascii(bytes, len) ? put_text(next, bytes, len)

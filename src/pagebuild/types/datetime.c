@@ -22,10 +22,6 @@
 #define USECS_PER_SECOND INT64_C(1000000)
 #define USECS_PER_DAY (SECONDS_PER_DAY * USECS_PER_SECOND)
 
-/* The years 1 to 9999, in days since 2000. */
-#define FIRST_DAY (-730119)
-#define LAST_DAY 2921939
-
 /* The server's search for a local time assumes that changes are days apart. */
 #define MIN_SPAN_SECONDS (3 * SECONDS_PER_DAY)
 

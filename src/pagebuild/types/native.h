@@ -30,7 +30,10 @@ typedef enum Quick
 	QUICK_BPCHAR,
 	QUICK_BINARY_WORD4,
 	QUICK_BINARY_WORD8,
-	QUICK_BINARY_TEXT
+	QUICK_BINARY_DATE,
+	QUICK_BINARY_NUMERIC,
+	QUICK_BINARY_TEXT,
+	QUICK_BINARY_BPCHAR
 } Quick;
 
 /* The function that encodes a type's values, and all that it needs. */

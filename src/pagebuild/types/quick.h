@@ -21,6 +21,7 @@
 #include "pagebuild/types/native.h"
 
 /* A numeric's short form: this, with its scale and weight, and then digits. */
+#define NUMERIC_NEGATIVE 0x4000U
 #define NUMERIC_SHORT 0x8000U
 #define NUMERIC_SHORT_NEGATIVE 0x2000U
 #define NUMERIC_SHORT_SCALE_SHIFT 7
@@ -160,6 +161,10 @@ quick_date(const char *bytes, int32_t *days)
 	return true;
 }
 
+/* The years 1 to 9999, in days since 2000. */
+#define FIRST_DAY (-730119)
+#define LAST_DAY 2921939
+
 /* Extract a typmod's precision, like numeric_typmod_precision(). */
 static inline int
 numeric_precision(int32_t typmod)
@@ -281,26 +286,16 @@ read_groups_avx2(const char *bytes, size_t len, NumericLimits limits,
 #endif
 
 /*
- * Encode a numeric that needs no rounding: an optional minus, digits, and
- * perhaps a period and more digits.  Writes a datum with a one-byte header at
- * out, and perhaps rubbish after it, within 16 bytes.  Returns the datum's
- * size, or 0 to decline.
+ * Write the datum for a GroupReader's result, with a one-byte header, at out;
+ * and perhaps rubbish after it, within 16 bytes.  Returns the datum's size.
  */
 INLINE size_t
-quick_numeric(GroupReader reader, const char *bytes, size_t len,
-			  NumericLimits limits, char *out)
+pack_groups(uint64_t groups, unsigned negative, int nfraction,
+			NumericLimits limits, char *out)
 {
-	unsigned negative = bytes[0] == '-';
-	uint64_t groups;
-	int nfraction =
-		len > 0 ? reader(bytes + negative, len - negative, limits, &groups)
-				: -1;
 	unsigned nleading;
 	size_t size;
 	uint64_t words;
-
-	if (nfraction < 0)
-		return 0;
 
 	/* Zeros at either end are left out, and zero has no sign and no weight. */
 	nleading = (unsigned) __builtin_ctzll(groups | UINT64_C(1) << 48) / 16;
@@ -321,6 +316,59 @@ quick_numeric(GroupReader reader, const char *bytes, size_t len,
 	varlena_set_short_size(out, size);
 	memcpy(out + 1, &words, sizeof(words));
 	return size;
+}
+
+/*
+ * Encode a numeric that needs no rounding: an optional minus, digits, and
+ * perhaps a period and more digits.  Returns what pack_groups does, or 0 to
+ * decline.
+ */
+INLINE size_t
+quick_numeric(GroupReader reader, const char *bytes, size_t len,
+			  NumericLimits limits, char *out)
+{
+	unsigned negative = bytes[0] == '-';
+	uint64_t groups;
+	int nfraction =
+		len > 0 ? reader(bytes + negative, len - negative, limits, &groups)
+				: -1;
+
+	return nfraction < 0
+			   ? 0
+			   : pack_groups(groups, negative, nfraction, limits, out);
+}
+
+/* The same for the binary form, which receive_numeric describes. */
+INLINE size_t
+quick_binary_numeric(const char *bytes, size_t len, NumericLimits limits,
+					 char *out)
+{
+	static const uint32_t powers[] = {1,	 10,	 100,	  1000,
+									  10000, 100000, 1000000, 10000000};
+	size_t count = load_be16(bytes);
+	size_t nskipped = (uint16_t) (1 - load_be16(bytes + 2));
+	unsigned sign = load_be16(bytes + 4);
+	unsigned nfraction = load_be16(bytes + 6);
+	uint64_t groups = 0;
+	uint32_t high;
+	uint32_t low;
+	uint32_t fraction;
+
+	if (len != 8 + 2 * count || nskipped + count > 3 ||
+		(sign & ~NUMERIC_NEGATIVE) != 0 || limits.max_whole_digits == 0 ||
+		nfraction > limits.max_fraction_digits)
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		groups |= (uint64_t) load_be16(bytes + 8 + 2 * i)
+				  << 16 * (nskipped + i);
+	high = groups & 0xFFFF;
+	low = groups >> 16 & 0xFFFF;
+	fraction = (uint32_t) (groups >> 32);
+	if (low >= NUMERIC_BASE || fraction >= NUMERIC_BASE ||
+		high * NUMERIC_BASE + low >= powers[limits.max_whole_digits] ||
+		fraction * powers[nfraction] % NUMERIC_BASE != 0)
+		return 0;
+	return pack_groups(groups, sign != 0, (int) nfraction, limits, out);
 }
 
 #endif

@@ -122,7 +122,10 @@ write_field(Writer *self, LoadError *err)
 		Loss loss;
 
 		if (values_is_null(&self->values, row) || start > CHUNK_MAX_BYTES)
+		{
+			*field = (Field){0, FIELD_NULL};
 			continue;
+		}
 		if (write_typed == NULL)
 			result = write_text(self, row, err);
 		else if ((loss = write_typed(&self->values, row, self->purpose,
@@ -173,7 +176,7 @@ write_row_texts(Chunk *chunk, const Writer *writers, int count)
 	}
 }
 
-/* Give the chunk so many rows, with every field null. */
+/* Give the chunk so many rows, in which the ignored fields are null. */
 static void
 start_rows(Chunk *chunk, size_t nrows)
 {
@@ -183,8 +186,11 @@ start_rows(Chunk *chunk, size_t nrows)
 
 	vector_recycle(&chunk->index.fields);
 	fields = vector_reserve(&chunk->index.fields, nrows * nfields);
-	for (size_t i = 0; i < nrows * nfields; i++)
-		fields[i] = (Field){0, FIELD_NULL};
+	for (size_t i = 0; i < nfields; i++)
+		for (size_t n = 0;
+			 source_field_column(chunk->source, (int) i) == NULL && n < nrows;
+			 n++)
+			fields[n * nfields + i] = (Field){0, FIELD_NULL};
 	for (size_t i = 0; i < nrows; i++)
 		rows[i] =
 			(Row){.fields = (uint32_t) (i * nfields), .line = (uint32_t) i};

@@ -63,26 +63,29 @@ write_numeric(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
 	Int128 value = values_get_integer(values, row);
 	Uint128 rest = value < 0 ? -(Uint128) value : (Uint128) value;
 	int scale = values->shape->scale;
-	uint16_t digits[MAX_NUMERIC_DIGITS];
-	int count = 0;
+	uint16_t digits[2 * MAX_NUMERIC_DIGITS] = {0};
+	uint16_t *first = digits + MAX_NUMERIC_DIGITS;
+	uint64_t words;
+	int count;
 
 	/* The digits are in step with the point, so the last may be padded. */
 	(void) purpose;
 	if (scale % 4 == 1)
-		digits[count++] = 1000 * take_remainder(&rest, 10);
+		*--first = htobe16(1000 * take_remainder(&rest, 10));
 	else if (scale % 4 == 2)
-		digits[count++] = 100 * take_remainder(&rest, 100);
+		*--first = htobe16(100 * take_remainder(&rest, 100));
 	else if (scale % 4 == 3)
-		digits[count++] = 10 * take_remainder(&rest, 1000);
+		*--first = htobe16(10 * take_remainder(&rest, 1000));
 	while (rest > 0)
-		digits[count++] = take_remainder(&rest, NUMERIC_BASE);
+		*--first = htobe16(take_remainder(&rest, NUMERIC_BASE));
+	count = (int) (digits + MAX_NUMERIC_DIGITS - first);
 
-	append_word(out, (uint64_t) count, 2);
-	append_word(out, (uint64_t) (count - 1 - (scale + 3) / 4), 2);
-	append_word(out, value < 0 ? NUMERIC_NEGATIVE : 0, 2);
-	append_word(out, (uint64_t) scale, 2);
-	while (count > 0)
-		append_word(out, digits[--count], 2);
+	words = (uint64_t) count << 48 |
+			(uint64_t) (uint16_t) (count - 1 - (scale + 3) / 4) << 32 |
+			(value < 0 ? NUMERIC_NEGATIVE << 16 : 0) | (uint64_t) scale;
+	append_word(out, words, 8);
+	memcpy(buffer_reserve(out, sizeof(digits) / 2), first, sizeof(digits) / 2);
+	out->len += 2 * (size_t) count;
 	return LOSS_NONE;
 }
 
@@ -106,7 +109,13 @@ write_bytes(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
 	View bytes = values_get_bytes(values, row);
 
 	(void) purpose;
-	buffer_append(out, bytes.data, bytes.len);
+	/* A short string lies in its vector, where a fixed length may be read. */
+	if (bytes.len > DUCK_SHORT_STRING_BYTES)
+		memcpy(buffer_reserve(out, bytes.len), bytes.data, bytes.len);
+	else
+		memcpy(buffer_reserve(out, DUCK_SHORT_STRING_BYTES), bytes.data,
+			   DUCK_SHORT_STRING_BYTES);
+	out->len += bytes.len;
 	return LOSS_NONE;
 }
 
@@ -121,25 +130,34 @@ write_uuid(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
 	return LOSS_NONE;
 }
 
+static Loss
+write_date(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
+{
+	int32_t days = ((const int32_t *) values->data)[row];
+
+	(void) purpose;
+	if (days == INT32_MAX || days == -INT32_MAX)
+		return append_integer(out, days > 0 ? INT32_MAX : INT32_MIN, 4);
+	append_word(out, (uint64_t) days - DAYS_BEFORE_2000, 4);
+	return days > INT32_MIN + DAYS_BEFORE_2000 ? LOSS_NONE : LOSS_RANGE;
+}
+
 /* The server's infinities are the ends of the range, so no value may be one. */
 static Loss
 write_moment(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
 {
-	size_t width = purpose.type == TYPE_DATE ? 4 : 8;
-	Int128 limit = (Int128) 1 << (8 * width - 1);
 	Moment moment;
 	int infinity = values_get_moment(values, row, &moment);
 	Loss loss = purpose_fit_moment(purpose, &moment);
-	Int128 count =
+	Int128 days =
 		purpose.type == TYPE_TIME ? 0 : moment.days - DAYS_BEFORE_2000;
+	Int128 micros =
+		days * DAY_SECONDS * MICROS_PER_SECOND + moment.nanos / NANOS_PER_MICRO;
 
 	if (infinity != 0)
-		return append_integer(out, infinity > 0 ? limit - 1 : -limit, width);
-	if (purpose.type != TYPE_DATE)
-		count = count * DAY_SECONDS * MICROS_PER_SECOND +
-				moment.nanos / NANOS_PER_MICRO;
-	append_word(out, (uint64_t) count, width);
-	return count > -limit && count < limit - 1 ? loss : LOSS_RANGE;
+		return append_integer(out, infinity > 0 ? INT64_MAX : INT64_MIN, 8);
+	append_word(out, (uint64_t) micros, 8);
+	return micros > INT64_MIN && micros < INT64_MAX ? loss : LOSS_RANGE;
 }
 
 static Loss
@@ -184,6 +202,7 @@ typed_find_writer(const Shape *shape, ValueType type)
 		case TYPE_FLOAT8:
 			return shape->family == FAMILY_FLOAT ? write_float : NULL;
 		case TYPE_DATE:
+			return shape->type == DUCK_DATE ? write_date : NULL;
 		case TYPE_TIME:
 		case TYPE_TIMESTAMP:
 		case TYPE_TIMESTAMPTZ:

@@ -189,6 +189,32 @@ START_TEST(common_spellings_are_native)
 }
 END_TEST
 
+/* Binary numerics with any weight, sign, scale and digits, valid or not. */
+START_TEST(binary_numerics_agree_with_the_general_way)
+{
+	static const uint16_t digits[] = {0,   1,	 10,   99,	 100,
+									  999, 1000, 1230, 9999, 10000};
+	Random rng = {(uint64_t) _i};
+
+	for (int n = 0; test_types[_i].type.oid == OID_NUMERIC && n < 20000; n++)
+	{
+		size_t count = random_below(&rng, 5);
+		uint16_t words[8] = {
+			htobe16((uint16_t) count),
+			htobe16((uint16_t) (random_below(&rng, 6) - 3)),
+			htobe16((uint16_t) (random_below(&rng, 9) % 4 << 14)),
+			htobe16((uint16_t) random_below(&rng, 7))};
+
+		for (size_t i = 0; i < count; i++)
+			words[4 + i] =
+				htobe16(digits[random_below(&rng, lengthof_array(digits))]);
+		if (!building_agrees(&test_types[_i], true, (const char *) words,
+							 8 + 2 * count))
+			ck_abort_msg("number %d", n);
+	}
+}
+END_TEST
+
 Suite *
 test_suite(void)
 {
@@ -197,6 +223,8 @@ test_suite(void)
 
 	tcase_add_loop_test(tests, row_builder_agrees_with_encoder, 0, ntest_types);
 	tcase_add_test(tests, quick_numerics_agree_with_the_general_way);
+	tcase_add_loop_test(tests, binary_numerics_agree_with_the_general_way, 0,
+						ntest_types);
 	tcase_add_test(tests, dates_agree_with_timegm);
 	tcase_add_test(tests, floats_agree_with_strtod);
 	tcase_add_test(tests, common_spellings_are_native);

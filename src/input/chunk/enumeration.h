@@ -22,7 +22,8 @@ typedef struct Enumeration
 /* Add a name to the list, or just count it if the list is too long already. */
 extern void enumeration_add(Enumeration *list, const char *name);
 
-/* End the list with a count of the names left out.  Returns whether it has any.
+/*
+ * End the list with a count of the names left out.  Returns whether it has any.
  */
 extern bool enumeration_end(const Enumeration *list);
 

@@ -81,7 +81,8 @@ source_locate_error(const Source *source, int column, const char *value,
 	if (options->columns[column].is_set)
 		error_detail(err, "The value is that of --set.");
 
-	/* A library's numbers are in a form that neither the file nor the user has.
+	/*
+	 * A library's numbers are in a form that neither the file nor the user has.
 	 */
 	if (value == NULL ||
 		(source->format->fetch != NULL && source->format->values != FORM_TEXT &&

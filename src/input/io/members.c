@@ -194,7 +194,8 @@ read_listing(Members *members, Listing *listing, Archive *archive,
 	return true;
 }
 
-/* Sort an archive's members by name, unless that would take too long to read.
+/*
+ * Sort an archive's members by name, unless that would take too long to read.
  */
 static void
 choose_order(const Members *members, MemberList *list)

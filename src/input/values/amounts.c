@@ -16,7 +16,8 @@ static const char *const spaces[] = {" ", "\xC2\xA0", "\xE2\x80\xAF",
 static const char *const apostrophes[] = {"'", "\xE2\x80\x99", NULL};
 static const char *const minuses[] = {"-", "\xE2\x88\x92", NULL};
 
-/* Return the length of the one of these marks that the text starts with, or 0.
+/*
+ * Return the length of the one of these marks that the text starts with, or 0.
  */
 static size_t
 measure_mark(View text, const char *const *marks)
@@ -27,8 +28,10 @@ measure_mark(View text, const char *const *marks)
 	return 0;
 }
 
-/* The same for a currency sign: $, pound, yen, baht, or Unicode's block of
- * them. */
+/*
+ * The same for a currency sign: $, pound, yen, baht, or Unicode's block of
+ * them.
+ */
 static size_t
 measure_currency(View text)
 {

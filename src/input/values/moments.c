@@ -47,7 +47,8 @@ moment_count_days(int year, int month, int day)
 		   days_before_month((month + 9) % 12) + day - 1 - DAYS_BEFORE_1970;
 }
 
-/* Write a mark, unless it is NUL, and then a number of at least "width" digits.
+/*
+ * Write a mark, unless it is NUL, and then a number of at least "width" digits.
  */
 static char *
 write_number(char *out, char mark, int64_t number, int width)

@@ -109,7 +109,8 @@ get_value(const Rewriter *self, const Row *row)
 		(View){chunk_data(self->chunk) + field.offset, (size_t) field.len});
 }
 
-/* Reject a row for the reason in err, with a hint if its value may be a null.
+/*
+ * Reject a row for the reason in err, with a hint if its value may be a null.
  */
 static void
 reject(const Rewriter *self, Row *row, LoadError *err)

@@ -29,8 +29,10 @@
 #define NUMERIC_BYTES 1000
 #define EXPONENT_DIGITS 3
 
-/* Does the text follow a model, in which 0 is any digit and x a hexadecimal
- * one? */
+/*
+ * Does the text follow a model, in which 0 is any digit and x a hexadecimal
+ * one?
+ */
 static inline bool
 follows(const char *next, const char *end, const char *model)
 {
@@ -221,7 +223,8 @@ judge_moment(View text)
 	return is_offset(next, end) ? TYPE_BIT(TYPE_TIMESTAMPTZ) : 0;
 }
 
-/* Return the types, of those that are wanted, for text that JSON would quote.
+/*
+ * Return the types, of those that are wanted, for text that JSON would quote.
  */
 static inline TypeSet
 judge_string(View text, TypeSet wanted)

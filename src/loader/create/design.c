@@ -63,8 +63,10 @@ is_listed(const PathList *names, const char *name)
 	return false;
 }
 
-/* Return the length of as much of a name as fits in "room", in whole
- * characters. */
+/*
+ * Return the length of as much of a name as fits in "room", in whole
+ * characters.
+ */
 static size_t
 measure_cut(const char *name, size_t room, const char *encoding)
 {
@@ -127,7 +129,8 @@ is_forced(const PathList *list, const char *name)
 	return is_listed(list, "*") || is_listed(list, name);
 }
 
-/* Return the type for a column of the input, whose name is as options give it.
+/*
+ * Return the type for a column of the input, whose name is as options give it.
  */
 static ValueType
 choose_type(const Drafter *self, const FoundColumn *column, const char *name)

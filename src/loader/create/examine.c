@@ -8,7 +8,8 @@
 
 #include "loader/display/progress.h"
 
-/* This much of a pipe's rows decides.  Its bytes are held in memory meanwhile.
+/*
+ * This much of a pipe's rows decides.  Its bytes are held in memory meanwhile.
  */
 #define SAMPLE_BYTES ((uint64_t) 16 * 1024 * 1024)
 
@@ -29,7 +30,8 @@ typedef struct Examiner
 	LoadError error;
 } Examiner;
 
-/* Fail at a bad row that would end the load, rather than read on for nothing.
+/*
+ * Fail at a bad row that would end the load, rather than read on for nothing.
  */
 static bool
 check_rows(const Examiner *self, const RowBatch *batch, LoadError *err)

@@ -263,7 +263,8 @@ compare_foreseen(const void *left, const void *right)
 	const Foreseen *a = left;
 	const Foreseen *b = right;
 
-	/* The same file may be named twice, so it is the name's place that counts.
+	/*
+	 * The same file may be named twice, so it is the name's place that counts.
 	 */
 	if (a->file != b->file)
 		return (uintptr_t) a->file < (uintptr_t) b->file ? -1 : 1;

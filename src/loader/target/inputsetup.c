@@ -73,8 +73,10 @@ convert_marker(Input *input, const char *client_encoding, const char **marker,
 	return true;
 }
 
-/* Convert the strings of --null and --default, and any labels, to the
- * database's encoding. */
+/*
+ * Convert the strings of --null and --default, and any labels, to the
+ * database's encoding.
+ */
 static bool
 convert_markers(Input *input, const char *client_encoding, LoadError *err)
 {
@@ -155,7 +157,8 @@ set_table(Input *input, ColumnOptions names, Table *table, LoadError *err)
 {
 	ReaderOptions *options = &input->options;
 
-	/* The labels stand for the list, whose names the table has got from them.
+	/*
+	 * The labels stand for the list, whose names the table has got from them.
 	 */
 	if (options->creates)
 		names.columns = NULL;

@@ -83,7 +83,8 @@ is_never_space(unsigned char c)
 	return false;
 }
 
-/* With --trim, it is to trim spaces and tabs, unless those are the delimiter.
+/*
+ * With --trim, it is to trim spaces and tabs, unless those are the delimiter.
  */
 static int
 is_space(unsigned char c)

@@ -34,7 +34,8 @@ jsonl_is_likely(const SourceInfo *source, View text)
 		path_has_extension(source->public.name, ".ndjson"))
 		return true;
 
-	/* CSV would refuse the quote in {"a", unless it is told how to read that.
+	/*
+	 * CSV would refuse the quote in {"a", unless it is told how to read that.
 	 */
 	if (*first == '[' && *second == '{')
 		second = json_skip_space(second + 1, end);

@@ -24,7 +24,8 @@ typedef struct Scan
 	Field *absent; /* by field: what it is if its key is missing */
 	uint8_t *fits; /* by field: the NameFit of the row's key for it */
 
-	/* The values that had to be rewritten.  They will follow the chunk's text.
+	/*
+	 * The values that had to be rewritten.  They will follow the chunk's text.
 	 */
 	Buffer made;
 } Scan;

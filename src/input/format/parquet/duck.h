@@ -94,7 +94,8 @@ typedef struct DuckList
 /* A time with a zone has its microseconds above these bits. */
 #define DUCK_ZONE_BITS 24
 
-/* Each is named as the library has it, after "duckdb_".  A status is 0 if good.
+/*
+ * Each is named as the library has it, after "duckdb_".  A status is 0 if good.
  */
 /* clang-format off */
 #define DUCK_FUNCTIONS(X) \

@@ -137,7 +137,8 @@ choose_columns(SourceInfo *source, OpenFile *open, LoadError *err)
 	return ok;
 }
 
-/* Refuse a field whose values would not arrive exactly, unless it is ignored.
+/*
+ * Refuse a field whose values would not arrive exactly, unless it is ignored.
  */
 static bool
 check_field(const SourceInfo *source, int number, Harm harm, LoadError *err)

@@ -101,7 +101,8 @@ write_text(Writer *self, uint32_t row, LoadError *err)
 	return result;
 }
 
-/* Write one field of all the rows.  Fails only if the server cannot be asked.
+/*
+ * Write one field of all the rows.  Fails only if the server cannot be asked.
  */
 static bool
 write_field(Writer *self, LoadError *err)

@@ -59,7 +59,8 @@ static const struct
 
 static void read_shape(Shape *shape, DuckLogicalType *type, int depth);
 
-/* Fill in the shapes within a nested one, which is unknown if one of them is.
+/*
+ * Fill in the shapes within a nested one, which is unknown if one of them is.
  */
 static void
 read_children(Shape *shape, DuckLogicalType *type, int depth)

@@ -41,7 +41,8 @@ typedef struct Shape
 	int parts;			/* of a moment; see moments.h */
 	int64_t per_second; /* its ticks; 0 for days */
 
-	/* A struct's members, a list's element, or a map's struct of key and value.
+	/*
+	 * A struct's members, a list's element, or a map's struct of key and value.
 	 */
 	int nchildren;
 	struct Shape *children;
@@ -133,7 +134,8 @@ values_get_bytes(const Values *values, uint64_t row)
 				  string->len};
 }
 
-/* Return a uuid's bits.  The library flips the first, so that they sort well.
+/*
+ * Return a uuid's bits.  The library flips the first, so that they sort well.
  */
 static inline Uint128
 values_get_uuid(const Values *values, uint64_t row)
@@ -141,7 +143,8 @@ values_get_uuid(const Values *values, uint64_t row)
 	return (Uint128) values_get_integer(values, row) ^ (Uint128) 1 << 127;
 }
 
-/* Set *moment and return 0; or return 1 for infinity, and -1 for its opposite.
+/*
+ * Set *moment and return 0; or return 1 for infinity, and -1 for its opposite.
  */
 extern int values_get_moment(const Values *values, uint64_t row,
 							 Moment *moment);

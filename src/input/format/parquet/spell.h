@@ -37,8 +37,10 @@ extern Loss spell_text(const Values *values, uint64_t row, Purpose purpose,
 extern Loss spell_json(const Values *values, uint64_t row, Purpose purpose,
 					   Buffer *out);
 
-/* The same for a column of JSON, which takes a string as the JSON that it
- * holds. */
+/*
+ * The same for a column of JSON, which takes a string as the JSON that it
+ * holds.
+ */
 extern Loss spell_for_json(const Values *values, uint64_t row, Purpose purpose,
 						   Buffer *out);
 

@@ -55,8 +55,10 @@ take_remainder(Uint128 *number, unsigned divisor)
 	return (uint16_t) (before - *number * divisor);
 }
 
-/* A numeric is its count of digits, weight, sign and scale, and then the
- * digits. */
+/*
+ * A numeric is its count of digits, weight, sign and scale, and then the
+ * digits.
+ */
 static Loss
 write_numeric(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
 {

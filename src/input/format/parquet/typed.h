@@ -7,7 +7,8 @@
 
 #include "input/format/parquet/spell.h"
 
-/* Append one value, which is not null, as the type's receive function takes it.
+/*
+ * Append one value, which is not null, as the type's receive function takes it.
  */
 typedef Loss (*TypedWriter)(const Values *values, uint64_t row, Purpose purpose,
 							Buffer *out);

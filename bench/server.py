@@ -2,7 +2,6 @@
 
 import os
 import re
-import re
 import subprocess
 import time
 from dataclasses import dataclass

@@ -44,7 +44,7 @@ $(FUZZ_DIR)/%.o: %.c
 	$(call say,CC,$<) clang $(FUZZ_FLAGS) $(PG_FLAGS) -fsanitize=fuzzer-no-link \
 		-MMD -MP -c -o $@ $<
 
--include $(FUZZ_OBJECTS:.o=.d)
+-include $(FUZZ_OBJECTS:.o=.d) $(FUZZ_NAMES:%=$(FUZZ_DIR)/tests/fuzz/fuzz_%.d)
 
 # The NEON kernel against the scalar one, in an emulator.
 NEON_TEST := build/neon/compare_kernels

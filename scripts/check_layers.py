@@ -26,7 +26,8 @@ LOADER = folders(
 )
 INPUT = folders(
     "input",
-    "detect format format/delimited|format/jsonl|format/parquet columns values chunk lex io",
+    "detect format format/delimited|format/jsonl|format/parquet"
+    " columns values chunk lex io",
 )
 PAGEBUILD = folders("pagebuild", "types route heap")
 HELPER = folders("helper", "finish evaluate begin btree rules core")

@@ -5,6 +5,7 @@
 #include "input/opening.h"
 
 #include "input/chunk/chunk.h"
+#include "input/chunk/doubts.h"
 #include "input/chunk/hints.h"
 #include "input/chunk/stamps.h"
 #include "input/detect/detect.h"
@@ -150,6 +151,30 @@ check_format_serves(const SourceInfo *source, LoadError *err)
 }
 
 /*
+ * See to the options for CSV, in a file that has turned out to be none.  They
+ * may be meant for other files, so only one that would change amounts is
+ * refused.
+ */
+static bool
+check_dropped_options(const SourceInfo *source, LoadError *err)
+{
+	const ReaderOptions *options = source->options;
+	const Dialect *given = &options->dialect;
+
+	if (!source->public.format->names_columns)
+		return true;
+	for (int i = 0; given->decimal_comma && i < options->ncolumns; i++)
+		if (options->columns[i].notation == NOTATION_AMOUNT &&
+			source->public.field_of_column[i] >= 0)
+			return error_set_usage(err, "cannot use --decimal-comma with %s",
+								   source->public.format->title);
+	if (given->nnulls > 0 || given->default_marker != NULL ||
+		given->decimal_comma || given->trim)
+		doubt_note(source, DOUBT_CSV_OPTIONS, 0);
+	return true;
+}
+
+/*
  * Refuse a later file without a header, if it could be in the order of the
  * first file's as well as in the table's: it may be the rest of that file.
  */
@@ -220,7 +245,8 @@ read_to_first_row(SourceInfo *source, const InputTools *tools, OpenFile *open,
 	if (open->omissions.len > 0)
 		buffer_printf(&open->description, "%s", open->omissions.data);
 	return check_forced_columns(source, err) &&
-		   check_format_serves(source, err) && stamps_evaluate(source, err) &&
+		   check_format_serves(source, err) &&
+		   check_dropped_options(source, err) && stamps_evaluate(source, err) &&
 		   (tools->first == NULL || !open->has_rows ||
 			(check_missing_header(source, tools->first, err) &&
 			 check_same_columns(source, tools->first, err)));

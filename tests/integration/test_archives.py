@@ -208,3 +208,11 @@ def test_a_reject_file_spares_the_archive(db):
     path = db.file(zip_of(PARTS))
     args = ["--max-errors=1", f"--reject-file={path}", "t", path]
     assert_refused(db, "also an input file", *args, status=2)
+
+
+def test_joined_zip_files_are_refused(db):
+    db.sql("CREATE TABLE t (i int)")
+    joined = zip_of({"a.csv": "1\n"}) + zip_of({"b.csv": "2\n"})
+    for result in db.run("t", input=joined), db.run("t", db.file(joined, "t.zip")):
+        assert result.returncode == 1 and "were joined" in result.stderr
+    assert db.rows() == []

@@ -161,8 +161,8 @@ def test_from_json_lines_and_several_files(db):
     }
     db.load("--create", "-j3", "t", db.file(zip_of(files)))
     assert list(columns(db).items()) == [
-        ("user_id", "bigint"),
-        ("user_id_2", "text"),
+        ("userId", "bigint"),
+        ("user_id", "text"),
         ("at", "date"),
         ("v", "jsonb"),
         ("n", "text"),
@@ -233,3 +233,26 @@ def test_several_tables(any_db):
             ["(1,1)", "(2.5,1)"],
         ]
         any_db.sql(f"DROP TABLE {', '.join(tables)}")
+
+
+def test_signs_tell_columns_apart(db):
+    files = {"1.csv": "a,price $,price €\n1,5,100\n", "2.csv": "A,Price €\n2,200\n"}
+    db.load("--create", "t", folder_of(db, files))
+    assert list(columns(db)) == ["a", "price", "price_2"]
+    assert db.rows() == ["(1,5,100)", "(2,,200)"]
+
+
+def test_a_first_row_of_data_is_questioned(db):
+    parts = folder_of(db, {"0.csv": "id,v\n1,a\n", "1.csv": "2,b\n3,c\n"})
+    assert_fails(db, "has none of the names", "t", parts)
+    result = db.load("--create", "t", input="2024-01-01,5.5,foo\n2024-01-02,6,bar\n")
+    assert "give --no-header" in result.stderr
+
+
+def test_the_new_table_takes_its_input_again(db):
+    line = '{"_id": 1, "id": 2, "@type": "a", "type": "b"}\n'
+    folder = folder_of(db, {"Order Items.jsonl": line})
+    db.load("--tables", "--create", folder)
+    db.load("--tables", folder)
+    assert list(columns(db, "order_items")) == ["_id", "id", "@type", "type"]
+    assert db.rows("order_items") == ["(1,2,a,b)"] * 2

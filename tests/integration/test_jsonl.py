@@ -137,3 +137,17 @@ def test_it_is_utf8_in_any_database(db):
         latin.load("t", input='{"\\u00e9": "é\\u00e8"}')
         assert latin.rows() == ["(éè)"]
         assert_refused(latin, "line 1.*no equivalent", "t", input='{"é": "\\u20ac"}')
+
+
+def test_options_for_csv_are_not_dropped_in_silence(db):
+    db.sql("CREATE TABLE t (b numeric)")
+    line = '{"b": "1.234"}\n'
+    assert "do nothing here" in db.load("--null=NA", "t", input=line).stderr
+    result = db.run("--as=b=amount", "--decimal-comma", "t", input=line)
+    assert result.returncode == 2 and db.rows() == ["(1.234)"]
+
+
+def test_whole_lines_are_pointed_out(db):
+    db.sql("CREATE TABLE t (id serial, doc jsonb); CREATE TABLE u (doc jsonb)")
+    assert "such as doc alone" in db.run("t", input='{"a": 1}\n').stderr
+    assert "stored whole" in db.load("u", input='{"doc": {"a": 1}}\n').stderr

@@ -42,8 +42,8 @@ def test_amounts(any_db):
         "₹12,34,567": "1234567",
         "+.5": "0.5",
     }
-    bad = "1,5 1,23 1234,567 0,123 ,123 1,234,56 1,2345 1,234'567 (5 -(5) --5 $$5 $ 5. 1e3"
-    bad = dict.fromkeys([*bad.split(), "1.234,5", "5 6", "5%", "1,23,456,789"])
+    bad = "1,5 1,23 1234,567 0,123 ,123 1,234,56 1,2345 1,234'567 (5 -(5) --5 $$5 $ 5."
+    bad = dict.fromkeys([*bad.split(), "1e3", "1.234,5", "5 6", "5%", "1,23,456,789"])
     assert_converts(any_db, "numeric", "amount", good | bad)
     european = {"1.234,50 €": "1234.50", "1,5": "1.5", "1.000": "1000", "1.5": None}
     assert_converts(any_db, "numeric", "amount", european, "--decimal-comma")
@@ -95,11 +95,11 @@ def test_patterns_are_those_of_to_timestamp(db):
         found = convert(db, "timestamp", pattern, values, "--timezone=Europe/Berlin")
         query = "SELECT read(v, %s) FROM unnest(%s) v"
         for n, (expected,) in enumerate(db.sql(query, [pattern, values])):
-            # The server ignores what follows the pattern's end, and we refuse it.
-            is_longer = n % 2 == 0 and found[n] is None
-            assert found[n] == expected or (
-                is_longer and db.value(query, [pattern, [values[n][:-1]]])
-            ), (pattern, values[n])
+            if found[n] == expected:
+                continue
+            # The server takes a short year, and ignores what follows the pattern's end.
+            assert n % 2 == 0 and found[n] is None, (pattern, values[n])
+            assert expected < "01" or db.value(query, [pattern, [values[n][:-1]]])
 
 
 def test_patterns_and_zones(any_db):
@@ -208,3 +208,15 @@ def test_single_line(any_db):
     ]
     bad = "".join(line for line, good in zip(lines, is_good) if not good)
     assert kept.read_bytes().decode() == bad
+
+
+def test_no_part_of_a_date_is_made_up(db):
+    values = {"01/02/2024": "2024-02-01", "01/02/24": None, "01/02": None}
+    assert_converts(db, "date", "DD/MM/YYYY", values)
+
+
+def test_set_says_where_quotes_are_missing(db):
+    db.sql("CREATE TABLE t (i int, s text)")
+    for expression in "hello", "2024-01-05":
+        result = db.run(f"--set=s={expression}", "t", input="1\n")
+        assert result.returncode != 0 and "single quotes" in result.stderr

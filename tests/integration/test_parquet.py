@@ -15,7 +15,8 @@ pytestmark = pytest.mark.one_version
 def columns_of(db):
     return db.value(
         """SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', '
-        ORDER BY attnum) FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0"""
+        ORDER BY attnum) FROM pg_attribute
+        WHERE attrelid = 't'::regclass AND attnum > 0"""
     )
 
 
@@ -194,3 +195,29 @@ def test_without_the_library(db):
     db.sql("CREATE TABLE t (v text)")
     env = {"PG_BULKFILL_LIBDUCKDB": "/nowhere/libduckdb.so"}
     assert_refused(db, "without libduckdb.*Install", "t", db.file("PAR1\x15"), env=env)
+
+
+def test_a_bare_count_is_no_interval(db):
+    db.sql("CREATE TABLE t (d interval)")
+    assert_refused(db, "cannot tell the unit", "t", parquet_of(db, "SELECT 90 AS d"))
+
+
+def test_json_in_a_string_comes_back_from_the_rejects(db):
+    db.sql("CREATE TABLE t (i int CONSTRAINT c CHECK (i > 1), j jsonb)")
+    path = parquet_of(db, """SELECT 1 AS i, '{"a": 1}' AS j""")
+    rejects = path.with_name("rejects.jsonl")
+    db.load("--max-errors=1", f"--reject-rows={rejects}", "t", path)
+    db.sql("ALTER TABLE t DROP CONSTRAINT c")
+    db.load("t", rejects)
+    assert db.value("SELECT j FROM t") == {"a": 1}
+
+
+def test_values_in_a_folder_name_are_pointed_out(db):
+    db.sql("CREATE TABLE t (i int, year int)")
+    path = parquet_of(db, "SELECT 1 AS i")
+    (folder := path.with_name("year=2024")).mkdir()
+    path = path.rename(folder / path.name)
+    advice = "year=substring(:file from 'year=([^/]*)')"
+    assert advice in db.load("t", path).stderr
+    assert "folders" not in db.load("--truncate", "--set", advice, "t", path).stderr
+    assert db.rows() == ["(1,2024)"]

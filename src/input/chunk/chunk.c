@@ -61,6 +61,7 @@ chunk_reset(Chunk *chunk, SourceInfo *source, size_t headroom, size_t len)
 	buffer_recycle(&chunk->text);
 	buffer_recycle(&chunk->raw);
 	vector_recycle(&chunk->rows);
+	(void) vector_reserve(&chunk->rows, 1); /* so that items is never NULL */
 	chunk->invalid_spans.count = 0;
 	badrows_clear(&chunk->invalid);
 	badrows_clear(&chunk->bad);
@@ -251,7 +252,9 @@ chunk_reject_count(Chunk *chunk, Row *row, uint32_t nfields)
 		error_column(&err, missing->name);
 	}
 	else if ((int) nfields < expected)
-		error_set_malformed(&err, "missing data for an ignored field");
+		error_set_malformed(
+			&err, "missing data for %s",
+			source->options->finds_columns ? "a column" : "an ignored field");
 	else if ((int) nfields == expected)
 		error_set_malformed(&err, "missing delimiter at the end of the row");
 	else

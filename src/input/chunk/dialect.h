@@ -91,8 +91,7 @@ dialect_for_other_format(const Dialect *given, FormatId format)
 {
 	return (Dialect){.format = format,
 					 .ignore_extra_columns = given->ignore_extra_columns,
-					 .skip_lines =
-						 format == FORMAT_JSONL ? given->skip_lines : 0};
+					 .skip_lines = given->skip_lines};
 }
 
 /* Return an option that was given but is only for CSV or text, or NULL. */

@@ -50,8 +50,20 @@ static const Warning warnings[NUM_DOUBTS] = {
 	[DOUBT_END_MARKER] =
 		{"all from here on is ignored, since it follows the end marker \"\\.\"",
 		 FORMAT_DETECT},
-	[DOUBT_MEMBER_ORDER] = {
-		"the next file's name comes before this one's, but those of an archive in a pipe are loaded in the order stored",
+	[DOUBT_MEMBER_ORDER] =
+		{"the next file's name comes before this one's, but those of an archive in a pipe are loaded in the order stored",
+		 FORMAT_DETECT},
+	[DOUBT_CSV_OPTIONS] =
+		{"--null, --default, --decimal-comma and --trim are for CSV and text, and do nothing here",
+		 FORMAT_DETECT},
+	[DOUBT_VALUES_IN_PATH] =
+		{"the values in folders' names are not loaded; to take one, give for example --set=\"year=substring(:file from 'year=([^/]*)')\"",
+		 FORMAT_DETECT},
+	[DOUBT_HEADER_OF_VALUES] =
+		{"the first row is taken for the header, though it has a number or a date; if it is data, give --no-header",
+		 FORMAT_DETECT},
+	[DOUBT_WHOLE_LINES] = {
+		"each line is stored whole, though its first key is the column's name",
 		FORMAT_DETECT}};
 
 Doubts *

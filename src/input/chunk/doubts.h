@@ -20,6 +20,10 @@ typedef enum Doubt
 	DOUBT_BLANK_ROWS, /* dropped at the file's end */
 	DOUBT_END_MARKER, /* with data after it */
 	DOUBT_MEMBER_ORDER,
+	DOUBT_CSV_OPTIONS,
+	DOUBT_VALUES_IN_PATH,
+	DOUBT_HEADER_OF_VALUES,
+	DOUBT_WHOLE_LINES,
 	NUM_DOUBTS
 } Doubt;
 

@@ -85,16 +85,14 @@ typedef struct InputColumn
 	bool has_default;
 	bool force_null;
 	bool force_not_null;
-	bool is_set; /* by --set, and so by no field */
+	bool is_set;	 /* by --set, and so by no field */
+	bool is_guessed; /* by --create, from a sample, so each value is checked */
 
 	ValueType type;
 	ValueType element; /* of an array */
 	Notation notation;
 	const char *pattern; /* of to_timestamp, in the client encoding */
-
-	/* For --create; see labels.h. */
-	const char *label;
-	bool is_guessed; /* its type is from a sample, so each value is checked */
+	const char *label;	 /* for --create; see labels.h */
 } InputColumn;
 
 /* Can one of the input's own fields be for this column? */

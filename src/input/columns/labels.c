@@ -9,6 +9,7 @@
 
 #include "base/ascii.h"
 #include "base/utf8.h"
+#include "input/chunk/doubts.h"
 #include "input/values/profile.h"
 
 typedef enum Class
@@ -62,12 +63,18 @@ read_letter(View text, locale_t unicode)
 	return letter;
 }
 
+/* Return the locale for read_letter, which the caller frees unless it is 0. */
+static locale_t
+find_locale(bool is_utf8)
+{
+	return is_utf8 ? newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t) 0)
+				   : (locale_t) 0;
+}
+
 void
 labels_write_snake_case(View name, bool is_utf8, Buffer *out)
 {
-	locale_t unicode = is_utf8
-						   ? newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t) 0)
-						   : (locale_t) 0;
+	locale_t unicode = find_locale(is_utf8);
 	size_t start = out->len;
 	Class last = CLASS_BREAK;
 
@@ -116,6 +123,28 @@ labels_report_new(View label, LoadError *err)
 	return false;
 }
 
+/*
+ * Append the signs in a name, such as those of currencies.  They may be all
+ * that tells it from another.
+ */
+static void
+write_signs(View name, bool is_utf8, Buffer *out)
+{
+	locale_t unicode = find_locale(is_utf8);
+
+	while (name.len > 0)
+	{
+		Letter letter = read_letter(name, unicode);
+
+		if (letter.class == CLASS_BREAK &&
+			(letter.len > 1 || strchr("#$%&*+<=>?@^~", name.data[0]) != NULL))
+			buffer_printf(out, "%.*s", (int) letter.len, name.data);
+		name = (View){name.data + letter.len, name.len - letter.len};
+	}
+	if (unicode)
+		freelocale(unicode);
+}
+
 /* Return a field's label, which the caller frees; or NULL if it is ignored. */
 static char *
 make_label(const ReaderOptions *options, const View *names, int number)
@@ -133,6 +162,9 @@ make_label(const ReaderOptions *options, const View *names, int number)
 								&label);
 	if (label.len == 0)
 		buffer_printf(&label, "column_%d", number + 1);
+	else if (names != NULL)
+		write_signs(names[number],
+					strcmp(options->database_encoding, "UTF8") == 0, &label);
 	copy = memory_strdup(label.data);
 	buffer_free(&label);
 	return copy;
@@ -153,6 +185,46 @@ find_column(const SourceInfo *source, int number, int *column, LoadError *err)
 		   labels_report_new((View){label, strlen(label)}, err);
 }
 
+/* Has a source any label that the load's first file has too? */
+static bool
+shares_label(const SourceInfo *source)
+{
+	const PathList *own = &source->labels;
+	const PathList *first = &source->first->labels;
+
+	for (size_t i = 0; i < own->count; i++)
+		for (size_t n = 0; n < first->count; n++)
+			if (strcmp(own->items[i], first->items[n]) == 0)
+				return true;
+	return first->count == 0;
+}
+
+/* Question a first row that nobody has said is a header. */
+static bool
+check_header(const SourceInfo *source, const View *names, LoadError *err)
+{
+	const TypeSet values = TYPE_BIT(TYPE_NUMERIC) | TYPE_BIT(TYPE_DATE) |
+						   TYPE_BIT(TYPE_TIMESTAMP) |
+						   TYPE_BIT(TYPE_TIMESTAMPTZ);
+
+	if (names == NULL || source->options->labels != NULL ||
+		source->public.format->names_columns ||
+		source->options->dialect.header != HEADER_DETECT)
+		return true;
+	for (size_t i = 0; i < source->labels.count; i++)
+		if (names[i].len > 0 && is_digit(names[i].data[names[i].len - 1]) &&
+			(typing_of_text(names[i], '.', UNTYPED) & values))
+			doubt_note(source, DOUBT_HEADER_OF_VALUES, 0);
+	if (source->first == NULL || shares_label(source))
+		return true;
+	error_set(err, "the first row has none of the names in that of \"%s\"",
+			  source->first->public.name);
+	error_hint(
+		err,
+		"If it is a header, give --header. Otherwise leave this file out, or make the table first.");
+	return false;
+}
+
 bool
 labels_apply(SourceInfo *source, const View *names, int nfields, LoadError *err)
 {
@@ -161,8 +233,9 @@ labels_apply(SourceInfo *source, const View *names, int nfields, LoadError *err)
 	bool ok = true;
 
 	if (options->labels != NULL && options->nlabels != nfields)
-		return error_set(err, "--columns lists %d fields, but the file has %d",
-						 options->nlabels, nfields);
+		return error_set(err, "--columns lists %d field%s, but the file has %d",
+						 options->nlabels, options->nlabels == 1 ? "" : "s",
+						 nfields);
 	if (options->labels == NULL && nfields > PROFILE_MAX_COLUMNS)
 		return profile_report_overfull(err);
 
@@ -172,7 +245,7 @@ labels_apply(SourceInfo *source, const View *names, int nfields, LoadError *err)
 		vector_push(&source->labels, make_label(options, names, i));
 		ok = find_column(source, i, &columns[i], err);
 	}
-	if (ok)
+	if ((ok = ok && check_header(source, names, err)))
 		source_map_fields(source, columns, nfields);
 	free(columns);
 	return ok;

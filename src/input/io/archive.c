@@ -10,6 +10,7 @@
 #include <archive_entry.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "input/io/folder.h"
 #include "input/io/unpacker.h"
@@ -20,6 +21,15 @@
 #define ZIP_END "PK\5\6"
 #define ZIP_END_BYTES 22
 #define ZIP_END_COUNT_OFFSET 10
+#define ZIP_END_SIZE_OFFSET 12
+#define ZIP_END_START_OFFSET 16
+#define ZIP_MAX_COMMENT_BYTES UINT16_MAX
+
+/* In a large one, this record stands just before that. */
+#define ZIP64_LOCATOR "PK\6\7"
+#define ZIP64_LOCATOR_BYTES 20
+#define ZIP64_LOCATOR_START_OFFSET 8
+#define ZIP64_END_BYTES 56
 
 struct Archive
 {
@@ -116,24 +126,61 @@ check_member(struct archive_entry *entry, const ArchiveMember *member,
 	return false;
 }
 
-/* Does a zip file end in a record that counts the entries that we have met? */
-static bool
-ends_as_zip(const Unpacker *unpacker)
+/* Read one of zip's little-endian numbers. */
+static uint64_t
+read_number(const char *bytes, int len)
 {
-	const uint8_t *tail = (const uint8_t *) unpacker->recent.data;
-	int nmet = archive_file_count(unpacker->library);
+	uint64_t number = 0;
 
-	for (size_t end = unpacker->recent.len; end >= ZIP_END_BYTES; end--)
+	while (len-- > 0)
+		number = number << 8 | (uint8_t) bytes[len];
+	return number;
+}
+
+/*
+ * Does a zip file end in a record that counts the entries that we have met, and
+ * that lies where it says?  It does not if another zip file comes before it.
+ * "tail" is the last of the file's "size" bytes.
+ */
+static bool
+ends_as_zip(const Archive *archive, View tail, uint64_t size)
+{
+	int nmet = archive_file_count(archive->unpacker.library);
+
+	for (size_t end = tail.len; end >= ZIP_END_BYTES; end--)
 	{
-		const uint8_t *record = tail + end - ZIP_END_BYTES;
-		int count = record[ZIP_END_COUNT_OFFSET] |
-					record[ZIP_END_COUNT_OFFSET + 1] << 8;
+		size_t start = end - ZIP_END_BYTES;
+		const char *record = tail.data + start;
+		uint64_t count = read_number(record + ZIP_END_COUNT_OFFSET, 2);
+		uint64_t place = read_number(record + ZIP_END_START_OFFSET, 4) +
+						 read_number(record + ZIP_END_SIZE_OFFSET, 4);
 
-		if (memcmp(record, ZIP_END, strlen(ZIP_END)) == 0 &&
-			(count == UINT16_MAX || count == (nmet & UINT16_MAX)))
-			return true;
+		if (memcmp(record, ZIP_END, strlen(ZIP_END)) != 0)
+			continue;
+		if (start >= ZIP64_LOCATOR_BYTES &&
+			memcmp(record - ZIP64_LOCATOR_BYTES, ZIP64_LOCATOR,
+				   strlen(ZIP64_LOCATOR)) == 0)
+			place = read_number(record - ZIP64_LOCATOR_BYTES +
+									ZIP64_LOCATOR_START_OFFSET,
+								8) +
+					ZIP64_END_BYTES + ZIP64_LOCATOR_BYTES;
+		return place == size - tail.len + start &&
+			   (count == UINT16_MAX || count == (nmet & UINT16_MAX));
 	}
 	return false;
+}
+
+/* The same for a plain file, whose end the library may have jumped over. */
+static bool
+file_ends_as_zip(const Archive *archive)
+{
+	char tail[ZIP64_LOCATOR_BYTES + ZIP_END_BYTES + ZIP_MAX_COMMENT_BYTES];
+	uint64_t size = (uint64_t) archive->file->status.st_size;
+	size_t len = size < sizeof(tail) ? size : sizeof(tail);
+
+	return pread(archive->file->fd, tail, len, (off_t) (size - len)) ==
+			   (ssize_t) len &&
+		   ends_as_zip(archive, (View){tail, len}, size);
 }
 
 /*
@@ -147,15 +194,27 @@ check_end(Archive *archive, LoadError *err)
 	Unpacker *unpacker = &archive->unpacker;
 	struct archive *library = unpacker->library;
 	bool is_zip = archive_format(library) == ARCHIVE_FORMAT_ZIP;
+	bool is_whole;
 
 	if (is_zip && archive_can_jump(archive))
+		is_whole = file_ends_as_zip(archive);
+	else if (!unpacker_drain(unpacker, err))
+		return false;
+	else if (is_zip)
+		is_whole = ends_as_zip(
+			archive, (View){unpacker->recent.data, unpacker->recent.len},
+			unpacker->packed->ntaken);
+	else
+		is_whole = archive_filter_bytes(library, 0) -
+					   archive_read_header_position(library) >=
+				   TAR_BLOCK_BYTES;
+	if (is_whole)
 		return true;
-	return unpacker_drain(unpacker, err) &&
-		   ((is_zip ? ends_as_zip(unpacker)
-					: archive_filter_bytes(library, 0) -
-							  archive_read_header_position(library) >=
-						  TAR_BLOCK_BYTES) ||
-			error_set(err, "the archive is cut short or corrupt"));
+	error_set(err, "the archive is cut short or corrupt");
+	if (is_zip)
+		error_hint(err,
+				   "If several zip files were joined, give each by itself.");
+	return false;
 }
 
 /* Read the next header, of a member or not.  Returns the library's status. */

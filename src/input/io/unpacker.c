@@ -33,7 +33,7 @@ unpacker_sample(Stream *stream, UnpackerSetup set_up, bool *is_open,
 	View view;
 
 	/* Rows that come one by one are not to wait for those after them. */
-	while ((view = stream_view(stream)).len < SAMPLE_BYTES && !stream->at_end)
+	while (stream_view(stream).len < SAMPLE_BYTES && !stream->at_end)
 	{
 		ssize_t got = stream_peek_more(stream, err);
 

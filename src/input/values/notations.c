@@ -234,8 +234,8 @@ rewrite_by_pattern(Rewriter *self, Row *row)
 	else
 	{
 		error_set(&err, "value %s the pattern \"%s\"",
-				  match == PATTERN_DECLINES ? "does not follow"
-											: "goes on after",
+				  match == PATTERN_LEAVES_TEXT ? "goes on after"
+											   : "does not follow",
 				  self->column->pattern);
 		reject(self, row, &err);
 	}
@@ -296,13 +296,14 @@ rewrite_field(Chunk *chunk, int number, LoadError *err)
 					 .number = number,
 					 .column = column,
 					 .parts = choose_parts(column)};
-	Row *end = chunk->rows.items + chunk->rows.count;
 	bool ok;
 
 	if (column->notation == NOTATION_PATTERN)
 		self.pattern = pattern_compile(column->pattern);
-	for (Row *row = chunk->rows.items; row < end; row++)
+	for (size_t i = 0; i < chunk->rows.count; i++)
 	{
+		Row *row = &chunk->rows.items[i];
+
 		if (row->fields == ROW_BAD || get_field(&self, row)->len < 0)
 			continue;
 		if (column->notation == NOTATION_AMOUNT)

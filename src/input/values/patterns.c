@@ -205,6 +205,23 @@ assemble(const int *slots, bool has_meridiem, Moment *moment)
 	return true;
 }
 
+/*
+ * Does the rest of a value, from this step on, lack a century or a date's part?
+ */
+static bool
+lacks_date(const Pattern *pattern, int step, View rest)
+{
+	if (rest.len > 0)
+		return pattern->steps[step].part == PART_YEAR &&
+			   is_digit(rest.data[0]) &&
+			   count_digits(rest.data, rest.data + rest.len) <= strlen("YY");
+	for (int i = step; i < pattern->nsteps; i++)
+		if (pattern->steps[i].part != PART_LITERAL &&
+			keywords[pattern->steps[i].part].slot <= PART_DAY)
+			return true;
+	return false;
+}
+
 PatternMatch
 pattern_match(const Pattern *pattern, View value, Moment *moment)
 {
@@ -226,7 +243,8 @@ pattern_match(const Pattern *pattern, View value, Moment *moment)
 			len = read_number(part, next <= PART_MICROS, value,
 							  &slots[keywords[part].slot]);
 		if (len == 0)
-			return PATTERN_DECLINES;
+			return lacks_date(pattern, i, value) ? PATTERN_BREAKS_DATE
+												 : PATTERN_DECLINES;
 		has_meridiem |= part == PART_AM || part == PART_PM;
 		value = (View){value.data + len, value.len - len};
 	}

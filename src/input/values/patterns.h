@@ -25,6 +25,7 @@ typedef enum PatternMatch
 {
 	PATTERN_MATCHES,
 	PATTERN_LEAVES_TEXT, /* it matches, but the value goes on */
+	PATTERN_BREAKS_DATE, /* the server would make up a part of the date */
 	PATTERN_DECLINES	 /* only the server can say */
 } PatternMatch;
 

@@ -30,6 +30,7 @@ typedef struct Drafter
 	const char *encoding; /* the database's */
 	PathList forced_null;
 	PathList forced_not_null;
+	const Profile *profile;
 
 	PathList names; /* of the columns so far, in the database's encoding */
 	Buffer *ddl;
@@ -81,9 +82,19 @@ measure_cut(const char *name, size_t room, const char *encoding)
 	return len;
 }
 
+/* Is this the very label of one of the input's columns? */
+static bool
+is_label(const Profile *profile, const char *name)
+{
+	for (size_t i = 0; i < profile->columns.count; i++)
+		if (strcmp(profile->columns.items[i].label, name) == 0)
+			return true;
+	return false;
+}
+
 /*
  * Add a name for the next column, which no other has, and return it.  A name
- * that the user has given is kept as it is.
+ * that the user has given is kept as it is, and so is one like _id beside id.
  */
 static const char *
 choose_name(Drafter *self, const char *label)
@@ -98,6 +109,11 @@ choose_name(Drafter *self, const char *label)
 	else
 		labels_write_snake_case((View){label, strlen(label)},
 								strcmp(self->encoding, "UTF8") == 0, &stem);
+	if (stem.len > 0 && is_label(self->profile, stem.data))
+	{
+		stem.len = 0;
+		buffer_printf(&stem, "%s", label);
+	}
 	if (stem.len == 0)
 		buffer_printf(&stem, "column_%zu", self->names.count + 1);
 	for (size_t i = 0; i < lengthof_array(system_names); i++)
@@ -233,6 +249,7 @@ design_columns(Design *design, const Run *run, FileList files, LoadError *err)
 					   .options = &run->input_options->names,
 					   .encoding = PQparameterStatus(
 						   connection_handle(run->leader), "server_encoding"),
+					   .profile = &design->profile,
 					   .ddl = &design->ddl};
 	bool ok;
 

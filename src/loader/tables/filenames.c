@@ -69,9 +69,10 @@ count_stem_parts(const char *name)
 	return count;
 }
 
-bool
-filename_find_table(Connection *connection, const char *name, Buffer *table,
-					LoadError *err)
+/* Do the work of filename_find_table, for a name as it is written. */
+static bool
+find_table(Connection *connection, const char *name, Buffer *table,
+		   LoadError *err)
 {
 	char nparts[12];
 	PGresult *found;
@@ -147,4 +148,30 @@ filename_make_table(Connection *connection, const char *name, Buffer *table,
 	buffer_free(&snake);
 	PQclear(schema);
 	return true;
+}
+
+bool
+filename_find_table(Connection *connection, const char *name, Buffer *table,
+					LoadError *err)
+{
+	Buffer made = {0};
+	PGresult *found = NULL;
+	bool ok = find_table(connection, name, table, err);
+
+	/* The table may have the name that --create gives. */
+	if (ok && table->len == 0 && count_stem_parts(name) == 1)
+		ok = filename_make_table(connection, name, &made, err);
+	if (ok && made.len > 0)
+		ok = (found = connection_query(
+				  connection,
+				  "SELECT FROM pg_catalog.pg_class WHERE oid" EQ
+				  "pg_catalog.to_regclass($1)::pg_catalog.oid "
+				  "AND relkind" EQ
+				  "ANY ('{r,p}') AND oid OPERATOR(pg_catalog.>=) 16384",
+				  1, &TEXT_PARAM(made.data), err)) != NULL;
+	if (PQntuples(found) > 0)
+		buffer_printf(table, "%s", made.data);
+	PQclear(found);
+	buffer_free(&made);
+	return ok;
 }

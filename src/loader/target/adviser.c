@@ -6,6 +6,7 @@
 
 #include "loader/target/adviser.h"
 
+#include <fnmatch.h>
 #include <pthread.h>
 
 #include "fe_utils/psqlscan.h"
@@ -13,6 +14,7 @@
 #include "base/ascii.h"
 
 #define UNTRANSLATABLE_CHARACTER "22P05"
+#define UNDEFINED_COLUMN "42703"
 #define CLASS_DATA_EXCEPTION "22"
 
 #define FILE_PARAMETER "($1::pg_catalog.text)"
@@ -198,7 +200,13 @@ run_expression(Connection *connection, const char *before,
 	psql_scan_setup(lexer, expression, (int) strlen(expression),
 					PQclientEncoding(conn),
 					strings != NULL && strcmp(strings, "on") == 0);
-	if (psql_scan(lexer, scanned, &prompt) != PSCAN_EOL)
+	if (fnmatch("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]", expression, 0) ==
+		0)
+		error_set_usage(
+			err,
+			"--set would take %s for a subtraction; a date needs SQL's single quotes",
+			expression);
+	else if (psql_scan(lexer, scanned, &prompt) != PSCAN_EOL)
 		error_set_usage(err, "--set takes one whole expression, not \"%s\"",
 						expression);
 	else
@@ -211,6 +219,10 @@ run_expression(Connection *connection, const char *before,
 	if (result == NULL && err->outcome != OUTCOME_USAGE &&
 		err->detail[0] == '\0')
 		error_detail(err, "The expression of --set is: %s", expression);
+	if (result == NULL && strcmp(err->sqlstate, UNDEFINED_COLUMN) == 0)
+		error_hint(
+			err,
+			"Text needs SQL's single quotes, and the expression cannot read the row.");
 	if (result != NULL && PQntuples(result) != 1)
 	{
 		error_set_usage(err, "--set takes one value, which \"%s\" is not",

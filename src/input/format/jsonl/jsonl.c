@@ -7,8 +7,9 @@
  */
 #include "input/format/jsonl/jsonl.h"
 
-#include "input/chunk/enumeration.h"
 #include "base/jsontext.h"
+#include "input/chunk/doubts.h"
+#include "input/chunk/enumeration.h"
 #include "input/columns/dates.h"
 #include "input/format/jsonl/lines.h"
 
@@ -150,6 +151,21 @@ choose_columns(SourceInfo *source, OpenFile *open, LoadError *err)
 	return ok;
 }
 
+/* Does the text start with an object whose first key is this name? */
+static bool
+starts_with_key(View text, const char *name)
+{
+	const char *end = text.data + text.len;
+	const char *next = json_skip_space(text.data, end);
+	size_t len = strlen(name);
+
+	if (next == end || *next != '{')
+		return false;
+	next = json_skip_space(next + 1, end);
+	return (size_t) (end - next) > len + 1 && next[len + 1] == '"' &&
+		   memcmp(next + 1, name, len) == 0;
+}
+
 static bool
 read_preamble(SourceInfo *source, OpenFile *open, LoadError *err)
 {
@@ -178,6 +194,10 @@ read_preamble(SourceInfo *source, OpenFile *open, LoadError *err)
 	if (!stream_peek(open->stream, 1, &start, err))
 		return false;
 	open->has_rows = start.len > 0;
+	if (open->has_rows && source->takes_whole_lines &&
+		!options->finds_columns && options->listed == NULL &&
+		starts_with_key(start, source_field_column(source, 0)->name))
+		doubt_note(source, DOUBT_WHOLE_LINES, 0);
 	if (!source->takes_whole_lines && !choose_columns(source, open, err))
 		return false;
 	for (int i = 0; i < source->public.nfields && !source->takes_whole_lines;

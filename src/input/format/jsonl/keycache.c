@@ -54,6 +54,20 @@ keycache_search(KeyCache *cache, JsonValue key, LoadError *err)
 	return &cache->known.items[cache->known.count - 1];
 }
 
+/* Say what to do about a key that names no column. */
+static void
+hint_on_unknown_key(const ReaderOptions *options, LoadError *err)
+{
+	error_hint(err, "If it is not wanted, give --ignore-extra-columns.");
+	for (int i = 0; options->listed == NULL && i < options->ncolumns; i++)
+		if (column_takes_field(&options->columns[i]) &&
+			type_is_json(options->columns[i].type))
+			error_hint(
+				err,
+				"If it is not wanted, give --ignore-extra-columns; to store whole lines, give --columns with a column such as %s alone.",
+				options->columns[i].sql_name);
+}
+
 void
 keycache_explain(const KeyCache *cache, const KnownKey *key, LoadError *err)
 {
@@ -85,7 +99,7 @@ keycache_explain(const KeyCache *cache, const KnownKey *key, LoadError *err)
 		if (near >= 0 && near != key->match.column)
 			error_detail(err, "Perhaps \"%s\" was meant.",
 						 options->columns[near].name);
-		error_hint(err, "If it is not wanted, give --ignore-extra-columns.");
+		hint_on_unknown_key(options, err);
 	}
 	error_sqlstate(err, SQLSTATE_BAD_COPY_FORMAT);
 }

@@ -8,6 +8,7 @@
  */
 #include "input/format/parquet/parquet.h"
 
+#include "input/chunk/doubts.h"
 #include "input/chunk/hints.h"
 #include "input/columns/dates.h"
 #include "input/columns/header.h"
@@ -138,6 +139,33 @@ choose_columns(SourceInfo *source, OpenFile *open, LoadError *err)
 }
 
 /*
+ * Would the server take integers for a count of seconds, which they may not be?
+ */
+static bool
+is_bare_duration(const Shape *shape, const InputColumn *column)
+{
+	while (column->type == TYPE_ARRAY && shape->type == DUCK_LIST)
+		shape = shape->children;
+	return shape->family == FAMILY_EXACT &&
+		   (column->type == TYPE_ARRAY ? column->element : column->type) ==
+			   TYPE_INTERVAL;
+}
+
+/*
+ * Does a path lead through a folder like year=2024, whose value no --set takes?
+ */
+static bool
+leaves_values_in_path(const SourceInfo *source)
+{
+	const char *name = source->public.name;
+
+	for (int i = 0; i < source->options->ncolumns; i++)
+		if (source->options->columns[i].is_set)
+			return false;
+	return memchr(name, '=', (size_t) (path_last_name(name) - name)) != NULL;
+}
+
+/*
  * Refuse a field whose values would not arrive exactly, unless it is ignored.
  */
 static bool
@@ -155,6 +183,13 @@ check_field(const SourceInfo *source, int number, Harm harm, LoadError *err)
 			JSON_MAX_DEPTH);
 	else if (harm == HARM_ROUNDS)
 		error_set(err, "cannot read decimals of more than 38 digits");
+	else if (is_bare_duration(shape, column))
+	{
+		error_set(err,
+				  "cannot tell the unit of these numbers, for an interval");
+		error_detail(err, "Parquet stores a duration as a bare count.");
+		error_hint(err, "Load it into a bigint column, and convert it in SQL.");
+	}
 	else if (harm == HARM_DROPS_NANOS &&
 			 column->notation != NOTATION_MICROSECONDS)
 	{
@@ -249,6 +284,8 @@ read_preamble(SourceInfo *source, OpenFile *open, LoadError *err)
 		!check_fields(source, open, err))
 		return false;
 
+	if (leaves_values_in_path(source))
+		doubt_note(source, DOUBT_VALUES_IN_PATH, 0);
 	open->has_rows = fetcher->nrows > 0;
 	open->expected_bytes =
 		(int64_t) (fetcher->nrows * (uint64_t) source->public.nfields *

@@ -168,8 +168,10 @@ write_row_texts(Chunk *chunk, const Writer *writers, int count)
 			buffer_append_byte(text, i == 0 ? '{' : ',');
 			spell_json_string((View){name, strlen(name)}, text);
 			buffer_append_byte(text, ':');
-			(void) spell_json(&writers[i].values, row, writers[i].purpose,
-							  text);
+			if (!type_is_json(writers[i].column->type) ||
+				!spell_embedded(&writers[i].values, row, text))
+				(void) spell_json(&writers[i].values, row, writers[i].purpose,
+								  text);
 		}
 		buffer_append_byte(text, '}');
 		chunk->rows.items[row].offset = (uint32_t) (start - chunk->start);

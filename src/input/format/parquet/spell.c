@@ -255,7 +255,7 @@ write_nested(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
 	return loss;
 }
 
-/* Append a string that says that it is JSON, on one line, if it is so. */
+/* Append text on one line, if it is JSON. */
 static bool
 embed_json(View text, Buffer *out)
 {
@@ -271,6 +271,14 @@ embed_json(View text, Buffer *out)
 	return true;
 }
 
+bool
+spell_embedded(const Values *values, uint64_t row, Buffer *out)
+{
+	return values->shape->family == FAMILY_STRING &&
+		   !values_is_null(values, row) &&
+		   embed_json(values_get_bytes(values, row), out);
+}
+
 Loss
 spell_json(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
 {
@@ -284,8 +292,7 @@ spell_json(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
 			 (family == FAMILY_FLOAT &&
 			  isfinite(values_get_float(values, row))))
 		return spell_text(values, row, purpose, out);
-	else if (!values->shape->is_json ||
-			 !embed_json(values_get_bytes(values, row), out))
+	else if (!values->shape->is_json || !spell_embedded(values, row, out))
 		return write_as_string(values, row, purpose, out);
 	return LOSS_NONE;
 }

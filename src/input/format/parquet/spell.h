@@ -47,4 +47,7 @@ extern Loss spell_for_json(const Values *values, uint64_t row, Purpose purpose,
 /* Append text as a JSON string. */
 extern void spell_json_string(View text, Buffer *out);
 
+/* Append a string as the JSON that it holds.  False if it is no such string. */
+extern bool spell_embedded(const Values *values, uint64_t row, Buffer *out);
+
 #endif

@@ -211,6 +211,16 @@ put_padded(char *next, const char *bytes, size_t len, size_t padded_len)
 	return next + padded_len;
 }
 
+/* This stays out of line, where it takes no registers from the steps for text.
+ */
+static __attribute__((noinline)) char *
+put_binary_numeric(char *next, const char *bytes, size_t len,
+				   const ColumnStep *step)
+{
+	len = quick_binary_numeric(bytes, len, step->numeric, next);
+	return len > 0 ? next + len : NULL;
+}
+
 /*
  * Try to encode a field in line, at next.  Returns where the following value
  * goes, or NULL to leave the field to take_slow_step.
@@ -264,8 +274,7 @@ take_quick_step(GroupReader reader, const ColumnStep *step, const char *bytes,
 					   ? put_aligned(next, &int4, sizeof(int4))
 					   : NULL;
 		case QUICK_BINARY_NUMERIC:
-			len = quick_binary_numeric(bytes, len, step->numeric, next);
-			return len > 0 ? next + len : NULL;
+			return put_binary_numeric(next, bytes, len, step);
 		case QUICK_BINARY_BPCHAR:
 			return quick_is_ascii(bytes, len)
 					   ? put_padded(next, bytes, len, step->padded_len)

@@ -39,6 +39,7 @@ WAREHOUSE = {
 class Contender:
     prepare: Callable[[], None]
     command: Command
+    after: Callable[[], None] | None = None
 
 
 def race(
@@ -59,6 +60,8 @@ def race(
             server.sql("CHECKPOINT")
             work = partial(watch_memory, server, contender.command, peaks[name])
             timings[name].append(measure(work, 2 << 30))
+            if contender.after:
+                contender.after()
             if run == 0:
                 digests.add(server.sql(";".join(map(digest.format, tables))))
     if len(digests) > 1:

@@ -12,6 +12,7 @@ import chart
 import rolling
 import scale
 import stages
+from beyond import BEYOND
 from compare import CEILING, Result, compare
 from contenders import CORES
 from formats import FORMATS
@@ -19,7 +20,7 @@ from jobs import WHOLE_JOBS
 from server import Server
 from workloads import WORKLOADS
 
-JOBS = WHOLE_JOBS | FORMATS
+JOBS = WHOLE_JOBS | FORMATS | BEYOND
 EXPERIMENTS = ["jobs", "rolling", "scale", "stages"]
 
 
@@ -84,7 +85,8 @@ def parse_arguments() -> argparse.Namespace:
         arguments.names = [
             n for n, w in WORKLOADS.items() if not w.link or os.getuid() == 0
         ]
-        arguments.names += [n for n in JOBS if n != "parquet" or shutil.which("duckdb")]
+        arguments.names += [n for n in JOBS if n not in ("parquet", "citus")]
+        arguments.names += ["parquet"] if shutil.which("duckdb") else []
         arguments.names.append("rolling")
     return arguments
 

@@ -21,8 +21,8 @@ def folders(top: str, names: str) -> list[list[str]]:
 
 LOADER = folders(
     "loader",
-    "cli tables direct|copy|merge create|stage|protocol run reject copyin target server"
-    " display",
+    "cli tables shard direct|copy|merge create|stage|protocol run commit|reject copyin"
+    " target server display",
 )
 INPUT = folders(
     "input",

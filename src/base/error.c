@@ -150,3 +150,21 @@ error_excerpt(const char *bytes, size_t len)
 	error_escape(excerpt.text, EXCERPT_BYTES, bytes, len);
 	return excerpt;
 }
+
+/* Append text to a field of ERROR_TEXT_BYTES, unless it has that already. */
+static void
+append_new(char *field, const char *separator, const char *text)
+{
+	size_t len = strlen(field);
+
+	if (strstr(field, text) == NULL)
+		snprintf(field + len, ERROR_TEXT_BYTES - len, "%s%s",
+				 len > 0 ? separator : "", text);
+}
+
+void
+error_join(LoadError *err, const LoadError *other)
+{
+	append_new(err->message, "; ", other->message);
+	append_new(err->hint, " ", other->hint);
+}

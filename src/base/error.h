@@ -82,6 +82,9 @@ extern bool error_set_usage(LoadError *err, const char *format,
 extern bool error_set_errno(LoadError *err, const char *format,
 							...) ERROR_FORMAT;
 
+/* Add another reason, and its hint unless err has that, to those in err. */
+extern void error_join(LoadError *err, const LoadError *other);
+
 /* These add to the error that error_set started. */
 extern void error_detail(LoadError *err, const char *format, ...) ERROR_FORMAT;
 extern void error_hint(LoadError *err, const char *format, ...) ERROR_FORMAT;

@@ -76,7 +76,8 @@
  * layout, with nulls for its generated columns.  The value that answers a good
  * one holds a word with its leaf's number, and a value for each stored
  * generated column.  bulkfill.screen_rows may answer any tuple with a null or
- * an error, which only means that bulkfill.check_rows must decide.
+ * an error, which only means that bulkfill.check_rows must decide.  In a load
+ * with siblings, a word with its leaf's number comes before each tuple.
  */
 
 /* The values of --lock; part of SECTION_SHARING. */
@@ -89,6 +90,9 @@ typedef enum Locking
 
 /* In SECTION_LOAD, this says that the leader inserts every row. */
 #define INSERT_ALL (-1)
+
+/* See SECTION_ROUTES. */
+#define STRATEGY_SIBLINGS 's'
 
 /* When a column's default is evaluated; part of SECTION_COLUMN. */
 typedef enum DefaultKind
@@ -139,6 +143,16 @@ typedef enum SectionTag
 	SECTION_FLAGS = 2,
 
 	/*
+	 * Only for a sharded table, and unknown to a library before version 1.2.1.
+	 *
+	 * Whether the client forwards the rows that belong on other servers: those
+	 * of foreign partitions, and all of a table of Citus's.  Then a list of
+	 * names, of "siblings": further tables with the same columns, which the
+	 * load fills too.
+	 */
+	SECTION_SHARDS = 3,
+
+	/*
 	 * A description has the rest, in this order.  Protocol 1's is the same from
 	 * SECTION_ROOT on, with the fields alone: no tags, and no lengths.
 	 */
@@ -175,6 +189,9 @@ typedef enum SectionTag
 	/*
 	 * The numbers of targets and of leaves.  A SECTION_LEAF follows for each
 	 * leaf.
+	 *
+	 * If the client forwards rows: a list of the foreign partitions' OIDs.
+	 * Routes and answers number those as further leaves.
 	 */
 	SECTION_TARGETS = 104,
 
@@ -195,6 +212,9 @@ typedef enum SectionTag
 	 *   value;
 	 * - a list of indexes, and then the null and default indexes;
 	 * - a list of children, each its leaf's number, or -1 and its own bounds.
+	 *
+	 * With siblings, the strategy is STRATEGY_SIBLINGS, there are neither keys
+	 * nor bounds, and the children are the table and its siblings.
 	 *
 	 * From version 1.2 on: whether bulkfill.screen_rows may be called; and
 	 * whether the writers build indexes.  If they do, each must call

@@ -127,7 +127,7 @@ PG_FUNCTION_INFO_V1(bulkfill_begin);
 Datum
 bulkfill_begin(PG_FUNCTION_ARGS)
 {
-	static const Obstacle mismatch = {PLATFORM_MISMATCH, NULL};
+	static const Obstacle mismatch = {.reason = PLATFORM_MISMATCH};
 	const Obstacle *obstacle;
 	LoadRequest request;
 	Outputs outputs = {0};

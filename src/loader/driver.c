@@ -116,7 +116,11 @@ choose_method(const Sink *sink, TableLoad *load, LoadError *err)
 				 "--method=%s was given", given->name);
 		return try_method(load, given, err) == METHOD_SERVES;
 	}
-	verdict = try_method(load, methods->direct, err);
+	verdict = try_method(load,
+						 load->table->is_sharded && !load->run->is_compound
+							 ? methods->sharded
+							 : methods->direct,
+						 err);
 	return verdict == METHOD_DECLINES ? fall_back_to_copy(sink, load, err)
 									  : verdict == METHOD_SERVES;
 }

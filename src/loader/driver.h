@@ -11,6 +11,8 @@
 typedef struct Methods
 {
 	const Method *direct;
+	const Method
+		*sharded; /* the direct method, for a sharded table by itself */
 	const Method *copy;
 	const Method *parallel_copy;
 } Methods;

@@ -10,6 +10,7 @@
 #include "loader/copy/copy.h"
 #include "loader/direct/direct.h"
 #include "loader/merge/merge.h"
+#include "loader/shard/sharded.h"
 #include "loader/tablesink.h"
 
 /*
@@ -91,7 +92,8 @@ check(TableLoad *load, LoadError *err)
 	return true;
 }
 
-static const Methods trial_methods = {&direct_trial_method, &copy_trial_method,
+static const Methods trial_methods = {&direct_trial_method,
+									  &sharded_trial_method, &copy_trial_method,
 									  &parallel_copy_trial_method};
 
 const Sink dry_run_sink = {

@@ -11,9 +11,10 @@
 #include "loader/cli/options.h"
 #include "loader/cli/report.h"
 #include "loader/dryrun.h"
-#include "loader/run/interrupt.h"
+#include "loader/server/interrupt.h"
 #include "loader/run/minrows.h"
 #include "loader/run/transaction.h"
+#include "loader/shard/recovery.h"
 #include "loader/tables/job.h"
 #include "loader/tablesink.h"
 #include "loader/run/watchdog.h"
@@ -60,6 +61,9 @@ drive(Run *run, TableLoad *loads, int nloads, LoadError *err)
 	const Sink *sink = run->options->dry_run ? &dry_run_sink : &table_sink;
 	bool ok;
 
+	for (int i = 0; i < nloads && !run->options->dry_run && !run->has_begun;
+		 i++)
+		recovery_before_load(run, loads[i].target);
 	interrupt_watch();
 	ok = drive_watched(sink, run, loads, nloads, err);
 	if (ok)
@@ -83,6 +87,27 @@ drive(Run *run, TableLoad *loads, int nloads, LoadError *err)
 	return ok;
 }
 
+/* Carry out --recover, and return the exit status. */
+static Outcome
+recover(const Options *options, Connection *leader)
+{
+	Recovery recovery = {0};
+	LoadError err;
+	Table *table = table_create(leader, options->table, &err);
+	bool ok;
+
+	interrupt_set_outcome(OUTCOME_UNKNOWN);
+	ok = table != NULL && recovery_run(leader, table, &recovery, &err);
+	progress_stop();
+	if (ok)
+		report_recovery(options, table, &recovery);
+	else
+		report_error(options, &err);
+	table_free(table);
+	connection_close(leader);
+	return ok ? OUTCOME_COMMITTED : err.outcome;
+}
+
 int
 main(int argc, char **argv)
 {
@@ -100,6 +125,8 @@ main(int argc, char **argv)
 	/* A password prompt needs the terminal's own handling of Ctrl-C. */
 	run.leader = connection_open(&options.connection, &err);
 	interrupt_catch();
+	if (run.leader != NULL && options.wants_recovery)
+		return (int) recover(&options, run.leader);
 	if (run.leader != NULL)
 	{
 		run.transaction =

@@ -12,6 +12,7 @@
 #include "loader/run/transaction.h"
 #include "loader/run/verify.h"
 #include "loader/run/appname.h"
+#include "loader/shard/sharded.h"
 
 /* Set up the table's verifier, if --verify was given. */
 static bool
@@ -98,7 +99,7 @@ follow_up(TableLoad *load)
 		analyze(load);
 }
 
-const Methods storing_methods = {&direct_method, &copy_method,
+const Methods storing_methods = {&direct_method, &sharded_method, &copy_method,
 								 &parallel_copy_method};
 
 const Sink table_sink = {

@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Server  # noqa: E402
+from harness.cluster import CLUSTERS, has_citus, make_servers  # noqa: E402
 
 # libpq would let these send a connection to some other server.
 for name in list(os.environ):
@@ -67,3 +68,48 @@ def new_server():
     yield start
     for private in servers:
         private.destroy()
+
+
+@pytest.fixture(scope="session")
+def cluster_servers():
+    """Gives the three shared servers for a kind of cluster, and starts them once."""
+    made = {}
+
+    def get(kind):
+        if kind == "citus" and not has_citus():
+            pytest.skip("the server does not have Citus")
+        if kind not in made:
+            made[kind] = make_servers(kind)
+            for server in made[kind]:
+                server.start()
+        return made[kind]
+
+    yield get
+    for servers in made.values():
+        for server in servers:
+            server.destroy()
+
+
+def _fresh_cluster(kind, servers):
+    made = CLUSTERS[kind](servers)
+    yield made
+    made.close()
+    assert made.prepared() == []
+    for database in made.databases:
+        database.server.sql(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+
+@pytest.fixture(params=CLUSTERS)
+def cluster(request, cluster_servers):
+    """Runs the test on postgres_fdw, and again on Citus.  It may restart a server."""
+    yield from _fresh_cluster(request.param, cluster_servers(request.param))
+
+
+@pytest.fixture
+def fdw(cluster_servers):
+    yield from _fresh_cluster("fdw", cluster_servers("fdw"))
+
+
+@pytest.fixture
+def citus(cluster_servers):
+    yield from _fresh_cluster("citus", cluster_servers("citus"))

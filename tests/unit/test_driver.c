@@ -166,7 +166,7 @@ static const Method copy = {"copy",		 assess, prepare, load_step,
 							finish_step, NULL,	 release};
 static const Method parallel = {"parallel",	 assess, prepare, load_step,
 								finish_step, NULL,	 release};
-static const Methods methods = {&direct, &copy, &parallel};
+static const Methods methods = {&direct, NULL, &copy, &parallel};
 static const Sink storing = {&methods, &methods,  admit_step, check_step,
 							 merge,	   seal_step, NULL};
 static const Sink dry = {&methods, &methods, admit_step, check_step,
@@ -175,6 +175,7 @@ static const Sink dry = {&methods, &methods, admit_step, check_step,
 static bool
 drive(const Sink *sink, LoadOptions options, int nloads, LoadError *err)
 {
+	static Table plain;
 	static LoadOptions kept;
 	static Run run;
 
@@ -183,6 +184,7 @@ drive(const Sink *sink, LoadOptions options, int nloads, LoadError *err)
 	calls.len = 0;
 	for (int i = 0; i < nloads; i++)
 		tables[i] = (TableLoad){.run = &run,
+								.table = &plain,
 								.options = options,
 								.is_staged = staging[i] != '.',
 								.ends_group = staging[i] == 'E'};

@@ -7,6 +7,9 @@
  * files that it has, through shared buffers.  Or the leader inserts the rows,
  * with the server's heap code.  A "leaf" is a plain table that takes rows; the
  * "targets" are the leaves and their TOAST tables.
+ *
+ * On a sharded table's coordinator, a load has few leaves or none.  On a server
+ * with several of its shards, one load takes them all, as siblings.
  */
 #include "postgres.h"
 
@@ -29,6 +32,7 @@
 #include "helper/core/locks.h"
 #include "helper/rules/generated.h"
 #include "helper/rules/privileges.h"
+#include "helper/rules/rerouted.h"
 #include "helper/rules/unpaged.h"
 
 /* List the leaves among relids, and lock and list their TOAST tables. */
@@ -40,7 +44,8 @@ find_targets(Load *load, List *relids, LOCKMODE lockmode)
 	load->targets = MemoryContextAllocZero(
 		TopTransactionContext, sizeof(LoadTarget) * 2 * list_length(relids));
 	foreach (cell, relids)
-		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_RELATION)
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_RELATION &&
+			!load->is_distributed)
 			load->targets[load->nleaves++].relid = lfirst_oid(cell);
 
 	load->ntargets = load->nleaves;
@@ -114,7 +119,9 @@ list_with_partitions(Oid relid, LOCKMODE lockmode)
 typedef struct LockedTable
 {
 	Oid relid;
-	List *relids; /* of it and its partitions, sorted */
+	List *named;  /* the OIDs of it and its siblings */
+	List *relids; /* of those and their partitions, sorted */
+	bool is_distributed;
 	int natts;
 	Node **defaults; /* planned, by attnum - 1 */
 	Obstacle *obstacle;
@@ -140,19 +147,46 @@ find_unpaged(LockedTable *table, bool skip_logical_decoding)
 	}
 }
 
-/*
- * Return the lock in which to take a table's partitions, given its own.  A load
- * that shares the table only reads them for now; see claim.c.
- */
-static LOCKMODE
-partition_lock(LOCKMODE lockmode)
+/* Does the load lock each partition only at its first rows?  See claim.c. */
+static bool
+may_claim_later(const LoadRequest *request)
 {
-	return lockmode == RowExclusiveLock ? AccessShareLock : lockmode;
+	return !request->forwards && request->sibling_names == NIL;
 }
 
 /*
- * Lock the requested table and its partitions, and look for an obstacle to a
- * direct load.  The locks are kept even if there is one.
+ * Return the lock in which to take a table's partitions for now, given its own.
+ */
+static LOCKMODE
+partition_lock(const LoadRequest *request, LOCKMODE lockmode)
+{
+	return lockmode == RowExclusiveLock && may_claim_later(request)
+			   ? AccessShareLock
+			   : lockmode;
+}
+
+/* Lock the request's siblings, with their partitions, and add them all. */
+static void
+add_siblings(LockedTable *table, const LoadRequest *request, LOCKMODE lockmode)
+{
+	ListCell *cell;
+
+	foreach (cell, request->sibling_names)
+	{
+		Relation rel = privileges_open_table(lfirst(cell), request->given,
+											 request->truncate, lockmode);
+
+		table->named = lappend_oid(table->named, RelationGetRelid(rel));
+		table->relids = list_concat_unique_oid(
+			table->relids,
+			list_with_partitions(RelationGetRelid(rel), lockmode));
+		relation_close(rel, NoLock);
+	}
+}
+
+/*
+ * Lock the requested table and its partitions, and look for obstacles to a
+ * direct load.  The locks are kept even if there are some.
  */
 static LockedTable
 lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
@@ -165,12 +199,15 @@ lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
 	root = privileges_open_table(request->table_name, request->given,
 								 request->truncate, lockmode);
 	table.relid = RelationGetRelid(root);
+	table.named = list_make1_oid(table.relid);
+	table.is_distributed = request->forwards && rerouted_by_citus(root);
 	if (root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE &&
-		lockmode == RowExclusiveLock && request->may_use_copy)
+		lockmode == RowExclusiveLock && request->may_use_copy &&
+		may_claim_later(request))
 		table.relids = claim_borrow_partitions(table.relid);
 	else
-		table.relids =
-			list_with_partitions(table.relid, partition_lock(lockmode));
+		table.relids = list_with_partitions(table.relid,
+											partition_lock(request, lockmode));
 	if (table.relids == NIL)
 	{
 		table.obstacle = obstacle_make(
@@ -179,18 +216,26 @@ lock_and_judge(const LoadRequest *request, LOCKMODE lockmode)
 		relation_close(root, NoLock);
 		return table;
 	}
+	add_siblings(&table, request, lockmode);
 	list_sort(table.relids, list_oid_cmp);
 	table.natts = RelationGetNumberOfAttributes(root);
 	table.defaults = palloc0(table.natts * sizeof(Node *));
 	table.obstacle = eligible_find_obstacle(
-		root, table.relids, request->defaulted, request->truncate,
-		request->nworkers > 0, table.defaults);
+		&(Candidate){.root = root,
+					 .named = table.named,
+					 .relids = table.relids,
+					 .defaulted = request->defaulted,
+					 .truncate = request->truncate,
+					 .can_generate = request->nworkers > 0,
+					 .forwards = request->forwards,
+					 .is_distributed = table.is_distributed},
+		table.defaults);
 	relation_close(root, NoLock);
 
 	/* Only inserted rows are decoded, and not every load can insert them. */
 	find_unpaged(&table, request->skip_logical_decoding);
-	if (table.obstacle == NULL && (!request->can_share || request->wal_off))
-		table.obstacle = table.decoded;
+	if (!request->can_share || request->wal_off)
+		table.obstacle = obstacle_join(table.obstacle, table.decoded);
 	return table;
 }
 
@@ -220,6 +265,7 @@ create_load(const LoadRequest *request, const LockedTable *table)
 {
 	MemoryContext old = MemoryContextSwitchTo(TopTransactionContext);
 	Load *load = palloc0(sizeof(Load));
+	ListCell *cell;
 
 	load->relid = table->relid;
 	load->dry_run = request->dry_run;
@@ -232,6 +278,15 @@ create_load(const LoadRequest *request, const LockedTable *table)
 	load->defaults = palloc(table->natts * sizeof(Node *));
 	for (int i = 0; i < table->natts; i++)
 		load->defaults[i] = copyObjectImpl(table->defaults[i]);
+
+	load->forwards = request->forwards;
+	load->is_distributed = table->is_distributed;
+	if (request->sibling_names != NIL)
+		load->siblings = list_copy(table->named);
+	foreach (cell, table->relids)
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_FOREIGN_TABLE &&
+			!load->is_distributed)
+			load->foreign = lappend_oid(load->foreign, lfirst_oid(cell));
 	MemoryContextSwitchTo(old);
 	return load;
 }
@@ -260,6 +315,12 @@ choose_way(Load *load, const LockedTable *table, const LoadRequest *request)
 {
 	const char *why = NULL;
 	const char *why_inserted = NULL;
+
+	if (load->forwards && load->nleaves == 0)
+	{
+		load->insert_pages = INSERT_ALL;
+		return "its rows are stored on other servers";
+	}
 
 	/*
 	 * Inserted rows gain too little from new storage to keep others out for it.
@@ -356,11 +417,12 @@ begin_load(const LoadRequest *request)
 	load = create_load(request, &table);
 	partitioned = get_rel_relkind(load->relid) == RELKIND_PARTITIONED_TABLE;
 	find_targets(load, table.relids,
-				 partitioned ? partition_lock(lockmode) : lockmode);
+				 partitioned ? partition_lock(request, lockmode) : lockmode);
 	load_watch(load);
 	load->why = MemoryContextStrdup(TopTransactionContext,
 									choose_way(load, &table, request));
-	if (partitioned && load->contested && !load->dry_run)
+	if (partitioned && load->contested && !load->dry_run &&
+		may_claim_later(request))
 		put_off_claims(load, table.relids);
 	load->frozen = load->new_storage && request->freeze &&
 				   load->insert_pages != INSERT_ALL;

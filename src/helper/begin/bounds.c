@@ -171,8 +171,30 @@ describe_table(StringInfo out, const Load *load, Relation root, Relation rel)
 	return true;
 }
 
+/* Write a load's siblings as the children of a table without keys. */
+static bool
+describe_siblings(StringInfo out, const Load *load, Relation root)
+{
+	ListCell *cell;
+
+	message_put_word(out, STRATEGY_SIBLINGS);
+	message_put_word(out, 0); /* keys */
+	message_put_word(out, 0); /* bounds */
+	message_put_word(out, 0); /* indexes */
+	message_put_word(out, -1);
+	message_put_word(out, -1);
+	message_put_word(out, list_length(load->siblings));
+	foreach (cell, load->siblings)
+		if (!describe_child(out, load, root, lfirst_oid(cell),
+							get_rel_relkind(lfirst_oid(cell)) ==
+								RELKIND_RELATION))
+			return false;
+	return true;
+}
+
 bool
 bounds_describe(StringInfo out, const Load *load, Relation root)
 {
-	return describe_table(out, load, root, root);
+	return load->siblings != NIL ? describe_siblings(out, load, root)
+								 : describe_table(out, load, root, root);
 }

@@ -90,14 +90,14 @@ list_domain_checks(Var *column)
 }
 
 /*
- * Add BRIEFING_CHECKS: the root's own partition constraint, and the domains of
- * the given columns.  Those that can be are noted in *domains.
+ * Add BRIEFING_CHECKS: the partition constraint of a root without siblings, and
+ * the domains of the given columns.  Those that can be are noted in *domains.
  */
 static bool
-add_common_checks(List **briefing, Relation root, const Bitmapset *given,
-				  Bitmapset **domains)
+add_common_checks(List **briefing, const Load *load, Relation root,
+				  const Bitmapset *given, Bitmapset **domains)
 {
-	List *checks = RelationGetPartitionQual(root);
+	List *checks = load->siblings == NIL ? RelationGetPartitionQual(root) : NIL;
 
 	if (!portable_plan(&checks))
 		return false;
@@ -135,11 +135,16 @@ list_checks(Relation rel)
 	return (List *) expand_generated_columns_in_expr((Node *) checks, rel, 1);
 }
 
-/* Make a leaf's rule set, which is not planned yet. */
+/*
+ * Make a leaf's rule set, which is not planned yet.  "bounded" adds its
+ * partition constraint.
+ */
 static List *
-make_rules(Relation root, const List *stored, Oid relid)
+make_rules(Relation root, const List *stored, Oid relid, bool bounded)
 {
 	Relation rel = table_open(relid, NoLock);
+	List *checks = list_concat(list_checks(rel),
+							   bounded ? RelationGetPartitionQual(rel) : NIL);
 	List *generated = NIL;
 	List *rules;
 	ListCell *cell;
@@ -150,9 +155,26 @@ make_rules(Relation root, const List *stored, Oid relid)
 			build_column_default(
 				rel, generated_find_column(root, lfirst_int(cell), rel)));
 	rules = list_make2(map_to_root(generated, root, rel),
-					   map_to_root(list_checks(rel), root, rel));
+					   map_to_root(checks, root, rel));
 	table_close(rel, NoLock);
 	return rules;
+}
+
+/* Make that of a foreign partition, whose own server generates and checks. */
+static List *
+make_foreign_rules(Relation root, const List *stored)
+{
+	List *nulls = NIL;
+	ListCell *cell;
+
+	foreach (cell, stored)
+	{
+		const Var *column = make_column(root, lfirst_int(cell));
+
+		nulls = lappend(nulls, makeNullConst(column->vartype, column->vartypmod,
+											 column->varcollid));
+	}
+	return list_make2(nulls, NIL);
 }
 
 /*
@@ -163,14 +185,19 @@ static bool
 add_leaves(List **briefing, const Load *load, Relation root)
 {
 	List *stored = generated_list_stored(root);
+	bool bounded = load->siblings != NIL && load_names_partition(load);
 	List *previous = NIL;
 	List *sets = NIL;
 	List *numbers = NIL;
 	List *oids = NIL;
 
-	for (int i = 0; i < load->nleaves; i++)
+	for (int i = 0; i < load->nleaves + list_length(load->foreign); i++)
 	{
-		List *rules = make_rules(root, stored, load->targets[i].relid);
+		bool is_local = i < load->nleaves;
+		Oid relid = is_local ? load->targets[i].relid
+							 : list_nth_oid(load->foreign, i - load->nleaves);
+		List *rules = is_local ? make_rules(root, stored, relid, bounded)
+							   : make_foreign_rules(root, stored);
 		List *generated = list_nth(rules, RULES_GENERATED);
 		List *checks = list_nth(rules, RULES_CHECKS);
 
@@ -182,7 +209,7 @@ add_leaves(List **briefing, const Load *load, Relation root)
 		}
 		previous = rules;
 		numbers = lappend_int(numbers, list_length(sets) - 1);
-		oids = lappend_oid(oids, load->targets[i].relid);
+		oids = lappend_oid(oids, relid);
 	}
 	*briefing = list_concat(*briefing, list_make4(stored, sets, numbers, oids));
 	return true;
@@ -290,14 +317,17 @@ list_screening(Load *load, Relation root, const Bitmapset *given)
 	Bitmapset *domains = NULL;
 	MemoryContext old;
 
-	if (!add_common_checks(&screening, root, given, &domains) ||
+	if (load->is_distributed ||
+		!add_common_checks(&screening, load, root, given, &domains) ||
 		!add_leaves(&screening, load, root))
 		return NIL;
-	if (root->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
+	if (root->rd_rel->relkind != RELKIND_PARTITIONED_TABLE ||
+		load->siblings != NIL)
 		screening = lappend(screening, NIL);
-	else if (load->nleaves == 0 ||
+	else if (load->nleaves + list_length(load->foreign) == 0 ||
 			 !add_routes(&screening, load, root, load->relid))
 		return NIL;
+	screening = lappend(screening, makeBoolean(load->siblings != NIL));
 
 	load->screens = true;
 	old = MemoryContextSwitchTo(TopTransactionContext);

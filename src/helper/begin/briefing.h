@@ -21,7 +21,9 @@ enum
 	BRIEFING_RULE_SETS,	 /* each is a list as below */
 	BRIEFING_LEAF_RULES, /* by leaf: the number of its rule set */
 	BRIEFING_LEAF_OIDS,
-	BRIEFING_ROUTES /* a list as below, or NIL if there are no partitions */
+	BRIEFING_ROUTES, /* a list as below, or NIL if the writers do not route */
+	BRIEFING_HAS_SIBLINGS /* a Boolean; if true, each tuple comes with its leaf
+						   */
 };
 
 /* What holds for the rows of a leaf. */

@@ -315,18 +315,39 @@ put_zone(StringInfo out)
 
 /*
  * Write the fields of SECTION_ROUTES.  The client routes the rows if it can,
- * unless the server must see them anyway ("server_checks").
+ * unless the server must see them anyway ("server_checks").  Only the client
+ * can route among siblings, and only Citus's workers among its partitions.
  */
 static void
 put_routes(StringInfo out, const Load *load, Relation root, bool server_checks)
 {
+	bool wants_bounds = load->siblings != NIL ||
+						(root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE &&
+						 !server_checks && !load->is_distributed);
 	StringInfoData bounds;
 
 	initStringInfo(&bounds);
-	if (root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE && !server_checks)
-		server_checks = !bounds_describe(&bounds, load, root);
+	if (wants_bounds && !bounds_describe(&bounds, load, root))
+	{
+		server_checks = true;
+		resetStringInfo(&bounds);
+	}
 	message_put_word(out, server_checks);
-	message_put_string(out, bounds.data, server_checks ? 0 : bounds.len);
+	message_put_string(out, bounds.data, bounds.len);
+}
+
+/* Write the fields of SECTION_TARGETS. */
+static void
+put_targets(StringInfo out, const Load *load)
+{
+	ListCell *cell;
+
+	message_put_word(out, load->ntargets);
+	message_put_word(out, load->nleaves);
+	if (load->forwards)
+		message_put_word(out, list_length(load->foreign));
+	foreach (cell, load->foreign)
+		message_put_word(out, (int32) lfirst_oid(cell));
 }
 
 bytea *
@@ -334,7 +355,7 @@ describe_load(const Load *load, int protocol)
 {
 	Description description = {.tagged = protocol >= PROTOCOL_SECTIONS};
 	Relation root = table_open(load->relid, NoLock);
-	bool server_checks = root->rd_rel->relispartition;
+	bool server_checks = load_names_partition(load) && !load->is_distributed;
 	StringInfo out;
 	bool zoned;
 
@@ -343,14 +364,12 @@ describe_load(const Load *load, int protocol)
 		put_load(next_section(&description, SECTION_LOAD), load);
 	zoned = put_columns(&description, load, root);
 
-	out = next_section(&description, SECTION_TARGETS);
-	message_put_word(out, load->ntargets);
-	message_put_word(out, load->nleaves);
+	put_targets(next_section(&description, SECTION_TARGETS), load);
 	for (int i = 0; i < load->nleaves; i++)
 		server_checks |= put_leaf(next_section(&description, SECTION_LEAF),
 								  &load->targets[i], load->relid);
-	put_routes(next_section(&description, SECTION_ROUTES), load, root,
-			   server_checks);
+	out = next_section(&description, SECTION_ROUTES);
+	put_routes(out, load, root, server_checks);
 	if (description.tagged)
 	{
 		message_put_word(out, load->screens);

@@ -108,11 +108,14 @@ may_have_rows(Oid relid)
 
 /* Is an empty table part of a larger one that may have rows, and so readers? */
 static bool
-family_may_have_rows(Oid relid)
+family_may_have_rows(const Load *load)
 {
+	List *family = NIL;
 	ListCell *cell;
 
-	foreach (cell, list_family(relid))
+	foreach (cell, load_list_named(load))
+		family = list_concat(family, list_family(lfirst_oid(cell)));
+	foreach (cell, family)
 		if (may_have_rows(lfirst_oid(cell)))
 			return true;
 	return false;
@@ -130,7 +133,7 @@ would_deadlock_with_deleters(const Load *load, bool freeze)
 {
 	bool has_keys = false;
 
-	if (freeze || load->wal_off || !get_rel_relispartition(load->relid))
+	if (freeze || load->wal_off || !load_names_partition(load))
 		return false;
 	for (int i = 0; !has_keys && i < load->nleaves; i++)
 	{
@@ -207,19 +210,33 @@ replace_empty_storage(const Load *load)
 	}
 }
 
-/*
- * Run TRUNCATE on the table, which gives it new storage.  This takes in its
- * partitions, but not the children of plain inheritance.
- */
-static void
-truncate_table(Oid relid)
+/* Name a table for TRUNCATE: with its partitions, but no other children. */
+static RangeVar *
+name_table(Oid relid)
 {
-	TruncateStmt *statement = makeNode(TruncateStmt);
 	RangeVar *name = makeRangeVar(get_namespace_name(get_rel_namespace(relid)),
 								  get_rel_name(relid), -1);
 
 	name->inh = get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE;
-	statement->relations = list_make1(name);
+	return name;
+}
+
+/*
+ * Run TRUNCATE on the load's tables, which gives them new storage.  Foreign
+ * partitions are left to the loads on their own servers.
+ */
+static void
+truncate_tables(const Load *load)
+{
+	TruncateStmt *statement = makeNode(TruncateStmt);
+	List *relids = load->forwards ? NIL : load_list_named(load);
+	ListCell *cell;
+
+	for (int i = 0; load->forwards && i < load->nleaves; i++)
+		relids = lappend_oid(relids, load->targets[i].relid);
+	foreach (cell, relids)
+		statement->relations =
+			lappend(statement->relations, name_table(lfirst_oid(cell)));
 	statement->behavior = DROP_RESTRICT;
 	ExecuteTruncate(statement);
 }
@@ -237,7 +254,7 @@ find_reason_to_keep(const Load *load, List *relids, const LoadRequest *request)
 		return "it is not empty";
 	if (request->locking == LOCKING_SHARED)
 		return "--lock=shared was given";
-	if (considerate && family_may_have_rows(load->relid))
+	if (considerate && family_may_have_rows(load))
 		return "it is part of a table that is not empty";
 	if (would_deadlock_with_deleters(load, request->freeze))
 		return "its rows must lock those that they refer to";
@@ -262,7 +279,7 @@ newstorage_consider(Load *load, List *relids, const LoadRequest *request)
 	if (!load->dry_run && request->truncate)
 	{
 		(void) hold_class_rows(load);
-		truncate_table(load->relid);
+		truncate_tables(load);
 	}
 	else if (!load->dry_run)
 		replace_empty_storage(load);

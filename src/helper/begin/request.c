@@ -57,6 +57,19 @@ read_work(LoadRequest *request, StringInfo fields)
 				errmsg("the request has no workers"));
 }
 
+/* Copy the fields of SECTION_SHARDS into the request. */
+static void
+read_shards(LoadRequest *request, StringInfo fields)
+{
+	request->forwards = message_get_word(fields) != 0;
+	for (int32 count = message_get_word(fields); count > 0; count--)
+		request->sibling_names =
+			lappend(request->sibling_names, pstrdup(message_get_name(fields)));
+	if (request->forwards && request->sibling_names != NIL)
+		ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
+				errmsg("a load with siblings cannot forward rows"));
+}
+
 /*
  * Copy one section's fields into the request.  An unknown section is an error,
  * unless its tag marks it as optional.
@@ -76,6 +89,9 @@ read_section(LoadRequest *request, int32 tag, StringInfo fields)
 			request->wal_off = message_get_word(fields) != 0;
 			request->skip_logical_decoding = message_get_word(fields) != 0;
 			request->dry_run = message_get_word(fields) != 0;
+			break;
+		case SECTION_SHARDS:
+			read_shards(request, fields);
 			break;
 		case SECTION_SHARING:
 			read_sharing(request, fields);

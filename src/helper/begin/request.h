@@ -6,6 +6,7 @@
 #define BULKFILL_REQUEST_H
 
 #include "nodes/bitmapset.h"
+#include "nodes/pg_list.h"
 
 #include "base/protocol.h"
 
@@ -32,6 +33,10 @@ typedef struct LoadRequest
 	/* From SECTION_WORK, of which the same is true. */
 	int nworkers; /* 0 without that */
 	const char *wal_compression;
+
+	/* From SECTION_SHARDS. */
+	bool forwards;
+	List *sibling_names;
 } LoadRequest;
 
 /* Make the request of a client that has said nothing but the table's name. */

@@ -349,9 +349,23 @@ load_find_leaf(const Load *load, Oid relid)
 {
 	int leaf = search_leaves(load, relid);
 
+	for (int i = 0; leaf < 0 && i < list_length(load->foreign); i++)
+		if (list_nth_oid(load->foreign, i) == relid)
+			leaf = load->nleaves + i;
 	if (leaf < 0)
 		ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
 				errmsg("partition \"%s\" was attached after the load began",
 					   get_rel_name(relid)));
 	return leaf;
+}
+
+bool
+load_names_partition(const Load *load)
+{
+	ListCell *cell;
+
+	foreach (cell, load_list_named(load))
+		if (get_rel_relispartition(lfirst_oid(cell)))
+			return true;
+	return false;
 }

@@ -79,6 +79,12 @@ typedef struct Load
 	bool has_forest;
 	bool is_divided;
 
+	/* For a sharded table; see SECTION_SHARDS. */
+	bool forwards;
+	bool is_distributed; /* by Citus, so that it has no leaves here */
+	List *foreign;		 /* the OIDs of its foreign partitions, sorted */
+	List *siblings;		 /* NIL, or the OIDs of the table and its siblings */
+
 	const char *label; /* for activity_show_phase */
 	Progress progress;
 
@@ -135,9 +141,21 @@ extern Load *load_get(void);
 extern void load_close(Load *load);
 
 /*
- * Return the target number of a leaf.  It is an error if that has become a
- * partition since the load began.
+ * Return the target number of a leaf; those of foreign partitions follow the
+ * last.  It is an error if it has become a partition since the load began.
  */
 extern int load_find_leaf(const Load *load, Oid relid);
+
+/*
+ * List the tables that the client has named: the load's own, and any siblings.
+ */
+static inline List *
+load_list_named(const Load *load)
+{
+	return load->siblings != NIL ? load->siblings : list_make1_oid(load->relid);
+}
+
+/* Is one of those a partition, whose own bounds its rows must be tested by? */
+extern bool load_names_partition(const Load *load);
 
 #endif

@@ -310,3 +310,16 @@ message_inform(const char *sqlstate, const char *text)
 								  sqlstate[3], sqlstate[4])),
 			errmsg_internal("%s", text));
 }
+
+HeapTuple
+message_get_routed_tuple(StringInfo in, int natts, int nleaves, int *leaf)
+{
+	HeapTuple tuple;
+
+	*leaf = message_get_word(in);
+	tuple = message_get_tuple(in, natts);
+	if (*leaf < 0 || *leaf >= nleaves)
+		ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
+				errmsg("the load has no leaf %d", *leaf));
+	return tuple;
+}

@@ -58,6 +58,13 @@ extern const char *message_get_name(StringInfo in);
  */
 extern HeapTuple message_get_tuple(StringInfo in, int natts);
 
+/*
+ * Read a leaf's number and then a tuple, as a load with siblings has them.  It
+ * is an error unless the number is below nleaves.
+ */
+extern HeapTuple message_get_routed_tuple(StringInfo in, int natts, int nleaves,
+										  int *leaf);
+
 /* Start a section.  Returns its place, which message_end_section needs. */
 extern int message_begin_section(StringInfo out, SectionTag tag);
 

@@ -22,11 +22,13 @@
 /* The executor state with which one call's tuples are routed and checked. */
 typedef struct Checker
 {
+	Relation table; /* the load's, in whose layout the tuples are */
 	EState *estate;
-	ResultRelInfo *root;
+	ResultRelInfo *root; /* that table, or among siblings one leaf */
 	TupleTableSlot *slot;
+	TupleConversionMap *map; /* from the one to the other, or NULL */
 	bool tries_indexes;
-	List *generated;	   /* the attnums of the root's stored ones */
+	List *generated;	   /* the attnums of the table's stored ones */
 	StringInfoData answer; /* to the latest tuple */
 
 	/* NULL unless the table is partitioned. */
@@ -35,15 +37,22 @@ typedef struct Checker
 } Checker;
 
 /*
- * Set up the executor to check rows of rel, as CopyFrom() does to insert them.
- * Routing needs a ModifyTableState, so a partitioned table gets a dummy one.
+ * Set up the executor to check rows of a relation, as CopyFrom() does to insert
+ * them.  Routing needs a ModifyTableState, so a partitioned table gets a dummy
+ * one.
  */
 static void
-checker_init(Checker *checker, Relation rel, bool tries_indexes)
+checker_init(Checker *checker, Relation table, Oid relid, bool tries_indexes)
 {
-	*checker = (Checker){.estate = CreateExecutorState(),
+	Relation rel = table_open(relid, NoLock);
+
+	*checker = (Checker){.table = table,
+						 .estate = CreateExecutorState(),
 						 .tries_indexes = tries_indexes,
-						 .generated = generated_list_stored(rel)};
+						 .generated = generated_list_stored(table)};
+	if (rel != table)
+		checker->map = convert_tuples_by_name(RelationGetDescr(table),
+											  RelationGetDescr(rel));
 	initStringInfo(&checker->answer);
 	checker->root = compat_init_result_relation(checker->estate, rel);
 	checker->slot = ExecInitExtraTupleSlot(
@@ -75,19 +84,8 @@ checker_end(Checker *checker)
 	if (checker->routing != NULL)
 		ExecCleanupTupleRouting(checker->modify, checker->routing);
 	ExecCloseIndices(checker->root);
+	table_close(checker->root->ri_RelationDesc, NoLock);
 	FreeExecutorState(checker->estate);
-}
-
-/* Store the next tuple in the slot, in per-tuple memory. */
-static void
-read_tuple(Checker *checker, StringInfo in)
-{
-	MemoryContext old =
-		MemoryContextSwitchTo(GetPerTupleMemoryContext(checker->estate));
-	int natts = checker->slot->tts_tupleDescriptor->natts;
-
-	ExecStoreHeapTuple(message_get_tuple(in, natts), checker->slot, false);
-	MemoryContextSwitchTo(old);
 }
 
 /*
@@ -122,7 +120,6 @@ try_index_expressions(const ResultRelInfo *leaf, TupleTableSlot *slot,
 static void
 write_answer(Checker *checker, Relation leaf, TupleTableSlot *slot)
 {
-	Relation root = checker->root->ri_RelationDesc;
 	ListCell *cell;
 
 	resetStringInfo(&checker->answer);
@@ -130,7 +127,8 @@ write_answer(Checker *checker, Relation leaf, TupleTableSlot *slot)
 					 load_find_leaf(load_get(), RelationGetRelid(leaf)));
 	foreach (cell, checker->generated)
 	{
-		AttrNumber attnum = generated_find_column(root, lfirst_int(cell), leaf);
+		AttrNumber attnum =
+			generated_find_column(checker->table, lfirst_int(cell), leaf);
 		Form_pg_attribute att =
 			TupleDescAttr(RelationGetDescr(leaf), attnum - 1);
 		bool isnull;
@@ -142,16 +140,19 @@ write_answer(Checker *checker, Relation leaf, TupleTableSlot *slot)
 }
 
 /*
- * Route the slot's tuple, compute its generated columns and test its
+ * Route a tuple, compute its generated columns and test its
  * constraints, as CopyFrom() does, and write the answer.  A tuple that fails
  * raises the server's own error.
  */
 static void
-check_tuple(Checker *checker)
+check_tuple(Checker *checker, HeapTuple tuple)
 {
 	EState *estate = checker->estate;
 	ResultRelInfo *leaf = checker->root;
-	TupleTableSlot *slot = checker->slot;
+	TupleTableSlot *slot = ExecStoreHeapTuple(
+		checker->map != NULL ? execute_attr_map_tuple(tuple, checker->map)
+							 : tuple,
+		checker->slot, true);
 
 	if (checker->routing != NULL)
 	{
@@ -161,6 +162,12 @@ check_tuple(Checker *checker)
 	}
 	slot->tts_tableOid = RelationGetRelid(leaf->ri_RelationDesc);
 
+	/* A foreign partition's own server does the rest. */
+	if (leaf->ri_FdwRoutine != NULL)
+	{
+		write_answer(checker, leaf->ri_RelationDesc, slot);
+		return;
+	}
 	if (checker->generated != NIL)
 		ExecComputeStoredGenerated(leaf, estate, slot, CMD_INSERT);
 	if (RelationGetDescr(leaf->ri_RelationDesc)->constr != NULL)
@@ -184,19 +191,34 @@ check_tuples(StringInfo in, StringInfo out, void *arg)
 	const Load *load = load_get();
 	const bool *may_skip = arg;
 	Relation rel = table_open(load->relid, NoLock);
-	Checker checker;
+	int natts = RelationGetNumberOfAttributes(rel);
+	bool has_siblings = load->siblings != NIL;
+	int ncheckers = has_siblings ? load->nleaves : 1;
+	Checker *checkers = palloc0(ncheckers * sizeof(Checker));
 
-	checker_init(&checker, rel, *may_skip);
 	while (in->cursor < in->len)
 	{
-		read_tuple(&checker, in);
-		check_tuple(&checker);
-		message_put_string(out, checker.answer.data, checker.answer.len);
-		ExecClearTuple(checker.slot);
-		ResetPerTupleExprContext(checker.estate);
+		int leaf = 0;
+		HeapTuple tuple =
+			has_siblings ? message_get_routed_tuple(in, natts, ncheckers, &leaf)
+						 : message_get_tuple(in, natts);
+		Checker *checker = &checkers[leaf];
+
+		if (checker->estate == NULL)
+			checker_init(checker, rel,
+						 has_siblings ? load->targets[leaf].relid : load->relid,
+						 *may_skip);
+		check_tuple(checker, tuple);
+		message_put_string(out, checker->answer.data, checker->answer.len);
+		ExecClearTuple(checker->slot);
+		if (checker->map != NULL)
+			heap_freetuple(tuple);
+		ResetPerTupleExprContext(checker->estate);
 		CHECK_FOR_INTERRUPTS();
 	}
-	checker_end(&checker);
+	for (int i = 0; i < ncheckers; i++)
+		if (checkers[i].estate != NULL)
+			checker_end(&checkers[i]);
 	table_close(rel, NoLock);
 }
 

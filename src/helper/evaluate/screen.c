@@ -112,14 +112,16 @@ generate(Screening *screening, const Rules *rules, TupleTableSlot *slot)
 	}
 }
 
-/* Is the slot's tuple certain to be good?  If so, this writes its answer. */
+/*
+ * Is the slot's tuple certain to be good?  If so, this writes its answer.  It
+ * is for this leaf, unless there is a router.
+ */
 static bool
-accept_tuple(Screening *screening, TupleTableSlot *slot)
+accept_tuple(Screening *screening, TupleTableSlot *slot, int leaf)
 {
 	const Briefing *briefing = screening->briefing;
 	ExprContext *econtext = screening->econtext;
 	const Rules *rules;
-	int leaf = 0;
 
 	if (!ExecCheck(screening->checks, econtext) ||
 		(briefing->router != NULL &&
@@ -143,6 +145,9 @@ screen_tuples(StringInfo in, StringInfo out, void *arg)
 {
 	const Briefing *briefing = arg;
 	int nsets = list_length(list_nth(briefing->lists, BRIEFING_RULE_SETS));
+	int nleaves = list_length(list_nth(briefing->lists, BRIEFING_LEAF_OIDS));
+	bool has_siblings =
+		boolVal(list_nth(briefing->lists, BRIEFING_HAS_SIBLINGS));
 	TupleTableSlot *slot =
 		MakeSingleTupleTableSlot(briefing->desc, &TTSOpsHeapTuple);
 	Screening screening = {
@@ -158,9 +163,14 @@ screen_tuples(StringInfo in, StringInfo out, void *arg)
 	MemoryContextSwitchTo(screening.econtext->ecxt_per_tuple_memory);
 	while (in->cursor < in->len)
 	{
-		ExecStoreHeapTuple(message_get_tuple(in, briefing->desc->natts), slot,
-						   false);
-		if (accept_tuple(&screening, slot))
+		int natts = briefing->desc->natts;
+		int leaf = 0;
+
+		ExecStoreHeapTuple(
+			has_siblings ? message_get_routed_tuple(in, natts, nleaves, &leaf)
+						 : message_get_tuple(in, natts),
+			slot, false);
+		if (accept_tuple(&screening, slot, leaf))
 			message_put_string(out, screening.answer.data,
 							   screening.answer.len);
 		else

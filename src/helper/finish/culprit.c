@@ -106,7 +106,8 @@ find_involved(const Load *load, Relation rel, const ErrorData *error)
 		columns = find_index_columns(rel, error->constraint_name);
 
 	/* It must be in the same partition, too. */
-	if (columns != NULL && RelationGetRelid(rel) != load->relid)
+	if (columns != NULL &&
+		!list_member_oid(load_list_named(load), RelationGetRelid(rel)))
 		pull_varattnos((Node *) RelationGetPartitionQual(rel), 1, &columns);
 	return bms_is_member(-FirstLowInvalidHeapAttributeNumber, columns)
 			   ? NULL

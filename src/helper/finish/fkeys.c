@@ -313,7 +313,7 @@ static bool
 deleters_see_new_rows(const Load *load)
 {
 	return load->new_storage && !IsolationUsesXactSnapshot() &&
-		   (load->frozen || !get_rel_relispartition(load->relid));
+		   (load->frozen || !load_names_partition(load));
 }
 
 /*

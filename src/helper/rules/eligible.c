@@ -2,7 +2,7 @@
  * eligible.c
  *	  Decide whether a direct load gives the same result as COPY.
  *
- * Each check_ function returns the first obstacle that it finds, or NULL.
+ * Each check_ function returns the obstacles that it finds, joined, or NULL.
  */
 #include "postgres.h"
 
@@ -23,6 +23,9 @@
 #include "helper/rules/generated.h"
 #include "helper/rules/rerouted.h"
 
+/* A line has room for about this many reasons. */
+#define MAX_REASONS 6
+
 Obstacle *
 obstacle_make(Relation rel, const char *predicate, const char *hint)
 {
@@ -31,7 +34,38 @@ obstacle_make(Relation rel, const char *predicate, const char *hint)
 	obstacle->reason =
 		psprintf("\"%s\" %s", RelationGetRelationName(rel), predicate);
 	obstacle->hint = hint;
+	obstacle->predicate = predicate;
+	obstacle->count = 1;
 	return obstacle;
+}
+
+/*
+ * Join two texts, unless the first has the second already.  Either may be NULL.
+ */
+static const char *
+join_texts(const char *first, const char *separator, const char *second)
+{
+	if (first == NULL || second == NULL || strstr(first, second) != NULL)
+		return first != NULL ? first : second;
+	return psprintf("%s%s%s", first, separator, second);
+}
+
+Obstacle *
+obstacle_join(Obstacle *first, Obstacle *second)
+{
+	if (first == NULL || second == NULL)
+		return first != NULL ? first : second;
+	if (second->count == 1 && strstr(first->reason, second->predicate) != NULL)
+		return first;
+	if (first->count >= MAX_REASONS)
+	{
+		first->reason = join_texts(first->reason, "; ", "and there is more");
+		return first;
+	}
+	first->reason = join_texts(first->reason, "; ", second->reason);
+	first->hint = join_texts(first->hint, " ", second->hint);
+	first->count += second->count;
+	return first;
 }
 
 /*
@@ -86,9 +120,12 @@ needs_executor(const Trigger *trigger, bool is_root, bool truncate)
 		   (is_root || TRIGGER_FOR_ROW(trigger->tgtype));
 }
 
-/* Refuse a relation with a trigger that a direct load would not fire. */
+/*
+ * Add to "found" each of a relation's triggers that a direct load would not
+ * fire.
+ */
 static Obstacle *
-check_triggers(Relation rel, bool is_root, bool truncate)
+check_triggers(Obstacle *found, Relation rel, bool is_root, bool truncate)
 {
 	for (int i = 0; rel->trigdesc != NULL && i < rel->trigdesc->numtriggers;
 		 i++)
@@ -96,11 +133,13 @@ check_triggers(Relation rel, bool is_root, bool truncate)
 		const Trigger *trigger = &rel->trigdesc->triggers[i];
 
 		if (needs_executor(trigger, is_root, truncate))
-			return obstacle_make(
-				rel, psprintf("has trigger \"%s\"", trigger->tgname),
-				"Disable the trigger, if these rows do not need it.");
+			found = obstacle_join(
+				found,
+				obstacle_make(
+					rel, psprintf("has trigger \"%s\"", trigger->tgname),
+					"Disable the trigger, if these rows do not need it."));
 	}
-	return NULL;
+	return found;
 }
 
 /*
@@ -176,26 +215,28 @@ check_all_generated(Relation root, Relation rel, bool can_generate)
 
 	if (!has_generated(root) && !has_generated(rel))
 		return NULL;
-	for (int i = 0; obstacle == NULL && i < RelationGetNumberOfAttributes(root);
-		 i++)
+	for (int i = 0; i < RelationGetNumberOfAttributes(root); i++)
 		if (!TupleDescAttr(RelationGetDescr(root), i)->attisdropped)
-			obstacle = check_generated(root, rel, i + 1, can_generate);
+			obstacle = obstacle_join(
+				obstacle, check_generated(root, rel, i + 1, can_generate));
 	return obstacle;
 }
 
-/* Judge the expression of each of a relation's CHECK constraints. */
+/* Judge the expression of each of a relation's CHECKs, and add to "found". */
 static Obstacle *
-check_constraints(Relation rel)
+check_constraints(Obstacle *found, Relation rel)
 {
 	const TupleConstr *constraints = RelationGetDescr(rel)->constr;
 	int nchecks = constraints != NULL ? constraints->num_check : 0;
-	Obstacle *obstacle = NULL;
 
-	for (int i = 0; obstacle == NULL && i < nchecks; i++)
-		obstacle = check_expression(
-			rel, exprs_try_to_plan(stringToNode(constraints->check[i].ccbin)),
-			EXPR_CHECK, "constraint", constraints->check[i].ccname);
-	return obstacle;
+	for (int i = 0; i < nchecks; i++)
+		found = obstacle_join(
+			found,
+			check_expression(
+				rel,
+				exprs_try_to_plan(stringToNode(constraints->check[i].ccbin)),
+				EXPR_CHECK, "constraint", constraints->check[i].ccname));
+	return found;
 }
 
 /*
@@ -216,53 +257,110 @@ check_column(Relation root, int attnum, bool defaulted, Node **planned)
 		obstacle =
 			check_expression(root, (Node *) checks, EXPR_CHECK,
 							 "the domain of column", NameStr(att->attname));
-	if (obstacle != NULL || expr == NULL)
+	if (expr == NULL)
 		return obstacle;
 
 	/* The constant ones are evaluated together, before the first page. */
 	*planned = exprs_try_to_plan(expr);
 	if (*planned != NULL && exprs_is_constant(*planned))
-		return NULL;
-	return check_expression(root, *planned, EXPR_DEFAULT,
-							"the default of column", NameStr(att->attname));
+		return obstacle;
+	return obstacle_join(obstacle,
+						 check_expression(root, *planned, EXPR_DEFAULT,
+										  "the default of column",
+										  NameStr(att->attname)));
 }
 
 Obstacle *
 eligible_judge_member(Relation rel, bool is_root, bool truncate)
 {
-	Obstacle *obstacle = check_kind(rel, is_root);
+	return check_constraints(
+		check_triggers(check_kind(rel, is_root), rel, is_root, truncate), rel);
+}
 
-	if (obstacle == NULL)
-		obstacle = check_triggers(rel, is_root, truncate);
-	if (obstacle == NULL)
-		obstacle = check_constraints(rel);
-	return obstacle;
+/* Refuse a sibling unless it has the root's columns, in whatever order. */
+static Obstacle *
+check_sibling(Relation root, Relation rel)
+{
+	TupleDesc desc = RelationGetDescr(root);
+	int surplus = 0;
+	bool same = true;
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(rel); i++)
+		surplus += !TupleDescAttr(RelationGetDescr(rel), i)->attisdropped;
+	for (int i = 0; same && i < desc->natts; i++)
+	{
+		Form_pg_attribute att = TupleDescAttr(desc, i);
+		AttrNumber attnum = generated_find_column(root, i + 1, rel);
+
+		if (att->attisdropped)
+			continue;
+		surplus--;
+		same = attnum > 0 &&
+			   TupleDescAttr(RelationGetDescr(rel), attnum - 1)->atttypid ==
+				   att->atttypid &&
+			   TupleDescAttr(RelationGetDescr(rel), attnum - 1)->atttypmod ==
+				   att->atttypmod;
+	}
+	return same && surplus == 0
+			   ? NULL
+			   : obstacle_make(rel,
+							   psprintf("has other columns than \"%s\"",
+										RelationGetRelationName(root)),
+							   NULL);
+}
+
+/*
+ * Judge one of the load's relations, and add to "found".  Where its rows are
+ * stored on another server, so are its constraints enforced; only its triggers
+ * would fire here.
+ */
+static Obstacle *
+judge_relation(Obstacle *found, const Candidate *candidate, Relation rel)
+{
+	bool is_named = list_member_oid(candidate->named, RelationGetRelid(rel));
+	const char *extension = is_named ? rerouted_by(rel) : NULL;
+	Obstacle *misfit = is_named && rel != candidate->root
+						   ? check_sibling(candidate->root, rel)
+						   : NULL;
+
+	if (candidate->is_distributed)
+		return check_triggers(obstacle_join(found, check_kind(rel, is_named)),
+							  rel, is_named, false);
+	if (extension != NULL)
+		return obstacle_join(
+			found,
+			obstacle_make(rel, psprintf("is managed by %s", extension), NULL));
+	if (candidate->forwards && rel->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
+		return check_triggers(found, rel, is_named, candidate->truncate);
+
+	found = obstacle_join(found, check_kind(rel, is_named));
+	found = check_constraints(
+		check_triggers(found, rel, is_named, candidate->truncate), rel);
+	return obstacle_join(
+		found, misfit != NULL ? misfit
+							  : check_all_generated(candidate->root, rel,
+													candidate->can_generate));
 }
 
 Obstacle *
-eligible_find_obstacle(Relation root, List *relids, const Bitmapset *defaulted,
-					   bool truncate, bool can_generate, Node **defaults)
+eligible_find_obstacle(const Candidate *candidate, Node **defaults)
 {
-	const char *extension = rerouted_by(root);
-	Obstacle *obstacle = NULL;
+	Relation root = candidate->root;
+	Obstacle *found = NULL;
+	ListCell *cell;
 
-	if (extension != NULL)
-		return obstacle_make(root, psprintf("is managed by %s", extension),
-							 NULL);
-
-	for (int i = 0; obstacle == NULL && i < list_length(relids); i++)
+	foreach (cell, candidate->relids)
 	{
-		Relation rel = relation_open(list_nth_oid(relids, i), NoLock);
+		Relation rel = relation_open(lfirst_oid(cell), NoLock);
 
-		obstacle = eligible_judge_member(rel, rel == root, truncate);
-		if (obstacle == NULL)
-			obstacle = check_all_generated(root, rel, can_generate);
+		found = judge_relation(found, candidate, rel);
 		relation_close(rel, NoLock);
 	}
-	for (int attnum = 1;
-		 obstacle == NULL && attnum <= RelationGetNumberOfAttributes(root);
+	for (int attnum = 1; attnum <= RelationGetNumberOfAttributes(root);
 		 attnum++)
-		obstacle = check_column(root, attnum, bms_is_member(attnum, defaulted),
-								&defaults[attnum - 1]);
-	return obstacle;
+		found = obstacle_join(
+			found, check_column(root, attnum,
+								bms_is_member(attnum, candidate->defaulted),
+								&defaults[attnum - 1]));
+	return found;
 }

@@ -12,8 +12,10 @@
 /* Why a table needs the COPY method, and what would make its load direct. */
 typedef struct Obstacle
 {
-	const char *reason; /* worded as a primary message */
-	const char *hint;	/* a sentence, or NULL */
+	const char *reason;	   /* worded as a primary message */
+	const char *hint;	   /* sentences, or NULL */
+	const char *predicate; /* the first reason, without its table's name */
+	int count;			   /* of the reasons */
 } Obstacle;
 
 /* Make an obstacle whose reason is the relation's name and then "predicate". */
@@ -21,17 +23,30 @@ extern Obstacle *obstacle_make(Relation rel, const char *predicate,
 							   const char *hint);
 
 /*
- * Find a reason why the table needs the COPY method.
- *
- * relids lists root and all its partitions, each locked by the caller.
- * "defaulted" holds the attnums of root whose defaults the input may need.
- * can_generate says that the client fills in generated columns.
- * Returns NULL if the load can be direct.  Those defaults are then in
- * "defaults", by attnum - 1, planned just as they were judged.
+ * Add the second obstacle to the first, unless that says as much of another
+ * partition.  Either may be NULL.
  */
-extern Obstacle *eligible_find_obstacle(Relation root, List *relids,
-										const Bitmapset *defaulted,
-										bool truncate, bool can_generate,
+extern Obstacle *obstacle_join(Obstacle *first, Obstacle *second);
+
+/* A load that is to be judged.  The caller has locked its tables. */
+typedef struct Candidate
+{
+	Relation root;
+	List *named;				/* the OIDs of root and of its siblings */
+	List *relids;				/* those, and all their partitions */
+	const Bitmapset *defaulted; /* attnums whose defaults the input may need */
+	bool truncate;
+	bool can_generate;	 /* the client fills in generated columns */
+	bool forwards;		 /* and sends rows on to other servers */
+	bool is_distributed; /* all of them, as the table is Citus's */
+} Candidate;
+
+/*
+ * Find the reasons why the table needs the COPY method.  Returns NULL if the
+ * load can be direct.  Its defaults are then in "defaults", by attnum - 1,
+ * planned just as they were judged.
+ */
+extern Obstacle *eligible_find_obstacle(const Candidate *candidate,
 										Node **defaults);
 
 /*

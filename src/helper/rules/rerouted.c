@@ -114,3 +114,9 @@ rerouted_by(Relation rel)
 			return registries[i].extension;
 	return NULL;
 }
+
+bool
+rerouted_by_citus(Relation rel)
+{
+	return is_listed(&registries[0], rel);
+}

@@ -12,4 +12,7 @@
  */
 extern const char *rerouted_by(Relation rel);
 
+/* Is that extension Citus? */
+extern bool rerouted_by_citus(Relation rel);
+
 #endif

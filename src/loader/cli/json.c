@@ -159,3 +159,12 @@ json_print_summary(const Summary *total, const TableLoad *loads, int nloads)
 	}
 	printf("}\n");
 }
+
+void
+json_print_recovery(const Table *table, const Recovery *recovery)
+{
+	print_member("{", "table", table->name);
+	print_count("committed", (uint64_t) recovery->ncommitted);
+	print_count("rolled_back", (uint64_t) recovery->nrolled_back);
+	printf("}\n");
+}

@@ -5,6 +5,7 @@
 #ifndef BULKFILL_CLI_JSON_H
 #define BULKFILL_CLI_JSON_H
 
+#include "loader/commit/prepared.h"
 #include "loader/run/run.h"
 
 /* Print the object for a run that has failed. */
@@ -16,5 +17,8 @@ extern void json_print_summary(const Summary *total, const TableLoad *loads,
 
 /* Print the object of --create --dry-run. */
 extern void json_print_ddl(const char *ddl);
+
+/* Print the object of --recover. */
+extern void json_print_recovery(const Table *table, const Recovery *recovery);
 
 #endif

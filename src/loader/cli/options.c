@@ -163,7 +163,7 @@ check_whole_job(const Options *options)
 	if ((options_merge(load) || load->many_tables) &&
 		load->method == METHOD_PARALLEL_COPY)
 		exit_usage(
-			"cannot merge, or use --tables, with --method=parallel-copy, which has no one transaction");
+			"cannot merge, or use --tables, with --method=parallel-copy, whose workers do not see each other's work");
 	if (load->many_tables && options->input.program != NULL)
 		exit_usage("cannot use --program with --tables");
 }
@@ -177,7 +177,7 @@ check_new_table(const LoadOptions *load)
 			"cannot use --create with --truncate, --on-conflict, --on-orphan or --sync");
 	if (load->method == METHOD_PARALLEL_COPY)
 		exit_usage(
-			"cannot use --create with --method=parallel-copy, which has no one transaction");
+			"cannot use --create with --method=parallel-copy, whose workers do not see each other's work");
 }
 
 /* Refuse options that contradict each other. */
@@ -194,7 +194,7 @@ check_combination(const Options *options)
 		exit_usage(err.message);
 	if (load->method == METHOD_PARALLEL_COPY && load->truncate)
 		exit_usage(
-			"cannot use --truncate with --method=parallel-copy, which has no one transaction");
+			"cannot use --truncate with --method=parallel-copy, whose workers do not see each other's work");
 	if (load->method == METHOD_PARALLEL_COPY &&
 		load->locking == LOCKING_EXCLUSIVE)
 		exit_usage(
@@ -225,6 +225,10 @@ take_operands(Options *options, FileList operands)
 	if (operands.count == 0)
 		exit_usage(options->load.many_tables ? "no file or folder was named"
 											 : "no table was named");
+	if (options->wants_recovery &&
+		(operands.count > 1 || has_program || options->load.many_tables ||
+		 options->input.create || options->load.dry_run))
+		exit_usage("--recover takes one table, and loads nothing");
 	if (!options->load.many_tables)
 	{
 		options->table = *operands.paths++;

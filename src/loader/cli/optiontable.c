@@ -336,6 +336,8 @@ const OptionSpec option_table[] = {
 	 "check the input, and write nothing"},
 	{"analyze", no_argument, 0, take_flag, AT(load.analyze), "",
 	 "run ANALYZE afterwards"},
+	{"recover", no_argument, 0, take_flag, AT(wants_recovery), "",
+	 "only settle what a dead load has left prepared"},
 	{"lock", required_argument, 0, take_lock, AT(load), "=MODE",
 	 "auto, shared (as COPY) or exclusive (of writers)"},
 	{"lock-timeout", required_argument, 0, take_milliseconds,

@@ -22,6 +22,7 @@ typedef struct Options
 	const char *table; /* NULL with --tables */
 	FileList files;	   /* with --tables, each may start with TABLE= */
 
+	bool wants_recovery;
 	bool wants_help;
 	bool wants_version;
 } Options;

@@ -290,3 +290,17 @@ report_designs(const Options *options, const Manifest *manifest, LoadError *err)
 	return fflush(stdout) == 0 ||
 		   error_set_errno(err, "could not print the result");
 }
+
+void
+report_recovery(const Options *options, const Table *table,
+				const Recovery *recovery)
+{
+	Buffer line = {0};
+
+	recovery_describe(recovery, table, &line);
+	if (!options->display.quiet)
+		pg_log_info("%s", show(line.data).text);
+	if (options->display.json)
+		json_print_recovery(table, recovery);
+	buffer_free(&line);
+}

@@ -10,6 +10,7 @@
 
 #include "loader/cli/optiontable.h"
 #include "loader/reject/rejects.h"
+#include "loader/shard/recovery.h"
 #include "loader/tables/manifest.h"
 
 /*
@@ -30,5 +31,9 @@ extern void report_summary(const Options *options, const TableLoad *loads,
 /* Print the statements of --create --dry-run.  Fails if that cannot be done. */
 extern bool report_designs(const Options *options, const Manifest *manifest,
 						   LoadError *err);
+
+/* Print what --recover has done. */
+extern void report_recovery(const Options *options, const Table *table,
+							const Recovery *recovery);
 
 #endif

@@ -11,7 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "loader/commit/twophase.h"
 #include "loader/copy/copyworker.h"
+#include "loader/copy/setaside.h"
 #include "loader/copyin/trialtable.h"
 #include "loader/display/progress.h"
 #include "loader/run/transaction.h"
@@ -23,13 +25,32 @@
 /* More threads than this cannot speed up the one backend that they feed. */
 #define MAX_SHARING_WORKERS 2
 
+/*
+ * Is PREPARE sure to take this transaction?  Not if it has used a temporary or
+ * foreign table, or one of Citus's, nor if a trigger may have run NOTIFY.
+ */
+/* clang-format off */
+static const char preparable_sql[] =
+	"WITH used AS (SELECT c.oid, relkind FROM pg_catalog.pg_locks "
+	"  JOIN pg_catalog.pg_class c ON c.oid" EQ "relation "
+	"  WHERE pid" EQ "pg_catalog.pg_backend_pid()) "
+	"SELECT pg_catalog.pg_my_temp_schema()" EQ "0 "
+	"  AND NOT EXISTS (SELECT FROM used WHERE relkind" EQ "'f') "
+	"  AND NOT (EXISTS (SELECT FROM used JOIN pg_catalog.pg_trigger ON tgrelid" EQ "used.oid "
+	"      WHERE NOT tgisinternal) "
+	"    AND EXISTS (SELECT FROM pg_catalog.pg_proc WHERE oid OPERATOR(pg_catalog.>=) 16384 "
+	"      AND prosrc OPERATOR(pg_catalog.~*) 'notif'))";
+/* clang-format on */
+
 /* The method's state. */
 typedef struct Copy
 {
 	TableLoad *load;
 	CopyPlan plan;
 	Buffer trial_name;
+	SetAside aside;
 	bool parallel; /* each worker has a stream of its own, in a branch */
+	int room;	   /* for prepared branches; see twophase_count_room */
 	int nworkers;
 	CopyWorker *workers; /* one that could not start has no stream */
 } Copy;
@@ -63,12 +84,20 @@ assess(TableLoad *load, LoadError *err)
 			   : METHOD_FAILS;
 }
 
-/* The assess step of parallel-copy, which also needs connections. */
+/* The assess step of parallel-copy, which also needs connections to prepare. */
 static Verdict
 assess_parallel(TableLoad *load, LoadError *err)
 {
+	Verdict verdict = assess(load, err);
+	Copy *copy = load->method_state;
+
 	slots_count(&load->run->slots, load->run->leader);
-	return assess(load, err);
+	copy->room = TWOPHASE_NOT_ALLOWED;
+	if (verdict != METHOD_SERVES || load->table->is_sharded)
+		return verdict;
+	return twophase_count_room(load->run->leader, &copy->room, err)
+			   ? METHOD_SERVES
+			   : METHOD_FAILS;
 }
 
 /* The assess step of a dry run: tell the user what it does not check. */
@@ -89,6 +118,13 @@ create_workers(Copy *copy, bool parallel)
 {
 	int wanted = workers_count(copy->load);
 
+	if (parallel && copy->room != TWOPHASE_NOT_ALLOWED && copy->room < wanted)
+	{
+		progress_notice(
+			false,
+			"using fewer workers, since the server has room for no more prepared transactions");
+		wanted = copy->room;
+	}
 	copy->parallel = parallel;
 	copy->nworkers =
 		parallel || wanted < MAX_SHARING_WORKERS ? wanted : MAX_SHARING_WORKERS;
@@ -97,7 +133,7 @@ create_workers(Copy *copy, bool parallel)
 		copy->workers[i] =
 			(CopyWorker){.plan = &copy->plan,
 						 .shares_stream = !parallel,
-						 .skips_rows = copy->load->used_savepoints,
+						 .skips_rows = copy->load->options.max_errors > 0,
 						 .window = UINT32_MAX};
 }
 
@@ -114,11 +150,13 @@ owns_stream(const Copy *copy, int index)
 
 /* Start a COPY for the worker, in the connection's open transaction. */
 static bool
-open_stream(const Copy *copy, CopyWorker *worker, Connection *connection,
+open_stream(Copy *copy, CopyWorker *worker, Connection *connection,
 			LoadError *err)
 {
 	worker->stream = copystream_create(connection, copy->load->table);
 	return copyplan_lock_types(&copy->plan, connection, err) &&
+		   (worker != copy->workers ||
+			copyplan_find_not_nulls(&copy->plan, connection, err)) &&
 		   appname_show(copy->load, connection, PHASE_LOAD, err) &&
 		   copyworker_open(worker, reader_first_source(copy->load->reader),
 						   err);
@@ -139,7 +177,7 @@ close_stream(CopyWorker *worker)
  * run's transaction takes over the connection; on failure it is closed.
  */
 static bool
-open_branch(const Copy *copy, CopyWorker *worker, Connection *connection,
+open_branch(Copy *copy, CopyWorker *worker, Connection *connection,
 			LoadError *err)
 {
 	Transaction *transaction = copy->load->run->transaction;
@@ -167,13 +205,15 @@ open_on_leader(Copy *copy, LoadError *err)
 
 /*
  * The prepare step on one connection: truncate the table or keep its writers
- * out, if asked to, and start a COPY on the leader, which locks the table.
+ * out and set its indexes aside, if asked to, and start a COPY on the leader,
+ * which locks the table.
  */
 static Verdict
 prepare(TableLoad *load, LoadError *err)
 {
 	const LoadOptions *options = &load->options;
 	const Table *table = load->table;
+	Copy *copy = load->method_state;
 	Buffer sql = {0};
 	bool ok;
 
@@ -184,9 +224,12 @@ prepare(TableLoad *load, LoadError *err)
 		buffer_printf(&sql, "LOCK TABLE %s%s IN SHARE ROW EXCLUSIVE MODE",
 					  table->only, table->name);
 	ok = tablelock_begin(load, err) &&
-		 (sql.len == 0 || connection_execute(load->run->leader, sql.data, err));
+		 (sql.len == 0 ||
+		  connection_execute(load->run->leader, sql.data, err)) &&
+		 setaside_begin(&copy->aside, load, err);
 	buffer_free(&sql);
-	return ok ? open_on_leader(load->method_state, err) : METHOD_FAILS;
+	load->used_savepoints |= copy->aside.count > 0;
+	return ok ? open_on_leader(copy, err) : METHOD_FAILS;
 }
 
 /*
@@ -226,6 +269,10 @@ connect_first_branch(const Copy *copy)
 		progress_notice(
 			false,
 			"using one connection, since more might wait for each other at the pooler");
+	else if (copy->room != TWOPHASE_NOT_ALLOWED && copy->room < 2)
+		progress_notice(
+			false,
+			"using one connection, since the server has no room for more prepared transactions");
 	else if ((first = slots_connect(&load->run->slots, 0, &why)) == NULL)
 		progress_notice(
 			false,
@@ -247,6 +294,15 @@ prepare_parallel(TableLoad *load, LoadError *err)
 	if (first == NULL)
 		return prepare(load, err);
 	create_workers(copy, true);
+	if (copy->room == TWOPHASE_NOT_ALLOWED)
+		progress_detail(
+			"the workers will commit one after another, without prepared transactions");
+	else if (!transaction_use_two_phases(load->run->transaction, load->table,
+										 err))
+	{
+		connection_close(first);
+		return METHOD_FAILS;
+	}
 	blockers_await_lock(load->run->leader, first);
 	return open_branch(copy, &copy->workers[0], first, err) ? METHOD_SERVES
 															: METHOD_FAILS;
@@ -276,8 +332,7 @@ start_worker(void *arg, int index, LoadError *err)
 
 /*
  * After a worker's last batch, end its COPY and check its deferred constraints.
- * Branches commit one after another, so whatever can fail must do so before the
- * first of the commits.
+ * Whatever can fail is to do so before the commit begins.
  */
 static bool
 finish_branch(void *arg, LoadError *err)
@@ -333,12 +388,9 @@ load_rows(TableLoad *load, LoadError *err)
 	return false;
 }
 
-/*
- * The finish step: end any statement that is still open, and take the server's
- * count of rows.
- */
+/* End any statement that is still open, and take the server's count of rows. */
 static bool
-finish(TableLoad *load, LoadError *err)
+end_streams(TableLoad *load, LoadError *err)
 {
 	const Copy *copy = load->method_state;
 
@@ -354,6 +406,79 @@ finish(TableLoad *load, LoadError *err)
 		load->summary.server_seconds += stream->seconds;
 	}
 	return true;
+}
+
+/*
+ * After an index has refused the rows, copy them again with the indexes in
+ * place, so that COPY names the line.  err is kept unless that fails in the
+ * same way.
+ */
+static void
+find_line(const TableLoad *load, LoadError *err)
+{
+	TableLoad again = {.run = load->run,
+					   .target = load->target,
+					   .table = load->table,
+					   .options = load->options};
+	LoadError found = {0};
+
+	again.options.max_errors = 0;
+	again.options.workers_given = false;
+	if (!setaside_undo(load, &found) ||
+		(again.reader = reader_create_again(load->reader)) == NULL)
+		return;
+	progress_notice(
+		false,
+		"an index has refused a row; loading them again, to find its line");
+	if (!(assess(&again, &found) == METHOD_SERVES &&
+		  open_on_leader(again.method_state, &found) == METHOD_SERVES &&
+		  load_rows(&again, &found) && end_streams(&again, &found)) &&
+		found.file != NULL && strcmp(found.sqlstate, err->sqlstate) == 0)
+		*err = found;
+	copy_method.release(&again);
+	reader_free(again.reader);
+}
+
+/* The finish step: end the COPY, and restore what was set aside. */
+static bool
+finish(TableLoad *load, LoadError *err)
+{
+	const Copy *copy = load->method_state;
+
+	if (!end_streams(load, err))
+		return false;
+	if (setaside_restore(&copy->aside, load, err))
+		return true;
+	if (strcmp(err->sqlstate, SQLSTATE_UNIQUE) == 0 ||
+		strcmp(err->sqlstate, SQLSTATE_EXCLUSION) == 0 ||
+		strcmp(err->sqlstate, SQLSTATE_LIMIT_EXCEEDED) == 0 ||
+		strncmp(err->sqlstate, "22", 2) == 0)
+		find_line(load, err);
+	return false;
+}
+
+/* The finish step of parallel-copy, which also settles how it will commit. */
+static bool
+finish_parallel(TableLoad *load, LoadError *err)
+{
+	const Copy *copy = load->method_state;
+	bool ok = finish(load, err);
+	bool preparable = true;
+
+	if (!copy->parallel || copy->room == TWOPHASE_NOT_ALLOWED)
+		return ok;
+	for (int i = 0; ok && preparable && i < copy->nworkers; i++)
+		if (owns_stream(copy, i))
+			ok = connection_ask(copy->workers[i].stream->connection,
+								preparable_sql, NULL, &preparable, err);
+	if (ok && !preparable)
+	{
+		progress_notice(
+			false,
+			"the workers commit one after another, since NOTIFY, a temporary table or a foreign one may keep them from being prepared");
+		transaction_forgo_two_phases(load->run->transaction);
+	}
+	return ok;
 }
 
 /* The finish step of a dry run, which also frees the trial table's name. */
@@ -381,15 +506,17 @@ release(TableLoad *load)
 	}
 	free(copy->workers);
 	buffer_free(&copy->trial_name);
+	setaside_free(&copy->aside);
 	copyplan_free(&copy->plan);
 	free(copy);
 }
 
 const Method copy_method = {"copy", assess, prepare, load_rows,
 							finish, NULL,	release};
-const Method parallel_copy_method = {
-	"parallel-copy", assess_parallel, prepare_parallel, load_rows, finish, NULL,
-	release};
+const Method parallel_copy_method = {"parallel-copy",  assess_parallel,
+									 prepare_parallel, load_rows,
+									 finish_parallel,  NULL,
+									 release};
 const Method copy_trial_method = {"copy",	 assess_trial, prepare_trial,
 								  load_rows, finish_trial, NULL,
 								  release};

@@ -8,6 +8,8 @@
  */
 #include "loader/copy/copyplan.h"
 
+#include <stdlib.h>
+
 #include "loader/target/blame.h"
 #include "loader/target/harmless.h"
 
@@ -43,6 +45,17 @@ static const char facts_sql[] =
 static const char self_reference_sql[] =
 	"SELECT FROM pg_catalog.pg_constraint "
 	"WHERE conrelid" EQ "$1 AND confrelid" EQ "$1 AND NOT condeferred";
+
+static const char may_run_blocks_sql[] =
+	"SELECT pg_catalog.has_language_privilege(oid, 'USAGE') "
+	"FROM pg_catalog.pg_language WHERE lanname" EQ "'plpgsql'";
+
+/* List the NOT NULL columns of table $1, unless a trigger might fill them. */
+static const char not_nulls_sql[] =
+	"SELECT attnum FROM pg_catalog.pg_attribute "
+	"WHERE attrelid" EQ "$1 AND attnum OPERATOR(pg_catalog.>) 0 AND attnotnull "
+	"AND NOT EXISTS (SELECT FROM pg_catalog.pg_trigger "
+	"  WHERE tgrelid" EQ "ANY " TABLE_TREE " AND " FIRES_BEFORE_NEW_ROW ")";
 /* clang-format on */
 
 void
@@ -62,8 +75,7 @@ copyplan_free(CopyPlan *plan)
 }
 
 /*
- * Create the encoders that turn each column's text into binary, which allows
- * the workers to send binary.  A type that we cannot encode gets NULL.
+ * Create the encoders for each column's text.  A type that has none gets NULL.
  */
 static void
 create_encoders(CopyPlan *plan)
@@ -81,7 +93,6 @@ create_encoders(CopyPlan *plan)
 		plan->encoders[i] =
 			encoder_create(&plan->types[i], &plan->context, FORM_TEXT);
 	}
-	plan->form.encoders = plan->encoders;
 }
 
 bool
@@ -103,7 +114,10 @@ copyplan_consider_binary(CopyPlan *plan, TableLoad *load, LoadError *err)
 	if (result == NULL)
 		return false;
 	if (*PQgetvalue(result, 0, 0) == 't')
+	{
 		create_encoders(plan);
+		plan->form.encoders = plan->encoders;
+	}
 	PQclear(result);
 	return true;
 }
@@ -123,6 +137,12 @@ copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load, LoadError *err)
 	plan->refers_to_itself = PQntuples(result) > 0;
 	PQclear(result);
 
+	if (table->may_share &&
+		!connection_ask(load->run->leader, may_run_blocks_sql, NULL,
+						&plan->judges_values, err))
+		return false;
+	if (plan->judges_values && plan->encoders == NULL)
+		create_encoders(plan);
 	plan->default_trials =
 		blame_list_default_trials(table, load->run->leader, &plan->owned, err);
 	return plan->default_trials != NULL;
@@ -139,4 +159,24 @@ copyplan_lock_types(const CopyPlan *plan, Connection *connection,
 								"LOCK TABLE ONLY %s IN ROW EXCLUSIVE MODE",
 								table->name) &&
 			table_check_unchanged(table, connection, err));
+}
+
+/* A foreign partition may take a null, whatever its parent says. */
+bool
+copyplan_find_not_nulls(CopyPlan *plan, Connection *connection, LoadError *err)
+{
+	const Table *table = plan->form.table;
+	PGresult *result;
+
+	if (!plan->judges_values || table->is_sharded != table->is_distributed)
+		return true;
+	result = connection_query(connection, not_nulls_sql, 1,
+							  &TEXT_PARAM(table->oid_text), err);
+	plan->forbids_null = allocations_add(
+		&plan->owned, memory_alloc(table->ncolumns, sizeof(bool)));
+	for (int i = 0; i < PQntuples(result); i++)
+		plan->forbids_null[strtol(PQgetvalue(result, i, 0), NULL, 10) - 1] =
+			true;
+	PQclear(result);
+	return result != NULL;
 }

@@ -23,6 +23,8 @@ typedef struct CopyPlan
 	 */
 	const char **default_trials;
 	bool refers_to_itself; /* by a foreign key */
+	bool judges_values;	   /* see triage.h */
+	bool *forbids_null;	   /* by column; NULL if only COPY can tell */
 
 	Allocations owned;
 } CopyPlan;
@@ -40,7 +42,7 @@ extern bool copyplan_consider_binary(CopyPlan *plan, TableLoad *load,
 
 /*
  * Before the transaction: with --max-errors, look up what it takes to judge the
- * rows that the server refuses, which is default_trials and refers_to_itself.
+ * rows that the server refuses, or would refuse.
  */
 extern bool copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load,
 									 LoadError *err);
@@ -52,5 +54,12 @@ extern bool copyplan_prepare_to_skip(CopyPlan *plan, const TableLoad *load,
  */
 extern bool copyplan_lock_types(const CopyPlan *plan, Connection *connection,
 								LoadError *err);
+
+/*
+ * Once the table is locked, with --max-errors, find out where nulls are
+ * forbidden.
+ */
+extern bool copyplan_find_not_nulls(CopyPlan *plan, Connection *connection,
+									LoadError *err);
 
 #endif

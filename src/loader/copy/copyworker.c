@@ -19,6 +19,7 @@ copyworker_free(CopyWorker *self)
 	buffer_free(&self->data);
 	vector_free(&self->rows);
 	buffer_free(&self->statement);
+	triage_free(&self->triage);
 }
 
 /*
@@ -62,7 +63,8 @@ write_rows(CopyWorker *self, const RowBatch *batch, uint32_t nrows, bool binary)
 	self->rows.count = 0;
 	for (uint32_t row = 0; row < nrows; row++)
 	{
-		if (batch->rows[row].fields == ROW_BAD)
+		if (batch->rows[row].fields == ROW_BAD ||
+			(self->skips_rows && self->triage.is_bad.items[row]))
 			continue;
 		if (!copyrows_write(&self->plan->form, batch, row, binary, &self->data))
 			return false;
@@ -220,6 +222,7 @@ send_skipping(CopyWorker *self, Worker *worker, const RowBatch *batch,
 		*stopped |= !worker_reject(worker, self->rows.items[refused].row,
 								   excusable, &why);
 		self->window = MIN_WINDOW;
+		self->triage.is_resting &= strncmp(why.sqlstate, "22", 2) != 0;
 		first = refused + 1;
 	}
 	return true;
@@ -271,6 +274,14 @@ copyworker_process(void *arg, Worker *worker, const RowBatch *batch,
 	CopyWorker *self = arg;
 	uint32_t nrows = reject_bad_rows(worker, batch, err);
 	bool stopped = false;
+
+	if (self->skips_rows &&
+		!triage_run(&self->triage,
+					&(TriageBatch){self->plan, worker, batch,
+								   self->stream->connection,
+								   self->shares_stream},
+					&nrows, err))
+		return false;
 
 	/* A value that only the server can read makes the whole batch text. */
 	if (!prefers_binary(self, batch->source) ||

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_COPYWORKER_H
 #define BULKFILL_COPYWORKER_H
 
-#include "loader/copy/copyplan.h"
+#include "loader/copy/triage.h"
 #include "loader/copyin/copystream.h"
 #include "loader/run/workers.h"
 
@@ -22,6 +22,7 @@ typedef struct CopyWorker
 	CopyStream *stream;
 	bool shares_stream; /* and so sends only in its batch's turn */
 	bool skips_rows;	/* --max-errors */
+	Triage triage;		/* for those */
 
 	/* The batch's good rows, as they are sent. */
 	bool binary;

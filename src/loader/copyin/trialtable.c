@@ -78,7 +78,7 @@ static const char constraints_sql[] =
 	"    AND " IS_UNKNOWN ")) s (clause) "
 	"WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_trigger "
 	"  WHERE tgrelid" EQ "ANY " TABLE_TREE
-	"  AND (tgtype OPERATOR(pg_catalog.&) 7::pg_catalog.int2)" EQ "7)";
+	"  AND " FIRES_BEFORE_NEW_ROW ")";
 
 /* clang-format on */
 

@@ -15,7 +15,7 @@
 #include "input/columns/locate.h"
 #include "loader/direct/evaluate.h"
 #include "loader/display/progress.h"
-#include "loader/run/interrupt.h"
+#include "loader/server/interrupt.h"
 #include "pagebuild/heap/varlena.h"
 #include "pagebuild/route/hash.h"
 
@@ -33,8 +33,9 @@ typedef struct Search
 	Evaluator *evaluator;
 	Buffer encoded;
 	VECTOR(Clue) clues;
-	bool by_key;  /* the clues are all the involved columns, and no others */
-	bool in_pair; /* the fault is to have another row's key */
+	bool by_key;	 /* the clues are all the involved columns, and no others */
+	bool in_pair;	 /* the fault is to have another row's key */
+	bool lacks_clue; /* to an involved column */
 	int nfound;
 	LoadError found[2]; /* the error, with the places of the first matches */
 	bool met_default;	/* some row has left a clue's column to its default */
@@ -43,20 +44,27 @@ typedef struct Search
 
 /* Read the extension's message.  Returns false if it is malformed. */
 static bool
-read_clues(Search *search, const char *text)
+read_clues(Search *search, Testimony testimony)
 {
+	int ncolumns = testimony.columns != NULL ? testimony.ncolumns
+											 : search->plan->layout.natts;
 	char *next;
 
-	search->in_pair = strtol(text, &next, 10) == 2;
+	search->in_pair = strtol(testimony.text, &next, 10) == 2;
 	while (*next == ' ')
 	{
 		Clue clue = {.column = (int) strtol(next + 1, &next, 10) - 1};
 
-		clue.is_involved = strtol(next, &next, 10) != 0;
+		clue.is_involved =
+			strtol(next, &next, 10) != 0 || testimony.involves_all;
 		clue.hash = strtoull(next, &next, 10);
-		if (clue.column < 0 || clue.column >= search->plan->layout.natts)
+		if (clue.column < 0 || clue.column >= ncolumns)
 			return false;
-		vector_push(&search->clues, clue);
+		if (testimony.columns != NULL)
+			clue.column = testimony.columns[clue.column];
+		if (clue.column >= 0)
+			vector_push(&search->clues, clue);
+		search->lacks_clue |= clue.column < 0 && clue.is_involved;
 	}
 	return *next == '\0';
 }
@@ -69,7 +77,7 @@ choose_clues(Search *search, const TableLoad *load)
 	Clue *clues = search->clues.items;
 	size_t count = 0;
 
-	search->by_key = load->summary.rejected == 0;
+	search->by_key = load->summary.rejected == 0 && !search->lacks_clue;
 	for (size_t i = 0; i < search->clues.count; i++)
 		search->by_key &= !clues[i].is_involved ||
 						  source->field_of_column[clues[i].column] >= 0;
@@ -201,14 +209,14 @@ conclude(const Search *search, LoadError *err)
 }
 
 void
-culprit_locate(const TableLoad *load, const Plan *plan, LoadError *err)
+culprit_locate(const TableLoad *load, const Plan *plan, Testimony testimony,
+			   LoadError *err)
 {
 	Connection *leader = load->run->leader;
-	const char *text = connection_culprit(leader);
 	Search search = {.plan = plan, .found = {*err, *err}};
 	Reader *reader;
 
-	if (text != NULL && read_clues(&search, text) &&
+	if (testimony.text != NULL && read_clues(&search, testimony) &&
 		choose_clues(&search, load) &&
 		(reader = reader_create_again(load->reader)) != NULL)
 	{

@@ -19,6 +19,7 @@
 #include "loader/direct/reporter.h"
 #include "loader/run/appname.h"
 #include "loader/server/slots.h"
+#include "loader/target/obstacles.h"
 
 #define PAGES_PER_MB (1024 * 1024 / PAGE_BYTES)
 
@@ -34,6 +35,8 @@ typedef struct Direct
 	int nworkers;
 	DirectWorker **workers; /* NULL for one that could not start */
 	uint64_t npages;		/* pages that the workers have sent */
+	Reporter *reporter;
+	double leader_seconds; /* that it had spent before the first row */
 } Direct;
 
 /*
@@ -54,7 +57,9 @@ assess_for(TableLoad *load, const PageSink *sink, LoadError *err)
 	if (extension->protocol == 0)
 	{
 		*err = extension->obstacle;
-		return METHOD_DECLINES;
+		return obstacles_add(load->table, load->run->leader, err)
+				   ? METHOD_DECLINES
+				   : METHOD_FAILS;
 	}
 
 	/* Behind a pooler, a further connection might wait for the leader's. */
@@ -102,16 +107,25 @@ static void
 announce_plan(const Direct *direct)
 {
 	const Table *table = direct->load->table;
+	const ShardRole *role = &direct->load->role;
 	const Started *started = &direct->started;
 	Buffer text = {0};
 
-	buffer_printf(&text, "plan: %s %s directly",
+	if (role->forwards && direct->plan->nleaves == 0)
+		return;
+	buffer_printf(&text, "plan: %s %s",
 				  name_way(started, direct->load->options.locking),
 				  table->name);
+	if (role->nsiblings > 0)
+		buffer_printf(&text, " and %d more", role->nsiblings);
+	if (role->node != NULL)
+		buffer_printf(&text, " on %s", role->node);
+	buffer_printf(&text, " directly");
 	if (table->kind == 'p')
 		buffer_printf(&text, ", in %d partition%s", direct->plan->nleaves,
 					  direct->plan->nleaves == 1 ? "" : "s");
-	if (started->why != NULL)
+	if (started->why != NULL &&
+		(role->node == NULL || direct->load->options.locking == LOCKING_AUTO))
 		buffer_printf(&text, ", because %s", started->why);
 	if (started->insert_pages > 0)
 		buffer_printf(&text, "; the first %d MB are inserted as rows",
@@ -140,16 +154,21 @@ make_plan(Direct *direct, LoadError *err)
 {
 	const TableLoad *load = direct->load;
 	Connection *leader = load->run->leader;
-	PlanNeeds needs = {.is_current = load->run->extension.can_share};
+	PlanNeeds needs = {.is_current = load->run->extension.can_share,
+					   .forwards = load->role.forwards,
+					   .has_siblings = load->role.nsiblings > 0};
 
 	/*
 	 * To skip a row that an index expression refuses, we must find it before it
 	 * is stored.  So with --max-errors, such an index makes the leader check
 	 * each row.
 	 */
-	if (load->options.max_errors > 0 &&
-		!table_has_index_expressions(load->table, leader, &needs.leader_checks,
-									 err))
+	if (load->role.node != NULL)
+		needs.leader_checks =
+			load->options.max_errors > 0 && load->role.has_index_expressions;
+	else if (load->options.max_errors > 0 && !load->table->is_distributed &&
+			 !table_has_index_expressions(load->table, leader,
+										  &needs.leader_checks, err))
 		return false;
 	direct->plan = plan_create(leader, load->table,
 							   &direct->started.description, needs, err);
@@ -195,19 +214,18 @@ connect_sender(const Direct *direct, int index, Sender *sender, LoadError *err)
 }
 
 /*
- * Create a worker's state, in its own thread.  A worker that should have a
- * connection of its own and cannot get one drops out, except for the first: the
- * load needs one worker, so that one falls back on the leader's.
+ * A worker that should have a connection of its own and cannot get one either
+ * drops out, or falls back on the leader's.
  */
-static void *
-start_worker(void *arg, int index, LoadError *err)
+DirectWorker *
+direct_start_worker(const TableLoad *load, int index, bool may_drop_out,
+					LoadError *err)
 {
-	Direct *direct = arg;
-	const TableLoad *load = direct->load;
+	Direct *direct = load->method_state;
 	Sender sender = sender_make(&direct->outlet);
 
 	if (direct->connects && !connect_sender(direct, index, &sender, err) &&
-		index > 0)
+		may_drop_out)
 	{
 		sender_free(&sender);
 		return NULL;
@@ -216,19 +234,25 @@ start_worker(void *arg, int index, LoadError *err)
 			   directworker_create(load, direct->plan, sender);
 }
 
-/*
- * After a worker's last batch, send its waiting rows and full pages, and wait
- * until its writer has taken those.  Its open pages are left for
- * send_last_pages.
- */
-static bool
-finish_worker(void *arg, LoadError *err)
+/* This is WorkerSteps.start.  The load needs one worker, so the first stays. */
+static void *
+start_worker(void *load, int index, LoadError *err)
 {
-	DirectWorker *worker = arg;
+	return direct_start_worker(load, index, index > 0, err);
+}
 
-	return store_send_waiting(&worker->store, err) &&
-		   pagebuffers_send_full(&worker->store.buffers, err) &&
-		   connection_drain(worker->sender.connection, err);
+/*
+ * Send the worker's waiting rows and full pages, and wait until its writer has
+ * taken those.  Its open pages are left for send_last_pages.
+ */
+bool
+direct_finish_worker(void *worker, LoadError *err)
+{
+	DirectWorker *self = worker;
+
+	return store_send_waiting(&self->store, err) &&
+		   pagebuffers_send_full(&self->store.buffers, err) &&
+		   connection_drain(self->sender.connection, err);
 }
 
 /*
@@ -380,7 +404,8 @@ needs_writers(const Direct *direct)
 
 	for (int i = 0; i < table->ncolumns; i++)
 		needed |= direct->plan->encoders[FORM_TEXT][i] == NULL &&
-				  input_may_have_column(direct->load->reader, table, i, true);
+				  (direct->load->role.node != NULL ||
+				   input_may_have_column(direct->load->reader, table, i, true));
 	return needed;
 }
 
@@ -400,42 +425,62 @@ summarize_wal(const Direct *direct)
 			 only_rows ? "rows" : started->wal_mode);
 }
 
-/* The load step: run the workers over the input, and send all their rows. */
-static bool
-load_rows(TableLoad *load, LoadError *err)
+const Plan *
+direct_get_plan(const TableLoad *load)
+{
+	return ((const Direct *) load->method_state)->plan;
+}
+
+bool
+direct_open(TableLoad *load, LoadError *err)
 {
 	Direct *direct = load->method_state;
-	Connection *leader = load->run->leader;
-	WorkerSteps steps = {
-		.nturns = direct->plan->ordered_defaults ? TURN_DEFAULTS + 1 : 0,
-		.start = start_worker,
-		.process = directworker_process,
-		.arg = direct};
-	double leader_seconds = connection_seconds(leader);
-	Reporter *reporter = NULL;
-	bool ok;
 
-	if (!appname_show(load, leader, PHASE_LOAD, err))
-		return false;
+	direct->leader_seconds = connection_seconds(load->run->leader);
 	open_outlet(direct);
 	direct->nworkers = workers_count(load);
 	direct->connects &= needs_writers(direct);
 	direct->workers = memory_alloc(direct->nworkers, sizeof(void *));
-	steps.finish = direct->nworkers > 1 ? finish_worker : NULL;
-	if (load->run->extension.can_share && direct->sink->stores)
-		reporter = reporter_start(load);
+	if (!appname_show(load, load->run->leader, PHASE_LOAD, err))
+		return false;
+	if (load->run->extension.can_share && direct->sink->stores &&
+		load->role.node == NULL)
+		direct->reporter = reporter_start(load);
+	return true;
+}
 
-	ok = workers_run(load, &steps, direct->nworkers, err) &&
-		 send_last_pages(direct, err);
-	reporter_stop(reporter);
+bool
+direct_close(TableLoad *load, bool ok, LoadError *err)
+{
+	Direct *direct = load->method_state;
+
+	ok = ok && send_last_pages(direct, err);
+	reporter_stop(direct->reporter);
 	load->summary.server_seconds +=
-		count_server_seconds(direct) - leader_seconds;
+		count_server_seconds(direct) - direct->leader_seconds;
 	ok = ok && build_indexes(direct, err);
 	direct->npages = dismiss_workers(direct);
 	summarize_wal(direct);
 	if (!ok)
 		prefer_leaders_error(load, err);
 	return ok;
+}
+
+/* The load step: run the workers over the input, and send all their rows. */
+static bool
+load_rows(TableLoad *load, LoadError *err)
+{
+	const Direct *direct = load->method_state;
+	bool ok = direct_open(load, err);
+	WorkerSteps steps = {
+		.nturns = direct->plan->ordered_defaults ? TURN_DEFAULTS + 1 : 0,
+		.start = start_worker,
+		.process = directworker_process,
+		.finish = direct->nworkers > 1 ? direct_finish_worker : NULL,
+		.arg = load};
+
+	return direct_close(
+		load, ok && workers_run(load, &steps, direct->nworkers, err), err);
 }
 
 /* Find out how much the WAL has held the load up, for --verbose. */
@@ -490,7 +535,9 @@ explain(TableLoad *load, LoadError *err)
 	const Direct *direct = load->method_state;
 
 	if (direct->plan != NULL && err->file == NULL)
-		culprit_locate(load, direct->plan, err);
+		culprit_locate(
+			load, direct->plan,
+			(Testimony){.text = connection_culprit(load->run->leader)}, err);
 }
 
 /* The release step: free the state, however far the load has come. */

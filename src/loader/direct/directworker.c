@@ -21,23 +21,6 @@
  */
 #define MAX_STAGED_BYTES ((size_t) 1024 * 1024)
 
-/* Whether a batch can go on after one of its rows. */
-typedef enum RowOutcome
-{
-	GO_ON,
-	STOP_AT_BAD_ROW, /* workers_run will report the row */
-	STOP_FAILED
-} RowOutcome;
-
-/* What every step of one batch needs. */
-typedef struct BatchContext
-{
-	DirectWorker *self;
-	Worker *worker;
-	const RowBatch *batch;
-	LoadError *err;
-} BatchContext;
-
 DirectWorker *
 directworker_create(const TableLoad *load, const Plan *plan, Sender sender)
 {
@@ -48,6 +31,9 @@ directworker_create(const TableLoad *load, const Plan *plan, Sender sender)
 	self->plan = plan;
 	self->sender = sender;
 	self->store = store_make(plan, &self->sender);
+	if (load->role.nnodes > 1)
+		self->store.buffers.budget =
+			RANGE_MAX_PAGES + BUDGET_PAGES / load->role.nnodes;
 	self->evaluator = evaluator_create(plan, servers);
 	self->defaults = defaults_create(plan, servers);
 	return self;
@@ -80,31 +66,40 @@ reject(const BatchContext *context, uint32_t row, bool excusable)
 			   : STOP_AT_BAD_ROW;
 }
 
-/*
- * Add the row's place in the input to context->err, with the column unless that
- * is -1, and reject the row.  --max-errors may skip it only if rows_fault is
- * set.
- */
-static RowOutcome
-reject_value(const BatchContext *context, uint32_t row, int column,
-			 bool rows_fault)
+/* A row that several copies of a shard refuse is rejected once. */
+RowOutcome
+directworker_reject(const BatchContext *context, uint32_t row, int column,
+					bool rows_fault)
 {
+	const DirectWorker *self = context->self;
+
+	if (self->nrefusals != NULL && self->nrefusals[row]++ > 0)
+		return GO_ON;
+	if (self->input_column != NULL && column >= 0)
+		column = self->input_column[column];
 	return reject(
 		context, row,
 		batch_locate_error(context->batch, row, column, context->err) &&
 			rows_fault);
 }
 
-/* Store a tuple in its leaf, and reject its row if the leaf refuses it. */
+/*
+ * Store a tuple in its leaf, or forward it, and reject its row if it is
+ * refused.
+ */
 INLINE RowOutcome
 store_row(const BatchContext *context, uint32_t row, int leaf, Tuple tuple)
 {
+	DirectWorker *self = context->self;
 	int column = -1;
-	StoreResult result =
-		store_tuple(&context->self->store, leaf, tuple, &column, context->err);
+	StoreResult result;
 
+	if (leaf >= self->plan->nleaves)
+		return self->forward(self->forward_arg, context, row,
+							 leaf - self->plan->nleaves, tuple);
+	result = store_tuple(&self->store, leaf, tuple, &column, context->err);
 	if (result == STORE_REFUSED)
-		return reject_value(context, row, column, true);
+		return directworker_reject(context, row, column, true);
 	return result == STORE_DONE ? GO_ON : STOP_FAILED;
 }
 
@@ -126,10 +121,10 @@ reject_for_domain(const BatchContext *context, uint32_t row, int end,
 								  i, &result, context->err))
 			*outcome = STOP_FAILED;
 		else if (result.len == VALUE_ERROR)
-			*outcome =
-				reject_value(context, row, i,
-							 evaluator_explain(result, &plan->table->columns[i],
-											   context->err));
+			*outcome = directworker_reject(
+				context, row, i,
+				evaluator_explain(result, &plan->table->columns[i],
+								  context->err));
 		else
 			continue;
 		return true;
@@ -143,7 +138,7 @@ reject_too_long(const BatchContext *context, uint32_t row)
 {
 	error_set(context->err, "row is longer than the server's limit of 1GB");
 	error_sqlstate(context->err, SQLSTATE_LIMIT_EXCEEDED);
-	return reject_value(context, row, -1, true);
+	return directworker_reject(context, row, -1, true);
 }
 
 /* Remake a tuple with the generated columns that follow in its verdict. */
@@ -172,11 +167,12 @@ reject_refused(const BatchContext *context, uint32_t row, Tuple tuple,
 	bool is_null = strcmp(context->err->sqlstate, SQLSTATE_NOT_NULL) == 0;
 
 	/* The tuple lacks its generated columns. */
-	return reject_value(context, row,
-						is_null && !plan->generates
-							? tuple_find_forbidden_null(&plan->layout, tuple)
-							: -1,
-						rows_fault);
+	return directworker_reject(
+		context, row,
+		is_null && !plan->generates
+			? tuple_find_forbidden_null(&plan->layout, tuple)
+			: -1,
+		rows_fault);
 }
 
 /*
@@ -211,7 +207,7 @@ apply_verdict(const BatchContext *context, uint32_t row,
 	leaf = message_get_word(&answer);
 	if (plan->generates)
 		tuple = complete(self, tuple, &answer);
-	answer.broken |= leaf < 0 || leaf >= plan->nleaves;
+	answer.broken |= leaf < 0 || leaf >= plan->nleaves + plan->nforeign;
 	if (!message_check(&answer, context->err))
 		return STOP_FAILED;
 	return tuple.len > MAX_VALUE_BYTES ? reject_too_long(context, row)
@@ -241,7 +237,7 @@ check_staged(const BatchContext *context)
 
 /* Queue a tuple for the server's verdict, and check the queue if it is full. */
 static RowOutcome
-stage(const BatchContext *context, uint32_t row, Tuple tuple)
+stage(const BatchContext *context, uint32_t row, int leaf, Tuple tuple)
 {
 	DirectWorker *self = context->self;
 	const Plan *plan = self->plan;
@@ -249,16 +245,19 @@ stage(const BatchContext *context, uint32_t row, Tuple tuple)
 	/*
 	 * A null is the row's first fault, unless one of these may come before it.
 	 */
-	int column =
-		plan->generates || plan->has_domains || plan->table->kind == 'p'
-			? -1
-			: tuple_find_forbidden_null(&plan->layout, tuple);
+	int column = plan->generates || plan->has_domains ||
+						 plan->table->kind == 'p' || plan->needs.has_siblings
+					 ? -1
+					 : tuple_find_forbidden_null(&plan->layout, tuple);
 
 	if (column >= 0)
 	{
-		store_report_null(plan, plan->leaves[0].name, column, context->err);
-		return reject_value(context, row, column, true);
+		table_report_null(plan->table, plan->leaves[0].name, column,
+						  context->err);
+		return directworker_reject(context, row, column, true);
 	}
+	if (plan->needs.has_siblings)
+		message_put_word(&self->staged, leaf);
 	message_put_string(&self->staged, tuple.data, tuple.len);
 	vector_push(&self->staged_rows, row);
 	return self->staged.len < MAX_STAGED_BYTES ? GO_ON : check_staged(context);
@@ -281,7 +280,7 @@ reject_unbuilt(const BatchContext *context, uint32_t row, RowResult result,
 	if (result == ROW_TOO_LONG)
 		return reject_too_long(context, row);
 	if (result == ROW_BAD_VALUE)
-		return reject_value(
+		return directworker_reject(
 			context, row, column,
 			evaluator_explain(supply->converted[row],
 							  &context->self->plan->table->columns[column],
@@ -291,7 +290,37 @@ reject_unbuilt(const BatchContext *context, uint32_t row, RowResult result,
 	(void) evaluator_explain(supply->row_defaults ? supply->row_defaults[row]
 												  : supply->constant_default,
 							 NULL, context->err);
-	return reject_value(context, row, column, false);
+	return directworker_reject(context, row, column, false);
+}
+
+/*
+ * Store a tuple, or stage it.  One that fits no partition is staged too, so
+ * that its error is in the server's words.
+ */
+INLINE RowOutcome
+place(const BatchContext *context, uint32_t row, int leaf, Tuple tuple)
+{
+	const Plan *plan = context->self->plan;
+
+	if (plan->routes != NULL && !plan->server_checks &&
+		!plan->needs.has_siblings)
+		leaf = route_tuple(plan->routes, &plan->layout, tuple);
+	if (plan->server_checks || leaf < 0)
+		return stage(context, row, leaf, tuple);
+	return store_row(context, row, leaf, tuple);
+}
+
+RowOutcome
+directworker_take(const BatchContext *context, uint32_t row, int leaf,
+				  Tuple tuple)
+{
+	return place(context, row, leaf, tuple);
+}
+
+RowOutcome
+directworker_flush(const BatchContext *context)
+{
+	return context->self->staged.len > 0 ? check_staged(context) : GO_ON;
 }
 
 /*
@@ -303,12 +332,10 @@ static inline RowOutcome
 load_row(const BatchContext *context, uint32_t row)
 {
 	DirectWorker *self = context->self;
-	const Plan *plan = self->plan;
 	const RowBatch *batch = context->batch;
 	RowResult result;
 	Tuple tuple;
 	int column;
-	int leaf = 0;
 
 	if (batch->rows[row].fields == ROW_BAD)
 		return reject(context, row, batch_row_error(batch, row, context->err));
@@ -322,15 +349,7 @@ load_row(const BatchContext *context, uint32_t row)
 	if (result != ROW_BUILT)
 		return reject_unbuilt(context, row, result, column);
 
-	/*
-	 * A row that fits no partition is staged too, so that its error is in the
-	 * server's words.
-	 */
-	if (plan->routes != NULL && !plan->server_checks)
-		leaf = route_tuple(plan->routes, &plan->layout, tuple);
-	if (plan->server_checks || leaf < 0)
-		return stage(context, row, tuple);
-	return store_row(context, row, leaf, tuple);
+	return place(context, row, 0, tuple);
 }
 
 /*
@@ -373,7 +392,6 @@ directworker_process(void *arg, Worker *worker, const RowBatch *batch,
 	 * Check the staged tuples even after a bad row, since one of them may be
 	 * bad too, and they come earlier in the input.
 	 */
-	if (outcome != STOP_FAILED && context.self->staged.len > 0)
-		outcome = check_staged(&context);
-	return outcome != STOP_FAILED;
+	return outcome != STOP_FAILED &&
+		   directworker_flush(&context) != STOP_FAILED;
 }

@@ -26,6 +26,8 @@ struct Evaluator
 {
 	const Plan *plan;
 	Servers servers;
+	Connection *converter; /* see evaluator_delegate */
+	const Oid *converter_types;
 
 	Supply *supplies;
 	Conversion *conversions; /* by column */
@@ -72,6 +74,14 @@ evaluator_free(Evaluator *evaluator)
 	free(evaluator->supplies);
 	free(evaluator->conversions);
 	free(evaluator);
+}
+
+void
+evaluator_delegate(Evaluator *evaluator, Connection *converter,
+				   const Oid *types)
+{
+	evaluator->converter = converter;
+	evaluator->converter_types = types;
 }
 
 Supply *
@@ -173,10 +183,18 @@ ask_to_convert(const Evaluator *evaluator, const RowBatch *batch, int column,
 		plan->columns[column].leader_converts ||
 		(!binary && plan->table->input_columns[column].kind != COLUMN_TEXT &&
 		 mentions_now(&request->questions));
+	Connection *connection = needs_leader ? servers->leader : servers->own;
+	Oid oid = plan->table->columns[column].type;
 
-	snprintf(type, sizeof(type), "%u", plan->table->columns[column].type);
+	if (!binary && evaluator->converter != NULL &&
+		evaluator->converter_types[column] != InvalidOid)
+	{
+		connection = evaluator->converter;
+		oid = evaluator->converter_types[column];
+	}
+	snprintf(type, sizeof(type), "%u", oid);
 	snprintf(typmod, sizeof(typmod), "%d", plan->table->columns[column].typmod);
-	return request_ask(request, needs_leader ? servers->leader : servers->own,
+	return request_ask(request, connection,
 					   "SELECT bulkfill.convert($1, $2, $3, $4, $5)", params, 5,
 					   servers->keep_going, err);
 }
@@ -253,15 +271,17 @@ evaluator_check_rows(Evaluator *evaluator, Buffer *tuples, size_t count,
 	request_clear(request);
 	for (size_t i = 0; i < count; i++)
 	{
-		Value tuple = message_get_value(&in);
+		const char *start = in.next;
+		Value tuple;
 
+		if (evaluator->plan->needs.has_siblings)
+			(void) message_get_word(&in);
+		tuple = message_get_value(&in);
 		verdicts[i].tuple = tuple;
 		verdicts[i].was_doubted = !screens || verdicts[i].answer.len < 0;
 		if (!verdicts[i].was_doubted)
 			continue;
-		if (tuple.data == NULL)
-			abort();
-		message_put_string(&request->questions, tuple.data, (size_t) tuple.len);
+		buffer_append(&request->questions, start, (size_t) (in.next - start));
 		request_expect(request, &verdicts[i].answer);
 	}
 	return request_ask(request, evaluator->servers.leader,

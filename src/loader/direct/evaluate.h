@@ -37,6 +37,13 @@ extern Evaluator *evaluator_create(const Plan *plan, Servers servers);
 extern void evaluator_free(Evaluator *evaluator);
 
 /*
+ * Have another server convert the text of some columns.  "types" has, by
+ * column, the OID that the type has there, or InvalidOid; it is borrowed.
+ */
+extern void evaluator_delegate(Evaluator *evaluator, Connection *converter,
+							   const Oid *types);
+
+/*
  * Return the array, indexed by column, in which the row builder finds the
  * server's answers; it is for row_builder_create.  The array never moves.
  */
@@ -70,7 +77,7 @@ typedef struct RowVerdict
 } RowVerdict;
 
 /*
- * Route so many tuples in the root's layout, given as a list of strings,
+ * Route so many tuples in the root's layout, given as protocol.h says,
  * compute their generated columns and test their constraints.  Returns a
  * verdict for each, valid until the next such call, or NULL on failure.
  */

@@ -25,6 +25,7 @@ pagebuffers_make(int ntargets, RangeSender send, void *send_arg)
 	return (PageBuffers){.send = send,
 						 .send_arg = send_arg,
 						 .nranges = ntargets,
+						 .budget = BUDGET_PAGES,
 						 .ranges = memory_alloc(ntargets, sizeof(Range))};
 }
 
@@ -121,10 +122,10 @@ grow_or_send(PageBuffers *buffers, Range *range, LoadError *err)
 {
 	int more = range->capacity < RANGE_MAX_PAGES ? range->capacity : 0;
 
-	if (more > 0 && buffers->total_capacity + more > BUDGET_PAGES &&
+	if (more > 0 && buffers->total_capacity + more > buffers->budget &&
 		!shrink_idle_ranges(buffers, err))
 		return false;
-	if (more == 0 || buffers->total_capacity + more > BUDGET_PAGES)
+	if (more == 0 || buffers->total_capacity + more > buffers->budget)
 		return send_full_pages(buffers, range, err);
 	resize(buffers, range, range->capacity + more);
 	return true;

@@ -40,7 +40,8 @@ typedef struct PageBuffers
 	Range *ranges;		/* by target */
 	int nopen;			/* ranges that have had a tuple */
 	int total_capacity; /* of all ranges, in pages */
-	uint64_t nstarted;	/* pages started so far, in all ranges */
+	int budget; /* for that; BUDGET_PAGES, unless the worker has others */
+	uint64_t nstarted; /* pages started so far, in all ranges */
 } PageBuffers;
 
 /* Make an empty range for each target.  Their pages will go to "send". */

@@ -124,17 +124,6 @@ shorten(Store *store, int leaf, Tuple *tuple, LoadError *err)
 	return STORE_REFUSED;
 }
 
-void
-store_report_null(const Plan *plan, const char *relation, int column,
-				  LoadError *err)
-{
-	error_set(
-		err,
-		"null value in column \"%s\" of relation \"%s\" violates not-null constraint",
-		plan->table->input_columns[column].name, relation);
-	error_sqlstate(err, SQLSTATE_NOT_NULL);
-}
-
 /* Order WaitingRows by leaf, and within a leaf as they came; for qsort. */
 static int
 compare_waiting(const void *left, const void *right)
@@ -219,7 +208,7 @@ store_special_tuple(Store *store, int number, Tuple tuple, int *column,
 	if (*column >= 0)
 	{
 		*column = leaf->root_column[*column];
-		store_report_null(store->plan, leaf->name, *column, err);
+		table_report_null(store->plan->table, leaf->name, *column, err);
 		return STORE_REFUSED;
 	}
 	if (tuple.len > TOAST_THRESHOLD_BYTES)

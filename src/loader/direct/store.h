@@ -89,11 +89,4 @@ store_tuple(Store *store, int leaf, Tuple tuple, int *column, LoadError *err)
 															  : STORE_FAILED;
 }
 
-/*
- * Set the error for a forbidden null in one of the root's columns.  The message
- * must agree with that of the server's ReportNotNullViolationError().
- */
-extern void store_report_null(const Plan *plan, const char *relation,
-							  int column, LoadError *err);
-
 #endif

@@ -21,7 +21,7 @@
 #include <stdlib.h>
 
 #include "loader/stage/aside.h"
-#include "loader/run/interrupt.h"
+#include "loader/server/interrupt.h"
 
 #define MARKER_NAME "pg_temp.bulkfill_marker"
 #define MARKER "pg_catalog.currval('" MARKER_NAME "')"

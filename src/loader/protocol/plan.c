@@ -195,14 +195,11 @@ read_leaf(Plan *plan, Message *in, Leaf *leaf)
 	}
 }
 
-/*
- * Read the type OID of a partition key, and return how the router compares such
- * values.  Types that are stored as the same integer share a KeyType.
- */
-static KeyType
-read_key_type(Message *in)
+/* Types that are stored as the same integer share a KeyType. */
+KeyType
+plan_find_key_type(Oid type)
 {
-	switch (message_get_word(in))
+	switch (type)
 	{
 		case OID_BOOL:
 			return KEY_BOOL;
@@ -269,7 +266,7 @@ read_routes(Plan *plan, Message *in)
 	for (int i = 0; i < node->nkeys; i++)
 	{
 		keys[i].column = read_index(in, 0, plan->layout.natts);
-		keys[i].type = read_key_type(in);
+		keys[i].type = plan_find_key_type((Oid) message_get_word(in));
 	}
 	read_bounds(plan, in, node);
 
@@ -278,7 +275,7 @@ read_routes(Plan *plan, Message *in)
 		allocate(plan, node->nchildren, sizeof(PartitionChild));
 	for (int i = 0; i < node->nchildren; i++)
 	{
-		children[i].leaf = read_index(in, -1, plan->nleaves);
+		children[i].leaf = read_index(in, -1, plan->nleaves + plan->nforeign);
 		if (children[i].leaf < 0)
 			children[i].node = read_routes(plan, in);
 	}
@@ -294,6 +291,10 @@ read_targets(Plan *plan, Sections *sections)
 
 	plan->ntargets = message_get_word(in);
 	plan->nleaves = read_index(in, 0, MAX_LEAVES);
+	plan->nforeign = plan->needs.forwards ? message_get_count(in) : 0;
+	plan->foreign = allocate(plan, plan->nforeign, sizeof(Oid));
+	for (int i = 0; i < plan->nforeign; i++)
+		plan->foreign[i] = (Oid) message_get_word(in);
 	plan->leaves = allocate(plan, plan->nleaves, sizeof(Leaf));
 	for (int i = 0; i < plan->nleaves; i++)
 		read_leaf(plan, sections_enter(sections, SECTION_LEAF),

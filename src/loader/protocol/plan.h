@@ -50,6 +50,8 @@ typedef struct PlanNeeds
 {
 	bool is_current;	/* the description has the fields of version 1.2 */
 	bool leader_checks; /* every row must pass the leader's checks */
+	bool forwards;		/* these two are as in SECTION_SHARDS */
+	bool has_siblings;
 } PlanNeeds;
 
 typedef struct Plan
@@ -68,7 +70,13 @@ typedef struct Plan
 	Leaf *leaves;
 	int ntargets; /* the leaves, and then their TOAST tables */
 
-	/* NULL unless the table is partitioned and the client can route. */
+	/* The foreign partitions, which are numbered as further leaves. */
+	int nforeign;
+	Oid *foreign;
+
+	/*
+	 * NULL unless there are partitions or siblings, and the client can route.
+	 */
 	const PartitionNode *routes;
 
 	/* Rows must pass evaluator_check_rows, which also routes them. */
@@ -94,5 +102,8 @@ extern Plan *plan_create(Connection *leader, const Table *table,
 						 Sections *description, PlanNeeds needs,
 						 LoadError *err);
 extern void plan_free(Plan *plan);
+
+/* Return how the router compares a key, whose type must be one that it can. */
+extern KeyType plan_find_key_type(Oid type);
 
 #endif

@@ -29,6 +29,7 @@ enum
 };
 
 #define MAX_CALL_PARAMS 3
+#define PROTOCOL_VIOLATION "08P01"
 
 /* A statement that calls the extension, and the memory of its parameters. */
 typedef struct Call
@@ -49,17 +50,19 @@ free_call(Call *call)
 
 /*
  * Append a list of attnums to a request: the columns that the input may give,
- * or with !given those that it may leave to their defaults.
+ * or with !given those that it may leave to their defaults.  A shard has
+ * neither.
  */
 static void
 put_attnums(const TableLoad *load, bool given, Buffer *out)
 {
+	int ncolumns = load->role.node == NULL ? load->table->ncolumns : 0;
 	int count = 0;
 
-	for (int i = 0; i < load->table->ncolumns; i++)
+	for (int i = 0; i < ncolumns; i++)
 		count += input_may_have_column(load->reader, load->table, i, given);
 	message_put_word(out, count);
-	for (int i = 0; i < load->table->ncolumns; i++)
+	for (int i = 0; i < ncolumns; i++)
 		if (input_may_have_column(load->reader, load->table, i, given))
 			message_put_word(out, i + 1);
 }
@@ -77,6 +80,17 @@ put_sharing(const TableLoad *load, Buffer *out)
 													 : INT32_MAX);
 	message_put_string(out, label.text, strlen(label.text) + 1);
 	message_put_word(out, !options_insist_on_direct(&load->options));
+}
+
+/* Append the fields of SECTION_SHARDS. */
+static void
+put_shards(const ShardRole *role, Buffer *out)
+{
+	message_put_word(out, role->forwards);
+	message_put_word(out, role->nsiblings);
+	for (int i = 0; i < role->nsiblings; i++)
+		message_put_string(out, role->siblings[i],
+						   strlen(role->siblings[i]) + 1);
 }
 
 /* Append the fields of SECTION_WORK. */
@@ -114,6 +128,11 @@ make_call(const TableLoad *load, const char *function, bool stores)
 	message_put_word(fields, !stores);
 	sections_put(request, SECTION_FLAGS, fields);
 
+	if (load->role.forwards || load->role.node != NULL)
+	{
+		put_shards(&load->role, fields);
+		sections_put(request, SECTION_SHARDS, fields);
+	}
 	if (load->run->extension.can_share)
 	{
 		put_sharing(load, fields);
@@ -177,6 +196,17 @@ read_verdict(const PGresult *answer, LoadError *err)
 	return METHOD_DECLINES;
 }
 
+/* Decline because the extension knows nothing of SECTION_SHARDS. */
+static Verdict
+decline_as_too_old(LoadError *err)
+{
+	error_set(err, "the extension is too old to load shards");
+	error_hint(
+		err,
+		"Install this version of it, update it, and grant its new functions.");
+	return METHOD_DECLINES;
+}
+
 /*
  * Protocol 1 cannot ask without waiting, so it leaves all to start_load.  So
  * does a compound run, which has its locks already.
@@ -199,6 +229,9 @@ start_assess(const TableLoad *load, bool stores, LoadError *err)
 			"Have a superuser update the extension, and grant its new functions.");
 		return METHOD_DECLINES;
 	}
+	if (!run->extension.can_share &&
+		(load->role.forwards || load->role.node != NULL))
+		return decline_as_too_old(err);
 	if (load->options.wal_compression != NULL && !run->extension.can_share)
 		progress_notice(
 			true,
@@ -209,6 +242,10 @@ start_assess(const TableLoad *load, bool stores, LoadError *err)
 	answer = transaction_query_ahead(run->transaction, call.sql.data,
 									 call.nparams, call.params, err);
 	verdict = read_verdict(answer, err);
+	if (verdict == METHOD_FAILS &&
+		strcmp(err->sqlstate, PROTOCOL_VIOLATION) == 0 &&
+		(load->role.forwards || load->role.node != NULL))
+		verdict = decline_as_too_old(err);
 	PQclear(answer);
 	free_call(&call);
 	return verdict;

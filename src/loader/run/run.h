@@ -6,6 +6,7 @@
 #define BULKFILL_RUN_H
 
 #include "base/choice.h"
+#include "base/vector.h"
 #include "loader/server/extension.h"
 #include "loader/server/slots.h"
 #include "loader/target/inputsetup.h"
@@ -143,6 +144,27 @@ typedef struct Summary
 	double plain_wal_seconds; /* on uncompressed page images; only with -v */
 } Summary;
 
+/* What a direct load has to do with a sharded table; see loader/shard. */
+typedef struct ShardRole
+{
+	bool forwards; /* it is the coordinator's */
+
+	/* Or it is that of a node, which gets tuples that are complete. */
+	const char *node; /* its address, or NULL */
+	int nnodes;
+	int nsiblings; /* its shards after the first */
+	const char *const *siblings;
+	bool has_index_expressions;
+} ShardRole;
+
+/* A shard or a partition with rows of a sharded load, for --verify. */
+typedef struct Holding
+{
+	Connection *connection;
+	char *from; /* SQL that gives xmin and the table's columns */
+	int copy;	/* which of the shard's copies it is, from 0 */
+} Holding;
+
 /* One table and its input, on their way through a run. */
 typedef struct TableLoad
 {
@@ -169,6 +191,9 @@ typedef struct TableLoad
 	Input *input; /* NULL until it has been opened */
 	Reader *reader;
 	Verifier *verifier; /* NULL without --verify */
+
+	ShardRole role;
+	VECTOR(Holding) holdings; /* empty unless shards were loaded directly */
 
 	const Method *method; /* NULL until the driver has chosen one */
 	void *method_state;

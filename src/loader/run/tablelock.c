@@ -15,7 +15,7 @@
 
 #include "loader/run/appname.h"
 #include "loader/server/blockers.h"
-#include "loader/run/interrupt.h"
+#include "loader/server/interrupt.h"
 
 #define SETTLE_INTERVAL_US 10000
 

@@ -8,14 +8,17 @@
 #include <stdio.h>
 
 #include "base/vector.h"
-#include "loader/run/commit.h"
-#include "loader/run/interrupt.h"
+#include "loader/commit/commit.h"
+#include "loader/commit/twophase.h"
+#include "loader/server/interrupt.h"
 
 struct Transaction
 {
 	Connection *leader;
 	int lock_timeout_ms;
 	bool xid_logged;
+	bool has_two_phases;
+	TwoPhase two_phase;
 
 	pthread_mutex_t lock; /* for adding to the branches */
 	VECTOR(Connection *) branches;
@@ -106,6 +109,21 @@ transaction_note_xid_logged(Transaction *transaction)
 	transaction->xid_logged = true;
 }
 
+bool
+transaction_use_two_phases(Transaction *transaction, const Table *table,
+						   LoadError *err)
+{
+	transaction->has_two_phases = true;
+	return twophase_begin(&transaction->two_phase, transaction->leader, table,
+						  err);
+}
+
+void
+transaction_forgo_two_phases(Transaction *transaction)
+{
+	transaction->has_two_phases = false;
+}
+
 void
 transaction_add_branch(Transaction *transaction, Connection *connection)
 {
@@ -164,6 +182,10 @@ commit_branches(const Transaction *transaction, LoadError *err)
 bool
 transaction_commit(Transaction *transaction, LoadError *err)
 {
+	if (transaction_has_branches(transaction) && transaction->has_two_phases)
+		return twophase_commit(&transaction->two_phase,
+							   transaction->branches.items,
+							   (int) transaction->branches.count, err);
 	if (transaction_has_branches(transaction))
 		return commit_branches(transaction, err);
 	return commit_and_confirm(transaction->leader, transaction->xid_logged,
@@ -183,5 +205,6 @@ transaction_end(Transaction *transaction)
 		connection_close(transaction->branches.items[i]);
 	}
 	transaction->branches.count = 0;
+	transaction->has_two_phases = false;
 	roll_back(transaction->leader);
 }

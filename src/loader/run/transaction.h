@@ -19,7 +19,7 @@ extern void transaction_free(Transaction *transaction);
 /* Run BEGIN on the leader, with --lock-timeout in force. */
 extern bool transaction_begin(Transaction *transaction, LoadError *err);
 
-/* Commit the branches if there are any, and otherwise the leader. */
+/* Commit the leader, its branches or both, as the comments below say. */
 extern bool transaction_commit(Transaction *transaction, LoadError *err);
 
 /* Roll back whatever is not committed, and close the branches' connections. */
@@ -37,13 +37,20 @@ extern PGresult *transaction_query_ahead(Transaction *transaction,
 extern void transaction_note_xid_logged(Transaction *transaction);
 
 /*
+ * Have the leader, which has begun, commit together with the branches that are
+ * added from now on; or take that back, if one cannot be prepared.  Otherwise
+ * branches commit one after another, and the leader not at all.
+ */
+extern bool transaction_use_two_phases(Transaction *transaction,
+									   const Table *table, LoadError *err);
+extern void transaction_forgo_two_phases(Transaction *transaction);
+
+/*
  * Begin a branch, add it to the transaction, and ask whether there are any.
  *
- * A branch is a transaction on another connection.  The parallel-copy method
- * stores its rows in branches, and then none on the leader.  Any thread may
- * begin one, and add it once it is of use.  The transaction then owns that
- * connection.  Branches commit one after another, so a run that has them is not
- * all or nothing.
+ * A branch is a transaction on another connection: that of a worker of
+ * parallel-copy, or one to a server of shards.  Any thread may begin one, and
+ * add it once it is of use.  The transaction then owns that connection.
  */
 extern bool transaction_begin_on(const Transaction *transaction,
 								 Connection *connection, LoadError *err);
@@ -51,7 +58,7 @@ extern void transaction_add_branch(Transaction *transaction,
 								   Connection *connection);
 extern bool transaction_has_branches(const Transaction *transaction);
 
-/* Return the connections that hold the rows: the branches, or the leader. */
+/* Return the branches, or else the leader. */
 extern Connection *const *transaction_members(const Transaction *transaction,
 											  int *count);
 

@@ -29,6 +29,11 @@ static const char hide_compressed_sql[] =
 	"WHERE name" EQ
 	"ANY ('{timescaledb.enable_transparent_decompression,timescaledb.enable_columnarscan}')";
 
+/* These have every server write a value as the same text. */
+static const char common_styles_sql[] =
+	"SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = UTC; "
+	"SET LOCAL bytea_output = hex; SET LOCAL lc_monetary = 'C'";
+
 struct Verifier
 {
 	const TableLoad *load;
@@ -226,6 +231,8 @@ add_digest(const Verifier *verifier, Connection *connection, const char *rows,
 
 	if (connection_execute(connection, "SET LOCAL extra_float_digits = 3",
 						   err) &&
+		(verifier->load->holdings.count == 0 ||
+		 connection_execute(connection, common_styles_sql, err)) &&
 		(!table->is_hypertable ||
 		 connection_execute(connection, hide_compressed_sql, err)))
 		result = connection_query(connection, sql.data, 0, NULL, err);
@@ -303,31 +310,12 @@ announce_gaps(const Verifier *verifier)
 	buffer_free(&text);
 }
 
-bool
-verifier_compare(Verifier *verifier, Connection *const *connections,
-				 int nconnections, LoadError *err)
+/* Fail unless the rows that were found are those that were expected. */
+static bool
+compare(Digest found, Digest expected, LoadError *err)
 {
-	const TableLoad *load = verifier->load;
-	bool savepoints = load->used_savepoints;
-	Digest expected = {0};
-	Digest found = {0};
-	Buffer rows = {0};
-	bool ok;
-
-	progress_set_phase(PHASE_VERIFY);
-	announce_gaps(verifier);
-	ok = (copystream_end(verifier->stream, err) || blame_second_load(err)) &&
-		 add_digest(verifier, verifier->connection, verifier->name.data,
-					&expected, err);
-
-	buffer_printf(&rows, "%s%s WHERE ", load->table->only, load->table->name);
-	ok = ok && select_own_rows(verifier, savepoints, &rows, err);
-	for (int i = 0; ok && i < nconnections; i++)
-		ok = add_digest(verifier, connections[i], rows.data, &found, err);
-	buffer_free(&rows);
-	if (!ok || (found.nrows == expected.nrows && found.sum == expected.sum))
-		return ok;
-
+	if (found.nrows == expected.nrows && found.sum == expected.sum)
+		return true;
 	error_set(
 		err,
 		"verification failed: the rows differ from those of standard COPY");
@@ -340,4 +328,70 @@ verifier_compare(Verifier *verifier, Connection *const *connections,
 		err,
 		"Triggers that change rows, and values such as \"now\", also cause this.");
 	return false;
+}
+
+/*
+ * Compare the rows that the connections' transactions have added to the table.
+ */
+static bool
+compare_table(const Verifier *verifier, Connection *const *connections,
+			  int nconnections, Digest expected, LoadError *err)
+{
+	const TableLoad *load = verifier->load;
+	Digest found = {0};
+	Buffer rows = {0};
+	bool ok;
+
+	buffer_printf(&rows, "%s%s WHERE ", load->table->only, load->table->name);
+	ok = select_own_rows(verifier, load->used_savepoints, &rows, err);
+	for (int i = 0; ok && i < nconnections; i++)
+		ok = add_digest(verifier, connections[i], rows.data, &found, err);
+	buffer_free(&rows);
+	return ok && compare(found, expected, err);
+}
+
+/* Compare the shards' new rows, once for each copy that the shards have. */
+static bool
+compare_holdings(const Verifier *verifier, Digest expected, LoadError *err)
+{
+	const TableLoad *load = verifier->load;
+	Digest *found = memory_alloc(load->holdings.count, sizeof(Digest));
+	Buffer rows = {0};
+	int ncopies = 0;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < load->holdings.count; i++)
+	{
+		const Holding *holding = &load->holdings.items[i];
+
+		ncopies = holding->copy < ncopies ? ncopies : holding->copy + 1;
+		rows.len = 0;
+		buffer_printf(&rows, "%s WHERE ", holding->from);
+		ok = select_own_rows(verifier, false, &rows, err) &&
+			 add_digest(verifier, holding->connection, rows.data,
+						&found[holding->copy], err);
+	}
+	for (int i = 0; ok && i < ncopies; i++)
+		ok = compare(found[i], expected, err);
+	buffer_free(&rows);
+	free(found);
+	return ok;
+}
+
+bool
+verifier_compare(Verifier *verifier, Connection *const *connections,
+				 int nconnections, LoadError *err)
+{
+	Digest expected = {0};
+
+	progress_set_phase(PHASE_VERIFY);
+	announce_gaps(verifier);
+	if (!(copystream_end(verifier->stream, err) || blame_second_load(err)) ||
+		!add_digest(verifier, verifier->connection, verifier->name.data,
+					&expected, err))
+		return false;
+	return verifier->load->holdings.count > 0
+			   ? compare_holdings(verifier, expected, err)
+			   : compare_table(verifier, connections, nconnections, expected,
+							   err);
 }

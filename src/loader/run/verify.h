@@ -26,7 +26,8 @@ extern bool verifier_add(Verifier *verifier, const RowBatch *batch,
 
 /*
  * End the second load, and compare its rows with those that these connections'
- * open transactions have added.  Fails if they differ.
+ * open transactions have added, or the load's holdings if it has any.  Fails if
+ * they differ.
  */
 extern bool verifier_compare(Verifier *verifier, Connection *const *connections,
 							 int nconnections, LoadError *err);

@@ -16,7 +16,7 @@
 #include "base/badrows.h"
 #include "base/clock.h"
 #include "loader/display/progress.h"
-#include "loader/run/interrupt.h"
+#include "loader/server/interrupt.h"
 #include "loader/reject/rejects.h"
 #include "loader/reject/spared.h"
 #include "loader/run/verify.h"

@@ -31,6 +31,7 @@ struct Connection
 	Login *login;
 	Session session;
 	int pid;
+	bool is_elsewhere; /* on another server than the first connection */
 	const char *prepared[MAX_PREPARED]; /* their texts, and then NULLs */
 	bool had_notice;
 	char *culprit; /* the latest message with CULPRIT_SQLSTATE, or NULL */
@@ -211,13 +212,14 @@ check_server_version(const Connection *connection, LoadError *err)
 
 /* Make a Connection that owns conn, and list it for connection_cancel. */
 static Connection *
-wrap(PGconn *conn, const ConnectionOptions *options)
+wrap(PGconn *conn, const ConnectionOptions *options, bool is_elsewhere)
 {
 	Connection *connection = memory_alloc(1, sizeof(Connection));
 
 	connection->options = options;
 	connection->login = login_create(conn);
 	connection->conn = conn;
+	connection->is_elsewhere = is_elsewhere;
 	connection->pid = PQbackendPID(conn);
 	connection->cancel = PQgetCancel(conn);
 	pthread_mutex_init(&connection->lock, NULL);
@@ -230,20 +232,35 @@ wrap(PGconn *conn, const ConnectionOptions *options)
 	return connection;
 }
 
-Connection *
-connection_open(const ConnectionOptions *options, LoadError *err)
+/* Make the first Connection to a server.  conn may be NULL, after a failure. */
+static Connection *
+adopt(PGconn *conn, const ConnectionOptions *options, bool is_elsewhere,
+	  LoadError *err)
 {
-	PGconn *conn = login_connect(options, err);
 	Connection *connection;
 
 	if (conn == NULL)
 		return NULL;
-	connection = wrap(conn, options);
+	connection = wrap(conn, options, is_elsewhere);
 	if (check_server_version(connection, err) &&
 		examine_session(connection, err) && configure(connection, err))
 		return connection;
 	connection_close(connection);
 	return NULL;
+}
+
+Connection *
+connection_open(const ConnectionOptions *options, LoadError *err)
+{
+	return adopt(login_connect(options, err), options, false, err);
+}
+
+Connection *
+connection_open_elsewhere(const Connection *first, Address address,
+						  LoadError *err)
+{
+	return adopt(login_connect_elsewhere(first->conn, address, err),
+				 first->options, true, err);
 }
 
 Connection *
@@ -254,7 +271,7 @@ connection_clone(const Connection *first, LoadError *err)
 
 	if (conn == NULL)
 		return NULL;
-	connection = wrap(conn, first->options);
+	connection = wrap(conn, first->options, first->is_elsewhere);
 	connection->session = first->session;
 	if (configure(connection, err))
 		return connection;
@@ -296,7 +313,7 @@ connection_cancel(int pid)
 
 	pthread_mutex_lock(&all_lock);
 	for (Connection *each = all_connections; each != NULL; each = each->next)
-		if (pid == ALL_CONNECTIONS || pid == each->pid)
+		if (pid == ALL_CONNECTIONS || (pid == each->pid && !each->is_elsewhere))
 			(void) PQcancel(each->cancel, ignored, sizeof(ignored));
 	pthread_mutex_unlock(&all_lock);
 }
@@ -309,7 +326,7 @@ connection_list_pids(bool begun_only, Buffer *array)
 	buffer_printf(array, "{");
 	pthread_mutex_lock(&all_lock);
 	for (Connection *each = all_connections; each != NULL; each = each->next)
-		if (each->has_begun || !begun_only)
+		if (!each->is_elsewhere && (each->has_begun || !begun_only))
 			buffer_printf(array, "%s%d", count++ > 0 ? "," : "", each->pid);
 	pthread_mutex_unlock(&all_lock);
 	buffer_printf(array, "}");
@@ -542,6 +559,18 @@ connection_query_binary(Connection *connection, const char *sql, int nparams,
 }
 
 bool
+connection_ask(Connection *connection, const char *sql, const char *param,
+			   bool *answer, LoadError *err)
+{
+	PGresult *result =
+		run(connection, sql, param != NULL, &TEXT_PARAM(param), 0, err);
+
+	*answer = PQntuples(result) > 0 && *PQgetvalue(result, 0, 0) == 't';
+	PQclear(result);
+	return result != NULL;
+}
+
+bool
 connection_execute(Connection *connection, const char *sql, LoadError *err)
 {
 	PGresult *result = run(connection, sql, 0, NULL, -1, err);
@@ -671,6 +700,24 @@ connection_handle(const Connection *connection)
 	return connection->conn;
 }
 
+int
+connection_pid(const Connection *connection)
+{
+	return connection->pid;
+}
+
+bool
+connection_is_elsewhere(const Connection *connection)
+{
+	return connection->is_elsewhere;
+}
+
+bool
+connection_is_lost(const Connection *connection)
+{
+	return connection->lost;
+}
+
 bool
 connection_had_notice(const Connection *connection)
 {
@@ -705,4 +752,18 @@ bool
 connection_has_datestyle(const Connection *connection)
 {
 	return connection->options->datestyle != NULL;
+}
+
+void
+param_add_element(Buffer *array, const char *element)
+{
+	bool is_first = array->len <= strlen("{}");
+
+	array->len = is_first ? 0 : array->len - 1;
+	buffer_printf(array, "%c\"", is_first ? '{' : ',');
+	for (; *element != '\0'; element++)
+		buffer_printf(array, "%s%c",
+					  *element == '"' || *element == '\\' ? "\\" : "",
+					  *element);
+	buffer_printf(array, "\"}");
 }

@@ -34,12 +34,22 @@ typedef struct Param
 #define BOOL_PARAM(flag) TEXT_PARAM((flag) ? "t" : "f")
 #define BINARY_PARAM(bytes, len) ((Param){(const char *) (bytes), (int) (len)})
 
+/*
+ * Add an element to the text of an SQL array, which this starts and keeps
+ * closed.
+ */
+extern void param_add_element(Buffer *array, const char *element);
+
 /* Open the first connection.  Main thread only: it may ask for a password. */
 extern Connection *connection_open(const ConnectionOptions *options,
 								   LoadError *err);
 
 /* Open another connection to the same server as first, from any thread. */
 extern Connection *connection_clone(const Connection *first, LoadError *err);
+
+/* Open one to another server, with the options and credentials of first. */
+extern Connection *connection_open_elsewhere(const Connection *first,
+											 Address address, LoadError *err);
 
 /* Close the connection and free it.  Accepts NULL. */
 extern void connection_close(Connection *connection);
@@ -53,6 +63,13 @@ extern PGresult *connection_query(Connection *connection, const char *sql,
 extern PGresult *connection_query_binary(Connection *connection,
 										 const char *sql, int nparams,
 										 const Param *params, LoadError *err);
+
+/*
+ * Run a query whose answer is one boolean.  It has one parameter, or none for
+ * NULL.
+ */
+extern bool connection_ask(Connection *connection, const char *sql,
+						   const char *param, bool *answer, LoadError *err);
 
 /* Run statements that have no parameters, and drop their results. */
 extern bool connection_execute(Connection *connection, const char *sql,
@@ -84,6 +101,15 @@ extern bool connection_prepare(Connection *connection, const char *sql,
  * keeps other threads off it.
  */
 extern PGconn *connection_handle(const Connection *connection);
+
+/* Return its backend's process id, even once it is lost. */
+extern int connection_pid(const Connection *connection);
+
+/* Is it to another server than the first connection? */
+extern bool connection_is_elsewhere(const Connection *connection);
+
+/* Has a statement shown that it is lost?  For the one thread that uses it. */
+extern bool connection_is_lost(const Connection *connection);
 
 /* Fill err from a failed result, which may be NULL.  Returns false. */
 extern bool connection_error(const Connection *connection,
@@ -133,15 +159,16 @@ extern const char *connection_culprit(const Connection *connection);
 extern double connection_seconds(Connection *connection);
 
 /*
- * Ask the server to cancel what one of our backends is running, or what all
- * are.
+ * Cancel what one of our backends on the first server is running, or what all
+ * are on every server.
  */
 #define ALL_CONNECTIONS 0
 extern void connection_cancel(int pid);
 
 /*
- * Append an SQL array of our backends' process ids, and return their count: of
- * all, or of those on which connection_begin has been called.
+ * Append an SQL array of our backends' process ids on the first server, and
+ * return their count: of all, or of those on which connection_begin has been
+ * called.
  */
 extern int connection_list_pids(bool begun_only, Buffer *array);
 

@@ -65,10 +65,11 @@ explain_absence(Connection *connection, LoadError *why)
 		0, NULL, why);
 
 	error_set(why, "this database does not have the pg_bulkfill extension");
-	error_hint(why, "%sCREATE EXTENSION pg_bulkfill as a superuser.",
-			   PQntuples(available) > 0
-				   ? "Run "
-				   : "Install it on the server (make install), and run ");
+	error_hint(
+		why, "%s",
+		PQntuples(available) > 0
+			? "Run CREATE EXTENSION pg_bulkfill as a superuser."
+			: "The server would need it installed, which a managed service may not allow.");
 	PQclear(available);
 }
 

@@ -9,8 +9,11 @@
 
 #include "loader/server/login.h"
 
-#include "base/memory.h"
+#include "base/vector.h"
 #include "common/string.h"
+
+/* A server that only the coordinator can reach may never answer. */
+#define ELSEWHERE_TIMEOUT "3"
 
 struct Login
 {
@@ -155,6 +158,55 @@ login_reconnect(const Login *login, LoadError *err)
 		PQconnectdbParams((const char *const *) login->keywords,
 						  (const char *const *) login->values, false),
 		err);
+}
+
+/*
+ * Return the value that one of a connection's options has for another server.
+ */
+static const char *
+moved_value(const PQconninfoOption *option, Address address)
+{
+	if (strcmp(option->keyword, "host") == 0)
+		return address.host;
+	if (strcmp(option->keyword, "hostaddr") == 0)
+		return address.hostaddr;
+	if (strcmp(option->keyword, "port") == 0)
+		return address.port;
+	if (strcmp(option->keyword, "dbname") == 0)
+		return address.dbname != NULL ? address.dbname : option->val;
+	if (strcmp(option->keyword, "connect_timeout") == 0 && option->val == NULL)
+		return ELSEWHERE_TIMEOUT;
+	return option->val;
+}
+
+/* With a host, an empty hostaddr keeps that of PGHOSTADDR or a service out. */
+PGconn *
+login_connect_elsewhere(PGconn *first, Address address, LoadError *err)
+{
+	PQconninfoOption *options = PQconninfo(first);
+	Buffer text = {0};
+	PGconn *conn;
+
+	if (options == NULL)
+		memory_exhausted();
+	if (address.hostaddr == NULL)
+		address.hostaddr = "";
+	for (const PQconninfoOption *each = options; each->keyword != NULL; each++)
+	{
+		const char *value = moved_value(each, address);
+
+		if (value == NULL)
+			continue;
+		buffer_printf(&text, "%s='", each->keyword);
+		for (; *value != '\0'; value++)
+			buffer_printf(&text, "%s%c",
+						  *value == '\'' || *value == '\\' ? "\\" : "", *value);
+		buffer_printf(&text, "' ");
+	}
+	conn = PQconnectdb(text.data);
+	PQconninfoFree(options);
+	buffer_free(&text);
+	return check_connected(conn, err);
 }
 
 bool

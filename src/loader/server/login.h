@@ -43,6 +43,25 @@ extern void login_free(Login *login);
 /* Connect to the same server again, from any thread and without a prompt. */
 extern PGconn *login_reconnect(const Login *login, LoadError *err);
 
+/*
+ * Where another server is.  Without a dbname, it is that of the first server.
+ */
+typedef struct Address
+{
+	const char *host;
+	const char *hostaddr;
+	const char *port;
+	const char *dbname;
+} Address;
+
+/*
+ * Connect to another server as the same user, without a prompt.  A password
+ * that was given goes along; otherwise libpq looks for that server's in its
+ * file.
+ */
+extern PGconn *login_connect_elsewhere(PGconn *first, Address address,
+									   LoadError *err);
+
 /* Is the server reached without leaving this machine? */
 extern bool login_is_local(PGconn *conn);
 

@@ -13,7 +13,7 @@
 
 #include "base/ascii.h"
 #include "loader/display/progress.h"
-#include "loader/run/interrupt.h"
+#include "loader/server/interrupt.h"
 
 #define KIND "\"bulkfill kind\""
 #define REASON_COLUMNS \

@@ -295,6 +295,9 @@ job_free(Job *job, Run *run)
 	{
 		job_close_input(&job->loads[i]);
 		staging_free(&job->loads[i]);
+		for (size_t n = 0; n < job->loads[i].holdings.count; n++)
+			free(job->loads[i].holdings.items[n].from);
+		vector_free(&job->loads[i].holdings);
 		input_close(job->loads[i].input);
 	}
 	free(job->loads);

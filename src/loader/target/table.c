@@ -19,7 +19,8 @@ static const char table_sql[] =
 	"  pg_catalog.to_regnamespace('_timescaledb_catalog'), " TABLE_MAY_LOCK ", "
 	"  c.relkind" EQ "ANY ('{r,p}') AND pg_catalog.has_table_privilege(c.oid, 'INSERT'), "
 	"  (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid" EQ "c.relnamespace), "
-	TABLE_ROOT("c.oid")
+	TABLE_ROOT("c.oid") ", "
+	"  EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname" EQ "'citus') "
 	"FROM pg_catalog.pg_class c "
 	"WHERE c.oid" EQ "pg_catalog.to_regclass($1)::pg_catalog.oid";
 /* clang-format on */
@@ -36,7 +37,8 @@ enum
 	TABLE_LOCKABLE,
 	TABLE_SHAREABLE,
 	TABLE_SCHEMA,
-	TABLE_ROOT_OID
+	TABLE_ROOT_OID,
+	TABLE_HAS_CITUS
 };
 
 /*
@@ -146,6 +148,28 @@ recognize_hypertable(Table *table, Connection *connection)
 	PQclear(result);
 }
 
+/* Find out whether other servers hold any of the table's rows, as shards. */
+static bool
+recognize_shards(Table *table, Connection *connection, bool has_citus,
+				 LoadError *err)
+{
+	static const char citus_sql[] =
+		"SELECT true FROM pg_catalog.pg_dist_partition "
+		"WHERE logicalrelid::pg_catalog.oid" EQ "$1 AND (partmethod" EQ
+		"'h' OR repmodel" EQ "'t')";
+	static const char foreign_sql[] =
+		"SELECT true FROM pg_catalog.pg_foreign_table WHERE ftrelid" EQ
+		"ANY " TABLE_TREE " LIMIT 1";
+
+	if (has_citus && !connection_ask(connection, citus_sql, table->oid_text,
+									 &table->is_distributed, err))
+		return false;
+	table->is_sharded = table->is_distributed;
+	return table->is_sharded || table->kind != 'p' ||
+		   connection_ask(connection, foreign_sql, table->oid_text,
+						  &table->is_sharded, err);
+}
+
 /* Look the table up by its name, and fill in all but its columns. */
 static bool
 read_table(Table *table, Connection *connection, const char *name,
@@ -175,6 +199,9 @@ read_table(Table *table, Connection *connection, const char *name,
 		if (!PQgetisnull(result, 0, TABLE_TIMESCALE_SCHEMA) &&
 			PQgetvalue(result, 0, TABLE_PERSISTENCE)[0] != 't')
 			recognize_hypertable(table, connection);
+		found = recognize_shards(table, connection,
+								 *PQgetvalue(result, 0, TABLE_HAS_CITUS) == 't',
+								 err);
 	}
 	else if (result != NULL)
 	{
@@ -424,4 +451,15 @@ table_report_change(const Table *table, LoadError *err)
 			  table->name);
 	error_hint(err, "Run the load again.");
 	return false;
+}
+
+void
+table_report_null(const Table *table, const char *relation, int column,
+				  LoadError *err)
+{
+	error_set(
+		err,
+		"null value in column \"%s\" of relation \"%s\" violates not-null constraint",
+		table->input_columns[column].name, relation);
+	error_sqlstate(err, SQLSTATE_NOT_NULL);
 }

@@ -33,6 +33,14 @@
 	"AND pg_catalog.has_schema_privilege(c.relnamespace, 'USAGE') " \
 	"AND pg_catalog.has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE') "
 
+/*
+ * For SQL: is a row of pg_trigger for INSERT?  Is it one BEFORE each such row?
+ */
+#define FIRES_ON_INSERT \
+	"(tgtype OPERATOR(pg_catalog.&) 4::pg_catalog.int2)" EQ "4"
+#define FIRES_BEFORE_NEW_ROW \
+	"(tgtype OPERATOR(pg_catalog.&) 7::pg_catalog.int2)" EQ "7"
+
 typedef struct Column
 {
 	char *name;			  /* in the client encoding */
@@ -60,8 +68,10 @@ typedef struct Table
 	char kind; /* relkind */
 	bool unlogged;
 	bool is_hypertable;
-	bool may_lock;	/* as TABLE_MAY_LOCK has it */
-	bool may_share; /* this role may take COPY's lock with LOCK TABLE */
+	bool is_distributed; /* by Citus: by hash, or as a reference table */
+	bool is_sharded;	 /* it is that, or it has foreign partitions */
+	bool may_lock;		 /* as TABLE_MAY_LOCK has it */
+	bool may_share;		 /* this role may take COPY's lock with LOCK TABLE */
 
 	/* "ONLY " if it has children that are tables in their own right; or "". */
 	const char *only;
@@ -97,5 +107,11 @@ extern bool table_check_unchanged(const Table *table, Connection *connection,
 
 /* Fail because a column is no longer as it was read.  Returns false. */
 extern bool table_report_change(const Table *table, LoadError *err);
+
+/*
+ * Word a forbidden null as the server does, for the table or a partition of it.
+ */
+extern void table_report_null(const Table *table, const char *relation,
+							  int column, LoadError *err);
 
 #endif

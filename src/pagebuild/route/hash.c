@@ -6,6 +6,7 @@
  */
 #include "pagebuild/route/hash.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #define INITIAL_STATE (0x9E3779B9U + 3923095U)
@@ -51,14 +52,17 @@ absorb(HashState s, uint32_t a, uint32_t b, uint32_t c)
 	return absorb_step(absorb_step(absorb_step(s, 16), 19), 4);
 }
 
-/* Return the state for a key of len bytes, with the seed mixed in. */
+/*
+ * Return the state for a key of len bytes, with or without the seed mixed in.
+ */
 static inline HashState
-start(size_t len)
+start(size_t len, bool seeded)
 {
 	uint32_t word = INITIAL_STATE + (uint32_t) len;
+	HashState state = {word, word, word};
 
-	return absorb((HashState){word, word, word}, PARTITION_SEED_HIGH,
-				  PARTITION_SEED_LOW, 0);
+	return seeded ? absorb(state, PARTITION_SEED_HIGH, PARTITION_SEED_LOW, 0)
+				  : state;
 }
 
 /* Add the last three words of input, and reduce the state to the hash. */
@@ -72,10 +76,10 @@ finish(HashState s, uint32_t a, uint32_t b, uint32_t c)
 	return ((uint64_t) s.a << 32) | s.b;
 }
 
-uint64_t
-hash_key_bytes(const char *bytes, size_t len)
+static inline uint64_t
+hash_bytes(const char *bytes, size_t len, bool seeded)
 {
-	HashState state = start(len);
+	HashState state = start(len, seeded);
 	uint32_t words[3];
 
 	for (; len >= sizeof(words); len -= sizeof(words), bytes += sizeof(words))
@@ -93,11 +97,35 @@ hash_key_bytes(const char *bytes, size_t len)
 	return finish(state, words[0], words[1], words[2]);
 }
 
-uint64_t
-hash_key_integer(int64_t number)
+static inline uint64_t
+hash_integer(int64_t number, bool seeded)
 {
 	uint32_t high = (uint32_t) ((uint64_t) number >> 32);
 	uint32_t word = (uint32_t) number ^ (number < 0 ? ~high : high);
 
-	return finish(start(sizeof(word)), word, 0, 0);
+	return finish(start(sizeof(word), seeded), word, 0, 0);
+}
+
+uint64_t
+hash_key_bytes(const char *bytes, size_t len)
+{
+	return hash_bytes(bytes, len, true);
+}
+
+uint64_t
+hash_key_integer(int64_t number)
+{
+	return hash_integer(number, true);
+}
+
+int32_t
+hash_plain_bytes(const char *bytes, size_t len)
+{
+	return (int32_t) (uint32_t) hash_bytes(bytes, len, false);
+}
+
+int32_t
+hash_plain_integer(int64_t number)
+{
+	return (int32_t) (uint32_t) hash_integer(number, false);
 }

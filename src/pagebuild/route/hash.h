@@ -25,6 +25,13 @@ extern uint64_t hash_key_bytes(const char *bytes, size_t len);
 extern uint64_t hash_key_integer(int64_t number);
 
 /*
+ * The same without a seed, and in 32 bits: hash_bytes() and hashint8(), by
+ * which Citus chooses a shard.
+ */
+extern int32_t hash_plain_bytes(const char *bytes, size_t len);
+extern int32_t hash_plain_integer(int64_t number);
+
+/*
  * Add one more key's hash to that of a row, which starts at zero.  This must
  * agree with the server's hash_combine64().
  */

@@ -234,3 +234,23 @@ route_tuple(const PartitionNode *root, const Layout *layout, Tuple tuple)
 	}
 	return -1;
 }
+
+int
+route_by_hash_ranges(const HashRanges *ranges, const Layout *layout,
+					 Tuple tuple)
+{
+	KeyType type = ranges->key.type;
+	Value value = tuple_get_value(layout, tuple, ranges->key.column);
+	int low = 0;
+	int32_t hash;
+
+	if (value.len == VALUE_NULL)
+		return -1;
+	value = key_bytes(type, value);
+	hash = key_is_integer(type)
+			   ? hash_plain_integer(key_integer(type, value))
+			   : hash_plain_bytes(value.data, (size_t) value.len);
+	for (int left = ranges->count; left > 1; left -= left / 2)
+		low += ranges->lows[low + left / 2] <= hash ? left / 2 : 0;
+	return low;
+}

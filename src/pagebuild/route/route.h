@@ -85,4 +85,19 @@ extern void route_sort_list(KeyType type, PartitionBound *bounds, int *indexes,
 extern int route_tuple(const PartitionNode *root, const Layout *layout,
 					   Tuple tuple);
 
+/* Shards that each take a range of the hashes of one column. */
+typedef struct HashRanges
+{
+	PartitionKey key;
+	int count;
+	int32_t *lows; /* ascending, from INT32_MIN */
+} HashRanges;
+
+/*
+ * Return the number of a tuple's range, or -1 if its key is null.  This must
+ * agree with Citus's FindShardInterval().
+ */
+extern int route_by_hash_ranges(const HashRanges *ranges, const Layout *layout,
+								Tuple tuple);
+
 #endif

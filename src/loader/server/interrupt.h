@@ -5,7 +5,7 @@
 #ifndef BULKFILL_INTERRUPT_H
 #define BULKFILL_INTERRUPT_H
 
-#include "loader/run/run.h"
+#include "input/reader.h"
 
 /*
  * Install the handlers.  From here on, a signal ends the process with a
@@ -27,6 +27,12 @@ extern void interrupt_unwatch(void);
 
 /* Set the exit status for a signal that ends the process. */
 extern void interrupt_set_outcome(Outcome outcome);
+
+/*
+ * Replace the hint that goes with OUTCOME_UNKNOWN.  Call this once at most,
+ * before that outcome is set.
+ */
+extern void interrupt_set_hint(const char *hint);
 
 /* Returns false, and says so in err, once a signal has come. */
 extern bool interrupt_check(LoadError *err);

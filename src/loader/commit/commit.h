@@ -7,6 +7,10 @@
 
 #include "loader/server/connection.h"
 
+/* For SQL: the server's timeline, in hexadecimal.  A promotion changes it. */
+#define TIMELINE_SQL \
+	"pg_catalog.left(pg_catalog.pg_walfile_name(pg_catalog.pg_current_wal_insert_lsn()), 8)"
+
 /*
  * Commit the connection's transaction.
  *

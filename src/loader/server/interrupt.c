@@ -5,16 +5,18 @@
  * The handler only wakes a thread, which may then take locks and talk to the
  * server.
  */
-#include "loader/run/interrupt.h"
+#include "loader/server/interrupt.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "loader/server/connection.h"
 
 /* A cancel that finds a backend between statements is lost, so we repeat it. */
 #define CANCEL_INTERVAL_MS 100
@@ -24,6 +26,13 @@ static atomic_bool watching;
 static atomic_int exit_outcome = OUTCOME_FAILED;
 static sem_t wakeup;
 static pthread_t watcher;
+
+#define UNKNOWN_WORDS \
+	"\npg_bulkfill: error: interrupted during the commit\npg_bulkfill: hint: "
+
+static char unknown_words[sizeof(UNKNOWN_WORDS) + ERROR_TEXT_BYTES] =
+	UNKNOWN_WORDS
+	"Look for the rows in the table before you load them again.\n";
 
 static pthread_mutex_t reader_lock = PTHREAD_MUTEX_INITIALIZER;
 static Reader *current_reader;
@@ -39,10 +48,7 @@ handle_signal(int signo)
 		[OUTCOME_COMMITTED] = "\npg_bulkfill: warning: interrupted after the "
 							  "load was committed\n",
 		[OUTCOME_FAILED] = "\npg_bulkfill: error: interrupted\n",
-		[OUTCOME_UNKNOWN] =
-			"\npg_bulkfill: error: interrupted during the commit\n"
-			"pg_bulkfill: hint: Look for the rows in the table before you load "
-			"them again.\n",
+		[OUTCOME_UNKNOWN] = unknown_words,
 	};
 	int outcome = exit_outcome;
 
@@ -140,6 +146,16 @@ void
 interrupt_set_outcome(Outcome outcome)
 {
 	exit_outcome = outcome;
+}
+
+void
+interrupt_set_hint(const char *hint)
+{
+	char escaped[ERROR_TEXT_BYTES];
+
+	error_escape(escaped, sizeof(escaped), hint, strlen(hint));
+	snprintf(unknown_words, sizeof(unknown_words), UNKNOWN_WORDS "%s\n",
+			 escaped);
 }
 
 bool

@@ -2,14 +2,14 @@
  * commit.c
  *	  COMMIT, and find out what became of it if the connection is lost.
  */
-#include "loader/run/commit.h"
+#include "loader/commit/commit.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "loader/display/progress.h"
-#include "loader/run/interrupt.h"
+#include "loader/server/interrupt.h"
 
 /* How long to keep asking after a lost COMMIT: enough for a quick restart. */
 #define INQUIRY_SECONDS 20
@@ -24,7 +24,8 @@
  * started; and when its statistics were reset, as they are by each recovery.
  */
 #define SERVER_MARKS \
-	"pg_catalog.left(pg_catalog.pg_walfile_name(pg_catalog.pg_current_wal_insert_lsn()), 8), " \
+	TIMELINE_SQL \
+	", " \
 	"pg_catalog.timestamptz_send(pg_catalog.pg_postmaster_start_time()), " \
 	"pg_catalog.timestamptz_send(pg_catalog.pg_stat_get_bgwriter_stat_reset_time())"
 

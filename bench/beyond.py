@@ -64,7 +64,8 @@ def print_projection(meters: dict[str, Meter]) -> None:
     """No load is quicker than its busiest machine.  psql has only one thread."""
     print(
         "| CPU seconds | Coordinator | Nodes | Client "
-        f"| Projected for {PROJECTED_NODES} nodes, s |\n| --- | ---: | ---: | ---: | ---: |"
+        f"| Projected for {PROJECTED_NODES} nodes, s |\n"
+        "| --- | ---: | ---: | ---: | ---: |"
     )
     for name, meter in meters.items():
         coordinator, nodes, client = meter.medians()

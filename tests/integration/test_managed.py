@@ -11,7 +11,8 @@ ROWS = "".join(f"{n},{n % 5},{n},x{n}\n" for n in range(20000))
 KEYS = """
     CREATE TABLE r (id int PRIMARY KEY); INSERT INTO r SELECT generate_series(0, 4);
     CREATE TABLE t (id int, r int CONSTRAINT "to r" REFERENCES r ON DELETE CASCADE,
-        up int, "a b" text NOT NULL, PRIMARY KEY (id) INCLUDE (r) WITH (fillfactor = 70),
+        up int, "a b" text NOT NULL,
+        PRIMARY KEY (id) INCLUDE (r) WITH (fillfactor = 70),
         FOREIGN KEY (up) REFERENCES t DEFERRABLE INITIALLY DEFERRED,
         UNIQUE NULLS NOT DISTINCT (up) WITH (fillfactor = 60) DEFERRABLE,
         EXCLUDE USING btree (id WITH =) WITH (fillfactor = 50) WHERE (r > 1));
@@ -122,9 +123,8 @@ def test_sure_faults_cost_no_error_and_read_as_copys(bare):
     def load(*flags):
         start = len(bare.server.log())
         rejects = bare.file("")
-        bare.sql(
-            f"DROP TABLE IF EXISTS t; CREATE TABLE t ({columns}); GRANT INSERT (i, n, d, v, j, a) ON t TO PUBLIC"
-        )
+        bare.sql(f"DROP TABLE IF EXISTS t; CREATE TABLE t ({columns})")
+        bare.sql("GRANT INSERT (i, n, d, v, j, a) ON t TO PUBLIC")
         bare.load(
             "-Fcsv", "--max-errors=all", f"--reject-file={rejects}", *flags, "t", path
         )

@@ -70,7 +70,8 @@ def test_a_schema_is_stood_up_and_refreshed_from_a_folder(any_db):
             "public.staff": (2, best),
             'public."Zones"': (1, "copy"),
         }
-        assert done["stderr"].count("using COPY") == 1
+        # Each reason is given once: the trigger, and perhaps the missing extension.
+        assert done["stderr"].count("using COPY") == (1 if best == "direct" else 2)
     assert db.sql("SELECT n FROM items ORDER BY ctid") == [(1,), (2,), (3,)]
     assert db.load("--tables", "--truncate", "--dry-run", folder).stdout == "COPY 9\n"
     db.assert_intact()

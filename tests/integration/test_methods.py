@@ -52,7 +52,7 @@ def test_a_foreign_partition_takes_the_copy_method(db):
         CREATE FOREIGN TABLE f PARTITION OF t
             DEFAULT SERVER here OPTIONS (table_name 'base')"""
     )
-    assert "foreign table" in db.load("t", input="1\n").stderr
+    assert "prepared transaction" in db.load("t", input="1\n").stderr
     assert db.rows("base") == ["(1)"]
 
 

@@ -10,6 +10,8 @@ from harness.jobs import failure, report
 from harness.live import OpenLoad, impatient, in_background, lines
 
 WAITS = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+FINISHED = """SELECT 1 FROM pg_stat_activity
+    WHERE query ~ '^SELECT bulkfill.finish' AND state ~ '^idle'"""
 
 
 def load(cluster, *args, **options):
@@ -134,7 +136,7 @@ def test_others_read_and_write_beside_a_load(cluster):
 
 
 def test_a_deadlock_across_servers_is_broken(cluster):
-    """Two loads each wait for the other's key, on different servers."""
+    """Two sessions act as another load: one is waited for, and the other waits."""
     cluster.create("t", "k int", ", UNIQUE (k)")
     cluster.db.sql("INSERT INTO t SELECT generate_series(1, 60)")
     (one, first), (two, second) = cluster.shards("t")[:2]
@@ -142,7 +144,6 @@ def test_a_deadlock_across_servers_is_broken(cluster):
     keys += [two.value(f"DELETE FROM {second} RETURNING k")]
     cluster.db.sql("INSERT INTO t VALUES (-1)")
 
-    # A stranger has the first key for now, so that the load waits with the second.
     stranger = one.connect(autocommit=False).cursor()
     stranger.execute(f"INSERT INTO {first} VALUES ({keys[0]})")
     client = cluster.db.spawn("t", cluster.db.file(lines(keys)))
@@ -150,11 +151,7 @@ def test_a_deadlock_across_servers_is_broken(cluster):
     rival = two.connect(autocommit=False).cursor()
     for session in stranger, rival:
         session.execute("SELECT pg_advisory_xact_lock_shared(1651862635, 1)")
-    wait_until(
-        lambda: two.sql(
-            "SELECT 1 FROM pg_stat_activity WHERE query ~ '^SELECT bulkfill.finish' AND state ~ '^idle'"
-        )
-    )
+    wait_until(lambda: two.sql(FINISHED))
     waiting = in_background(rival, f"INSERT INTO {second} VALUES ({keys[1]})")
     assert client.wait(60) == 1 and b"deadlock detected" in client.stderr.read()
     waiting.result()
@@ -166,7 +163,8 @@ def test_what_a_node_lacks_is_named_and_copy_takes_over(fdw, bare_server):
     with bare_server.create_database() as bare:
         bare.sql("CREATE TABLE t_1 (k int); CREATE TABLE t_4 (k int)")
         fdw.db.sql(
-            f"ALTER SERVER s1 OPTIONS (SET host '{bare_server.dir}', SET dbname '{bare.name}')"
+            f"""ALTER SERVER s1 OPTIONS
+            (SET host '{bare_server.dir}', SET dbname '{bare.name}')"""
         )
         found = report(fdw.db, "t", input=lines(range(50)))
         assert (found["method"], len(fdw.db.rows())) == ("copy", 50)
@@ -192,7 +190,7 @@ def test_an_address_that_leads_the_client_elsewhere(fdw):
     home.environment = [f"PGHOST={fdw.nodes[0].server.dir}"]
     home.restart()
     try:
-        fdw.db.sql(f"ALTER SERVER s0 OPTIONS (DROP host, SET dbname 'postgres')")
+        fdw.db.sql("ALTER SERVER s0 OPTIONS (DROP host, SET dbname 'postgres')")
         tables = "CREATE TABLE t_0 (k int); CREATE TABLE t_3 (k int)"
         for server in fdw.servers[:2]:
             server.sql(tables)
@@ -222,7 +220,8 @@ def test_an_address_that_leads_the_client_elsewhere(fdw):
 def test_shards_that_differ_take_copy(fdw, change, reason):
     fdw.create("t", "k int")
     fdw.nodes[0].sql(
-        "CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'"
+        """CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN RETURN NULL; END'"""
     )
     fdw.nodes[0].sql(change)
     for flags in [], ["--truncate"]:
@@ -234,7 +233,8 @@ def test_shards_that_differ_take_copy(fdw, change, reason):
 def test_own_partitions_beside_foreign_ones_of_other_shapes(fdw, key):
     one, two = fdw.nodes[:2]
     one.sql(
-        """CREATE SCHEMA "Far"; CREATE TABLE "Far".a (x int, "V v" text, spare int, k int)
+        """CREATE SCHEMA "Far";
+        CREATE TABLE "Far".a (x int, "V v" text, spare int, k int)
             PARTITION BY RANGE (k);
         CREATE TABLE a1 PARTITION OF "Far".a FOR VALUES FROM (10) TO (15);
         CREATE TABLE "Far".b ("V v" text CHECK ("V v" <> 'no'), k int, spare int);
@@ -318,3 +318,17 @@ def test_a_shard_move_during_a_load_loses_no_row(mode, flags):
     finally:
         for server in servers:
             server.destroy()
+
+
+def test_a_deadlock_with_a_distributed_transaction_is_broken(citus):
+    citus.create("t", "k int UNIQUE")
+    citus.db.sql("INSERT INTO t SELECT generate_series(1, 60)")
+    (one, first), (two, second) = citus.shards("t")[:2]
+    keys = [one.value(f"DELETE FROM {first} RETURNING k")]
+    keys += [two.value(f"DELETE FROM {second} RETURNING k")]
+    other = citus.db.connect(autocommit=False).cursor()
+    other.execute(f"INSERT INTO t VALUES ({keys[0]})")
+    client = citus.db.spawn("t", citus.db.file(lines(keys)))
+    wait_until(lambda: one.value(WAITS) and two.sql(FINISHED))
+    other.execute(f"INSERT INTO t VALUES ({keys[1]})")
+    assert client.wait(60) == 1 and b"deadlock detected" in client.stderr.read()

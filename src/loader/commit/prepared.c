@@ -81,13 +81,15 @@ prepared_name_branch(const PreparedName *stem, int branch)
 }
 
 /* Make one attempt at prepared_settle. */
-static bool
+static Settling
 try_to_settle(Connection *connection, const PreparedName *name, bool commits,
 			  LoadError *err)
 {
-	return connection_executef(connection, err, "%s PREPARED '%s'",
-							   commits ? "COMMIT" : "ROLLBACK", name->text) ||
-		   strcmp(err->sqlstate, UNDEFINED_OBJECT) == 0;
+	if (connection_executef(connection, err, "%s PREPARED '%s'",
+							commits ? "COMMIT" : "ROLLBACK", name->text))
+		return SETTLED_NOW;
+	return strcmp(err->sqlstate, UNDEFINED_OBJECT) == 0 ? SETTLED_ALREADY
+														: NOT_SETTLED;
 }
 
 /*
@@ -116,40 +118,41 @@ check_gone(Connection *connection, int pid, LoadError *err)
 }
 
 /* Make one attempt on a new connection, in place of one that is lost. */
-static bool
+static Settling
 try_anew(const Connection *lost, const PreparedName *name, bool commits,
 		 LoadError *err)
 {
 	Connection *connection = connection_clone(lost, err);
-	bool ok;
+	Settling result = NOT_SETTLED;
 
 	if (connection == NULL)
-		return false;
+		return NOT_SETTLED;
 	connection_shield(connection);
-	ok = (commits || check_gone(connection, connection_pid(lost), err)) &&
-		 try_to_settle(connection, name, commits, err);
+	if (commits || check_gone(connection, connection_pid(lost), err))
+		result = try_to_settle(connection, name, commits, err);
 	connection_close(connection);
-	return ok;
+	return result;
 }
 
 /* One that is in the wrong state is being settled by somebody else. */
-bool
+Settling
 prepared_settle(Connection *connection, const PreparedName *name, bool commits,
 				LoadError *err)
 {
 	double deadline = clock_now() + PATIENCE_SECONDS;
 
-	while (!(connection_is_lost(connection)
-				 ? try_anew(connection, name, commits, err)
-				 : try_to_settle(connection, name, commits, err)))
+	for (;;)
 	{
-		if (clock_now() > deadline ||
+		Settling result = connection_is_lost(connection)
+							  ? try_anew(connection, name, commits, err)
+							  : try_to_settle(connection, name, commits, err);
+
+		if (result != NOT_SETTLED || clock_now() > deadline ||
 			(!connection_is_lost(connection) &&
 			 strcmp(err->sqlstate, SQLSTATE_WRONG_STATE) != 0))
-			return false;
+			return result;
 		usleep(RETRY_INTERVAL_US);
 	}
-	return true;
 }
 
 /*
@@ -178,7 +181,7 @@ await_fate(Connection *leader, const PGresult *leftovers, int row,
 }
 
 /* Report a prepared transaction whose status is not one to act on. */
-static bool
+static void
 report_undecided(const PreparedName *name, const char *status, LoadError *err)
 {
 	error_set(err, "cannot tell whether to commit prepared transaction %s",
@@ -196,7 +199,6 @@ report_undecided(const PreparedName *name, const char *status, LoadError *err)
 			err,
 			"If any server has that load's rows, run COMMIT PREPARED for each of its transactions, and otherwise ROLLBACK PREPARED.");
 	}
-	return false;
 }
 
 /*
@@ -209,21 +211,23 @@ recover_one(Connection *leader, Connection *server, const PGresult *leftovers,
 	PGresult *fate = await_fate(leader, leftovers, row, err);
 	const char *status = PQntuples(fate) > 0 ? PQgetvalue(fate, 0, 0) : "";
 	bool commits = strcmp(status, "committed") == 0;
+	Settling result = NOT_SETTLED;
 	PreparedName name;
-	bool ok;
 
 	snprintf(name.text, sizeof(name.text), "%s",
 			 PQgetvalue(leftovers, row, LEFT_NAME));
 	if (fate == NULL && strcmp(err->sqlstate, INVALID_PARAMETER_VALUE) != 0)
 		return false;
 	if (fate != NULL && PQntuples(fate) == 0)
-		ok = true;
-	else if (!commits && strcmp(status, "aborted") != 0)
-		ok = report_undecided(&name, status, err);
-	else if ((ok = prepared_settle(server, &name, commits, err)))
+		result = SETTLED_ALREADY;
+	else if (commits || strcmp(status, "aborted") == 0)
+		result = prepared_settle(server, &name, commits, err);
+	else
+		report_undecided(&name, status, err);
+	if (result == SETTLED_NOW)
 		++*(commits ? &recovery->ncommitted : &recovery->nrolled_back);
 	PQclear(fate);
-	return ok;
+	return result != NOT_SETTLED;
 }
 
 bool

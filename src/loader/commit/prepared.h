@@ -27,12 +27,20 @@ extern bool prepared_make_stem(Connection *leader, Oid root, PreparedName *stem,
 
 extern PreparedName prepared_name_branch(const PreparedName *stem, int branch);
 
+typedef enum Settling
+{
+	NOT_SETTLED,
+	SETTLED_NOW,
+	SETTLED_ALREADY /* or it was never prepared */
+} Settling;
+
 /*
- * Commit a prepared transaction, or roll it back.  If it is gone, that has been
- * done already.  If the connection is lost, this tries new ones for a while.
+ * Commit a prepared transaction, or roll it back.  If the connection is lost,
+ * this tries new ones for a while.
  */
-extern bool prepared_settle(Connection *connection, const PreparedName *name,
-							bool commits, LoadError *err);
+extern Settling prepared_settle(Connection *connection,
+								const PreparedName *name, bool commits,
+								LoadError *err);
 
 /* How many prepared transactions a recovery has settled. */
 typedef struct Recovery

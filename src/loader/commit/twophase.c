@@ -141,7 +141,8 @@ settle_all(const TwoPhase *self, Connection *const *branches, int nbranches,
 		PreparedName name = prepared_name_branch(&self->stem, i);
 
 		roll_back(branches[i]);
-		ok = prepared_settle(branches[i], &name, commits, ok ? err : &later) &&
+		ok = prepared_settle(branches[i], &name, commits, ok ? err : &later) !=
+				 NOT_SETTLED &&
 			 ok;
 	}
 	return ok;

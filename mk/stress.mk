@@ -11,6 +11,8 @@ stress:
 		$(MAKE) --no-print-directory check-integration \
 	 PYTEST_ARGS="-n $(JOBS) -k 'random_' $$PYTEST_ARGS"
 
+# Without TZ, libarchive's mktime() allocates under a lock that TSan cannot see.
+check-threads: export TZ = UTC
 check-threads:
 	@$(call need_packages,build server test)
 	+$(MAKE) --no-print-directory check-integration SANITIZE=thread \

@@ -85,7 +85,7 @@ def cluster(settings: dict[str, str]) -> Iterator[list[Server]]:
         for _ in range(1 + NODES):
             servers.append(Server())
             stack.callback(servers[-1].stop)
-            servers[-1].use_settings({"max_prepared_transactions": "10", **settings})
+            servers[-1].use_settings({"max_prepared_transactions": "99", **settings})
         yield servers
 
 

@@ -163,3 +163,14 @@ def test_one_line_has_every_obstacle(any_db):
     assert [line.count(f'trigger "{name}"') for name in ["one", "two"]] == [1, 1]
     assert ("does not have" in line) != any_db.server.has_extension
     assert "CREATE EXTENSION" not in line
+
+
+def test_a_key_to_rows_that_the_owner_cannot_see_stays(bare):
+    bare.sql(
+        f"""CREATE ROLE {bare.name} LOGIN; GRANT ALL ON SCHEMA public TO PUBLIC;
+        SET ROLE {bare.name};
+        CREATE TABLE r (id int PRIMARY KEY); INSERT INTO r SELECT generate_series(0, 4);
+        CREATE TABLE t (id int PRIMARY KEY, r int REFERENCES r, up int, v text);
+        ALTER TABLE r ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; RESET ROLE"""
+    )
+    assert count_set_aside(bare, "-U", bare.name) == 1

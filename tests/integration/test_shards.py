@@ -332,3 +332,29 @@ def test_a_deadlock_with_a_distributed_transaction_is_broken(citus):
     wait_until(lambda: one.value(WAITS) and two.sql(FINISHED))
     other.execute(f"INSERT INTO t VALUES ({keys[1]})")
     assert client.wait(60) == 1 and b"deadlock detected" in client.stderr.read()
+
+
+def test_a_shards_check_has_the_settings_that_it_has_under_copy(cluster):
+    create_both(cluster, "k int, at timestamptz", ", CHECK (at::date = '2020-01-01')")
+    text = lines(range(20), ",2020-01-01 23:00+00")
+    assert_like_copy(cluster, text, "--timezone=Asia/Tokyo", "--verify")
+
+
+@pytest.mark.one_version
+def test_what_postgres_fdw_does_on_a_shard_is_left_to_it(fdw):
+    fdw.create("t", "k int NOT NULL")
+    node = fdw.nodes[0]
+    node.sql("CREATE TABLE child () INHERITS (t_3); INSERT INTO child VALUES (-1)")
+    assert "children" in report(fdw.db, "--truncate", "t", input="1\n")["reason"]
+    assert fdw.db.rows() == ["(1)"]
+    node.sql("ALTER TABLE t_0 ALTER k ADD GENERATED ALWAYS AS IDENTITY")
+    assert failure(fdw.db, "t", input=lines(range(50)))["sqlstate"] == "428C9"
+
+
+def test_several_tables_and_merges_say_why_they_are_not_direct(citus):
+    create_both(citus, "k int PRIMARY KEY")
+    path = citus.db.file("1\n")
+    assert (
+        "only table" in report(citus.db, "--tables", f"t={path}", f"u={path}")["reason"]
+    )
+    assert "cannot merge" in failure(citus.db, "--sync", "t", path)["message"]

@@ -108,7 +108,7 @@ assess_trial(TableLoad *load, LoadError *err)
 	create_state(load);
 	progress_notice(
 		false,
-		"plan: load with COPY; this checks the rows in a temporary table, without triggers and keys");
+		"plan: load with COPY; this checks the rows in a temporary table, without triggers, keys and other servers' constraints");
 	return METHOD_SERVES;
 }
 

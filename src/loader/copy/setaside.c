@@ -38,14 +38,19 @@
 	"AND (NOT tgenabled" EQ "'O' " \
 	"  OR pg_catalog.current_setting('session_replication_role')" EQ "'replica'))"
 
-/* One that is NOT VALID would come back without a look at the new rows. */
+/*
+ * One that is NOT VALID would come back without a look at the new rows.  And
+ * row security may hide from that look what it does not hide from the key's
+ * trigger.
+ */
 static const char foreign_keys_sql[] =
 	"SELECT " DROP_CONSTRAINT ", pg_catalog.concat("
 	FORMAT "('ALTER TABLE %s ADD CONSTRAINT %I %s;', conrelid::pg_catalog.regclass, conname, "
 	"    pg_catalog.pg_get_constraintdef(k.oid)), " CONSTRAINT_COMMENT ") "
 	"FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_class c ON c.oid" EQ "conrelid "
 	"WHERE conrelid" EQ "$1 AND contype" EQ "'f' AND relkind" EQ "'r' AND conparentid" EQ "0 "
-	"AND convalidated AND " TRIGGERS_ARE_USUAL " ORDER BY k.oid";
+	"AND convalidated AND NOT pg_catalog.row_security_active(confrelid) "
+	"AND " TRIGGERS_ARE_USUAL " ORDER BY k.oid";
 
 /*
  * An index goes together with those of the partitions, which are attached again

@@ -62,6 +62,14 @@ assess_for(TableLoad *load, const PageSink *sink, LoadError *err)
 				   : METHOD_FAILS;
 	}
 
+	if (load->table->is_sharded && load->run->is_compound)
+	{
+		error_set(err, "%s is sharded, and is not the only table",
+				  load->table->name);
+		error_hint(err, "Load it by itself.");
+		return METHOD_DECLINES;
+	}
+
 	/* Behind a pooler, a further connection might wait for the leader's. */
 	direct->connects =
 		workers_count(load) > 1 && !connection_is_pooled(load->run->leader);

@@ -128,6 +128,11 @@ session_write_settings(const Session *session, Buffer *sql)
 	if (session->server_version >= 170000)
 		write_setting(session, "transaction_timeout", 0, sql);
 
+	/*
+	 * The planner takes our catalog queries for costly enough to be compiled.
+	 */
+	write_setting(session, "jit", 0, sql);
+
 	/* Our parameters are the table's rows, which COPY would not log. */
 	write_setting(session, "log_parameter_max_length_on_error", 0, sql);
 	if (session->may_hide_parameters)

@@ -33,9 +33,23 @@ static const char reveal_shards_sql[] =
 	"SELECT pg_catalog.concat((pg_catalog.pg_control_system()).system_identifier, ' ', " \
 	"EXTRACT(epoch FROM pg_catalog.pg_postmaster_start_time()))"
 
+/* The settings of postgres_fdw's sessions, which a constraint may depend on. */
+static const char fdw_settings_sql[] =
+	"SET LOCAL search_path = pg_catalog; SET LOCAL TimeZone = UTC; SET LOCAL DateStyle = ISO; "
+	"SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3";
+
 /*
- * Have the tables $1, or their partitions, any pages, an index with
- * expressions, or a rule that postgres_fdw's INSERT would follow?
+ * This gives the statements for those of Citus's, which are the node's
+ * defaults.
+ */
+#define CITUS_SETTINGS_SQL \
+	"SELECT pg_catalog.format('SET LOCAL TimeZone = %L; SET LOCAL DateStyle = %L', " \
+	"pg_catalog.current_setting('TimeZone'), pg_catalog.current_setting('DateStyle'))"
+
+/*
+ * Have the tables $1, or their partitions, any pages, or an index with
+ * expressions?  And is there anything for which the coordinator's INSERT, or
+ * with $2 its TRUNCATE, would do other than we do?
  */
 static const char facts_sql[] =
 	"WITH named AS (SELECT pg_catalog.unnest($1::pg_catalog.regclass[])::pg_catalog.oid AS relid), "
@@ -43,14 +57,20 @@ static const char facts_sql[] =
 	"SELECT EXISTS (SELECT FROM tree WHERE pg_catalog.pg_relation_size(relid) OPERATOR(pg_catalog.>) 0), "
 	"  EXISTS (SELECT FROM tree JOIN pg_catalog.pg_index ON indrelid" EQ "relid "
 	"    WHERE indexprs IS NOT NULL OR indpred IS NOT NULL), "
-	"  EXISTS (SELECT FROM named JOIN pg_catalog.pg_rewrite ON ev_class" EQ "relid WHERE ev_type" EQ "'3')";
+	"  (SELECT pg_catalog.format('%s has %s', relid::pg_catalog.regclass, what) FROM named, LATERAL ("
+	"    SELECT 'a rule for INSERT' FROM pg_catalog.pg_rewrite "
+	"    WHERE ev_class" EQ "relid AND ev_type" EQ "'3' "
+	"    UNION ALL SELECT 'a column that is always an identity' FROM pg_catalog.pg_attribute "
+	"    WHERE attrelid" EQ "relid AND attidentity" EQ "'a' "
+	"    UNION ALL SELECT 'children that TRUNCATE would empty too' FROM pg_catalog.pg_inherits "
+	"    WHERE $2 AND inhparent" EQ "relid AND NOT inhrelid" EQ "ANY (TABLE tree)) o (what) LIMIT 1)";
 /* clang-format on */
 
 enum
 {
 	FACT_HAS_ROWS,
 	FACT_HAS_INDEX_EXPRESSIONS,
-	FACT_HAS_RULE
+	FACT_OBSTACLE
 };
 
 Connection *
@@ -95,26 +115,41 @@ decline_for_error(const Node *node, LoadError *err)
 				 err);
 }
 
-/* Have Citus ask the node who it is, and compare that with what it tells us. */
+/* Have Citus run a query on the node, and append its one value. */
 static bool
-prove_by_citus(const Node *node, Connection *side, bool *is_proven,
-			   LoadError *err)
+ask_by_citus(const Node *node, Connection *side, const char *sql, Buffer *out,
+			 LoadError *err)
 {
 	Address address = node->placements->address;
 	PGresult *seen = connection_query(
 		side,
-		"SELECT result FROM pg_catalog.master_run_on_worker(ARRAY[$1::pg_catalog.text], "
+		"SELECT success, result FROM pg_catalog.master_run_on_worker(ARRAY[$1::pg_catalog.text], "
 		"ARRAY[$2::pg_catalog.int4], ARRAY[$3::pg_catalog.text], false)",
 		3,
 		(Param[]){TEXT_PARAM(address.host), TEXT_PARAM(address.port),
-				  TEXT_PARAM(IDENTITY_SQL)},
+				  TEXT_PARAM(sql)},
 		err);
-	bool ok =
-		seen != NULL &&
-		connection_ask(node->run.leader, "SELECT (" IDENTITY_SQL ")" EQ "$1",
-					   PQgetvalue(seen, 0, 0), is_proven, err);
+	bool ok = seen != NULL && (*PQgetvalue(seen, 0, 0) == 't' ||
+							   error_set(err, "%s", PQgetvalue(seen, 0, 1)));
 
+	if (ok)
+		buffer_printf(out, "%s", PQgetvalue(seen, 0, 1));
 	PQclear(seen);
+	return ok;
+}
+
+/* Have Citus ask the node who it is, and compare that with what it tells us. */
+static bool
+prove_by_citus(Node *node, Connection *side, bool *is_proven, LoadError *err)
+{
+	Buffer identity = {0};
+	bool ok =
+		ask_by_citus(node, side, IDENTITY_SQL, &identity, err) &&
+		connection_ask(node->run.leader, "SELECT (" IDENTITY_SQL ")" EQ "$1",
+					   identity.data, is_proven, err) &&
+		ask_by_citus(node, side, CITUS_SETTINGS_SQL, &node->settings, err);
+
+	buffer_free(&identity);
 	return ok;
 }
 
@@ -122,11 +157,11 @@ prove_by_citus(const Node *node, Connection *side, bool *is_proven,
  * Have postgres_fdw connect under a name that is new, and look for that there.
  */
 static bool
-prove_by_fdw(const Node *node, Connection *side, bool *is_proven,
-			 LoadError *err)
+prove_by_fdw(Node *node, Connection *side, bool *is_proven, LoadError *err)
 {
 	char name[64];
 
+	buffer_printf(&node->settings, "%s", fdw_settings_sql);
 	snprintf(name, sizeof(name), APPLICATION_NAME " probe %d %d %.6f",
 			 connection_pid(side), node->placements->node, clock_now());
 	return connection_executef(
@@ -143,7 +178,7 @@ prove_by_fdw(const Node *node, Connection *side, bool *is_proven,
 
 /* Fail unless we have reached the server that the coordinator does. */
 static bool
-check_identity(const Node *node, const TableLoad *whole, Connection *side,
+check_identity(Node *node, const TableLoad *whole, Connection *side,
 			   LoadError *err)
 {
 	bool is_proven = false;
@@ -271,7 +306,7 @@ make_load(Node *node, const TableLoad *whole, int nnodes, LoadError *err)
 	return first != NULL;
 }
 
-/* Run facts_sql, and fail if a shard has a rule. */
+/* Run facts_sql, and fail if it finds an obstacle. */
 static bool
 read_facts(Node *node, LoadError *err)
 {
@@ -281,16 +316,18 @@ read_facts(Node *node, LoadError *err)
 
 	for (int i = 0; i < node->nplacements; i++)
 		param_add_element(&names, node->names[i]);
-	facts = connection_query(node->run.leader, facts_sql, 1,
-							 &TEXT_PARAM(names.data), err);
+	facts = connection_query(node->run.leader, facts_sql, 2,
+							 (Param[]){TEXT_PARAM(names.data),
+									   BOOL_PARAM(node->load.options.truncate)},
+							 err);
 	buffer_free(&names);
 	if (facts == NULL)
 		return false;
 	node->has_rows = *PQgetvalue(facts, 0, FACT_HAS_ROWS) == 't';
 	node->load.role.has_index_expressions =
 		*PQgetvalue(facts, 0, FACT_HAS_INDEX_EXPRESSIONS) == 't';
-	ok = *PQgetvalue(facts, 0, FACT_HAS_RULE) != 't' ||
-		 error_set(err, "a shard has a rule for INSERT");
+	ok = PQgetisnull(facts, 0, FACT_OBSTACLE) ||
+		 error_set(err, "%s", PQgetvalue(facts, 0, FACT_OBSTACLE));
 	PQclear(facts);
 	return ok;
 }
@@ -314,6 +351,8 @@ node_assess(Node *node, const TableLoad *whole, const Method *method,
 	node->load.method = method;
 	return method->assess(&node->load, err) == METHOD_SERVES &&
 				   transaction_begin(node->run.transaction, err) &&
+				   (node->settings.len == 0 ||
+					connection_execute(leader, node->settings.data, err)) &&
 				   standoff_sign(leader, whole->run->leader, err) &&
 				   read_facts(node, err)
 			   ? METHOD_SERVES
@@ -368,5 +407,6 @@ node_release(Node *node)
 	table_free(node->load.table);
 	translation_free(&node->translation);
 	buffer_free(&node->title);
+	buffer_free(&node->settings);
 	free((void *) node->names);
 }

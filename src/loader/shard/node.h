@@ -15,6 +15,7 @@ typedef struct Node
 	int nplacements;
 	Buffer title;		/* its address, for messages */
 	const char **names; /* of the placements */
+	Buffer settings; /* SQL for those of the coordinator's own sessions there */
 	bool has_rows;
 
 	Run run;		/* its leader is NULL once the main transaction has that */

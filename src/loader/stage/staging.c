@@ -324,6 +324,10 @@ staging_begin(TableLoad *load, LoadError *err)
 	if (target->kind != 'r' && target->kind != 'p')
 		return error_set(err, "cannot merge rows into %s, which is not a table",
 						 target->name);
+	if (target->is_distributed)
+		return error_set(err,
+						 "cannot merge rows into %s, which is managed by Citus",
+						 target->name);
 	ok = table_check_unchanged(target, merge->leader, err) &&
 		 read_facts(merge, err) && define_table(merge, &sql, err) &&
 		 arbiter_choose(merge, err) &&

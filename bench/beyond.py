@@ -12,7 +12,7 @@ from typing import Iterator
 from compare import SKILLED, Result
 from contenders import CORES
 from jobs import Contender, input_folder, race
-from server import CLIENT, Command, Server, busy_seconds, read_into_cache
+from server import CLIENT, Command, Server, read_into_cache
 from workloads import CHECKED, CUSTOMERS, LINEITEM, ORDERS_KEYS, SOME_ORDERS, Input
 
 NODES = 2
@@ -47,8 +47,7 @@ class Meter:
     def read(self) -> list[float]:
         time.sleep(0.3)  # for the backends to end
         first, *nodes = map(cpu_seconds, self.servers)
-        own = sum(os.times()[:2])
-        return [first, sum(nodes), busy_seconds() - own - first - sum(nodes)]
+        return [first, sum(nodes), sum(os.times()[2:4])]  # the clients are our children
 
     def start(self) -> None:
         self.runs.append(self.read())

@@ -12,6 +12,8 @@ import termios
 import pytest
 from harness import assert_refused, build
 
+pytestmark = pytest.mark.one_version
+
 USAGE_ERRORS = [
     [],
     ["--no-such-option", "t"],

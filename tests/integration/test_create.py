@@ -10,6 +10,8 @@ import pytest
 from harness.jobs import folder_of, report
 from harness.packing import tar_of, zip_of
 
+pytestmark = pytest.mark.one_version
+
 
 def columns(db, table="t"):
     query = """SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
@@ -85,7 +87,6 @@ def random_value(rng, kind):
     ][kind]
 
 
-@pytest.mark.one_version
 @pytest.mark.parametrize("seed", range(4))
 def test_no_value_of_a_random_file_is_changed(db, seed):
     rng = random.Random(seed)
@@ -111,7 +112,6 @@ def test_no_value_of_a_random_file_is_changed(db, seed):
                 assert decimal.Decimal(text) == decimal.Decimal(written)
 
 
-@pytest.mark.one_version
 def test_names(db):
     long = "é" * 40
     names = {
@@ -131,7 +131,6 @@ def test_names(db):
     assert db.sql('TABLE "My T"') == [tuple(range(len(names)))]
 
 
-@pytest.mark.one_version
 def test_layouts(db):
     for n, (data, flags, expected) in enumerate(
         [
@@ -152,7 +151,6 @@ def test_layouts(db):
         assert db.sql(f"SELECT to_jsonb(t) FROM t{n} t") == [(expected,)]
 
 
-@pytest.mark.one_version
 def test_from_json_lines_and_several_files(db):
     first = {"userId": 1, "user_id": "1", "at": "2024-01-02", "v": 1, "n": None}
     files = {
@@ -201,7 +199,6 @@ def test_a_failure_leaves_no_table(any_db):
     assert any_db.rows() == []
 
 
-@pytest.mark.one_version
 @pytest.mark.parametrize(
     "head, row, misfit",
     [("n,s\n", "7,%s\n", "007,x\n"), ("", '{"n": 7, "s": "%s"}\n', '{"n": "007"}\n')],

@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from harness import build
 
+pytestmark = pytest.mark.one_version
+
 DATA = build.TOP / "data"
 
 

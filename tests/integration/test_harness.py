@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.one_version
+
 
 def test_intact_notices_a_row_missing_from_an_index(new_server):
     db = new_server(extension=False).create_database()

@@ -15,6 +15,8 @@ from harness.faults import (
 from harness.jobs import assert_no_staging, folder_of
 from harness.live import await_waiters, lines
 
+pytestmark = pytest.mark.one_version
+
 # The deferred trigger can hold a load at its very end, after all its changes.
 SCHEMA = """CREATE TABLE a (id int PRIMARY KEY, v text);
     CREATE TABLE b (id int PRIMARY KEY REFERENCES a, c int);

@@ -6,6 +6,8 @@ import sys
 import pytest
 from harness import build
 
+pytestmark = pytest.mark.one_version
+
 
 @pytest.mark.parametrize(
     "includes, fault",

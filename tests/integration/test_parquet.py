@@ -9,7 +9,8 @@ from harness.jobs import counts, failure, report
 from harness.packing import parquet_of
 from harness.typed import random_table
 
-pytestmark = pytest.mark.one_version
+# libduckdb is built without the thread sanitizer, which then misses its atomics.
+pytestmark = [pytest.mark.one_version, pytest.mark.unsanitized]
 
 
 def columns_of(db):

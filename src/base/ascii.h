@@ -50,6 +50,19 @@ hex_value(char c)
 	return (unsigned char) ((c | 0x20) - 'a') <= 5 ? (c | 0x20) - 'a' + 10 : -1;
 }
 
+/* Write two hexadecimal digits for each of len bytes. */
+static inline void
+write_hex(char *to, const char *bytes, size_t len)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	for (size_t i = 0; i < len; i++)
+	{
+		to[2 * i] = digits[(uint8_t) bytes[i] >> 4];
+		to[2 * i + 1] = digits[bytes[i] & 15];
+	}
+}
+
 /* Read a big-endian integer from bytes that need not be aligned. */
 static inline uint16_t
 load_be16(const char *bytes)

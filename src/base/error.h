@@ -48,6 +48,15 @@ typedef struct LoadError
 	Excerpt value;
 } LoadError;
 
+/* What the server has said of an error, beyond what a LoadError holds. */
+typedef struct ErrorOrigin
+{
+	bool nested;				  /* it has a context, such as a function's */
+	char table[ERROR_NAME_BYTES]; /* these are empty unless it names them */
+	char column[ERROR_NAME_BYTES];
+	char constraint[ERROR_NAME_BYTES];
+} ErrorOrigin;
+
 /* The SQLSTATEs of errors that the client finds in COPY's place. */
 #define SQLSTATE_OUT_OF_RANGE "22003"
 #define SQLSTATE_INVALID_DATETIME "22007"

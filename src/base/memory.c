@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/ascii.h"
+
 void
 memory_exhausted(void)
 {
@@ -85,6 +87,13 @@ buffer_recycle(Buffer *buffer)
 	if (buffer->capacity > BUFFER_KEEP_BYTES)
 		buffer_free(buffer);
 	buffer->len = 0;
+}
+
+void
+buffer_append_hex(Buffer *buffer, const char *bytes, size_t len)
+{
+	write_hex(buffer_reserve(buffer, 2 * len), bytes, len);
+	buffer->len += 2 * len;
 }
 
 void

@@ -79,6 +79,9 @@ extern void buffer_recycle(Buffer *buffer);
 extern void buffer_printf(Buffer *buffer, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* Append two hexadecimal digits for each of len bytes. */
+extern void buffer_append_hex(Buffer *buffer, const char *bytes, size_t len);
+
 /* Make room for more_bytes, and return where they go.  len is unchanged. */
 static inline char *
 buffer_reserve(Buffer *buffer, size_t more_bytes)

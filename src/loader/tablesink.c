@@ -5,6 +5,7 @@
 #include "loader/tablesink.h"
 
 #include "loader/copy/copy.h"
+#include "loader/copy/parallel.h"
 #include "loader/direct/direct.h"
 #include "loader/display/progress.h"
 #include "loader/run/advance.h"

@@ -4,11 +4,13 @@
  *
  * Those are the values of --set, and the stamps that say where a row came from.
  * Each is written after the chunk's text, in the form that the file's own
- *values have, so that both methods load it as any other field.
+ * values have, so that both methods load it as any other field.
  */
 #include "input/chunk/stamps.h"
 
 #include <endian.h>
+
+#include "base/ascii.h"
 
 /* The digits of the largest bigint. */
 #define PLACE_DIGITS 19
@@ -51,7 +53,6 @@ write_place(Chunk *chunk, uint64_t place)
 static Field
 write_bytes(Chunk *chunk, View bytes)
 {
-	static const char hex[] = "0123456789abcdef";
 	Field field;
 	char *next;
 
@@ -63,11 +64,7 @@ write_bytes(Chunk *chunk, View bytes)
 	next = add_field(chunk, 2 + 2 * bytes.len, &field);
 	*next++ = '\\';
 	*next++ = 'x';
-	for (size_t i = 0; i < bytes.len; i++)
-	{
-		*next++ = hex[(uint8_t) bytes.data[i] >> 4];
-		*next++ = hex[bytes.data[i] & 15];
-	}
+	write_hex(next, bytes.data, bytes.len);
 	return field;
 }
 

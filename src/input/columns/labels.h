@@ -3,9 +3,9 @@
  *	  Tie the input's fields to the columns that --create makes for them.
  *
  * A label is what the input calls a column: a header's name in snake_case and
- *then its signs, or a JSON key as it is.  The column's own name may be another,
- *since that must be unique and short.  So the second reading finds its columns
- *by their labels.
+ * then its signs, or a JSON key as it is.  The column's own name may be
+ * another, since that must be unique and short.  So the second reading finds
+ * its columns by their labels.
  */
 #ifndef BULKFILL_LABELS_H
 #define BULKFILL_LABELS_H

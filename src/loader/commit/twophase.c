@@ -118,16 +118,6 @@ prepare_all(const TwoPhase *self, Connection *const *branches, int nbranches,
 	return ok;
 }
 
-/* End a transaction that was never prepared, if the connection has one. */
-static void
-roll_back(Connection *connection)
-{
-	LoadError ignored;
-
-	if (PQtransactionStatus(connection_handle(connection)) != PQTRANS_IDLE)
-		(void) connection_execute(connection, "ROLLBACK", &ignored);
-}
-
 /* Carry out the decision on all the branches that can be reached. */
 static bool
 settle_all(const TwoPhase *self, Connection *const *branches, int nbranches,
@@ -140,7 +130,7 @@ settle_all(const TwoPhase *self, Connection *const *branches, int nbranches,
 	{
 		PreparedName name = prepared_name_branch(&self->stem, i);
 
-		roll_back(branches[i]);
+		connection_roll_back(branches[i]);
 		ok = prepared_settle(branches[i], &name, commits, ok ? err : &later) !=
 				 NOT_SETTLED &&
 			 ok;
@@ -189,7 +179,7 @@ twophase_commit(const TwoPhase *self, Connection *const *branches,
 	if (err->outcome == OUTCOME_UNKNOWN)
 		return leave_to_recovery(
 			self, "Recovery will tell whether the load was committed.", err);
-	roll_back(self->leader);
+	connection_roll_back(self->leader);
 	return !settle_all(self, branches, nasked, false, &failure) &&
 		   leave_to_recovery(
 			   self,

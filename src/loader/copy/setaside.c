@@ -1,12 +1,11 @@
 /*
  * setaside.c
- *	  Drop an empty table's indexes and keys before COPY, and make them again
- *after.
+ *	  Drop an empty table's indexes and keys for COPY, and make them again.
  *
  * The queries here list what may be set aside, each with a statement that drops
- *it and a script that restores it.  Each is then rehearsed on the empty table.
- *It stays in place unless the script works, and the catalog then gives the same
- * script again.  So no privilege or dependency needs to be foreseen.
+ * it and a script that restores it.  Each is then rehearsed on the empty table.
+ * It stays in place unless the script works, and the catalog then gives the
+ * same script again.  So no privilege or dependency needs to be foreseen.
  */
 #include "loader/copy/setaside.h"
 
@@ -136,8 +135,7 @@ enum
 typedef struct Rehearsal
 {
 	Connection *leader;
-	Param
-		params[3]; /* of indexes_sql, of which foreign_keys_sql has the first */
+	Param params[3]; /* of indexes_sql; foreign_keys_sql takes the first */
 } Rehearsal;
 
 static PGresult *

@@ -1,7 +1,6 @@
 /*
  * setaside.h
- *	  Drop an empty table's indexes and keys before COPY, and make them again
- *after.
+ *	  Drop an empty table's indexes and keys for COPY, and make them again.
  */
 #ifndef BULKFILL_SETASIDE_H
 #define BULKFILL_SETASIDE_H

@@ -1,7 +1,6 @@
 /*
  * triage.c
- *	  Find the rows that COPY is sure to refuse, without having it fail for
- *each.
+ *	  Find the rows that COPY is sure to refuse, so that it need not fail.
  */
 #include "loader/copy/triage.h"
 
@@ -90,7 +89,6 @@ reject(Triage *self, const TriageBatch *work, uint32_t row, int column,
 static void
 list_suspects(Triage *self, const TriageBatch *work, int column, uint32_t nrows)
 {
-	static const char digits[] = "0123456789abcdef";
 	const Encoder *encoder = work->plan->encoders[column];
 
 	self->suspects.count = 0;
@@ -106,11 +104,7 @@ list_suspects(Triage *self, const TriageBatch *work, int column, uint32_t nrows)
 			continue;
 		buffer_append(&self->values, self->suspects.count == 0 ? "{\"" : ",\"",
 					  2);
-		for (int32_t i = 0; i < field.len; i++)
-			buffer_append(&self->values,
-						  (char[]){digits[(uint8_t) bytes[i] >> 4],
-								   digits[bytes[i] & 15]},
-						  2);
+		buffer_append_hex(&self->values, bytes, (size_t) field.len);
 		buffer_append_byte(&self->values, '"');
 		vector_push(&self->suspects, row);
 	}

@@ -1,11 +1,10 @@
 /*
  * triage.h
- *	  Find the rows that COPY is sure to refuse, without having it fail for
- *each.
+ *	  Find the rows that COPY is sure to refuse, so that it need not fail.
  *
  * Those are rows with a forbidden null, or with a value that its type refuses.
- *Only a value that our encoder declines is suspect, and the server still judges
- *it, but a batch at a time and without an error in its log.
+ * Only a value that our encoder declines is suspect, and the server still
+ * judges it, but a batch at a time and without an error in its log.
  */
 #ifndef BULKFILL_TRIAGE_H
 #define BULKFILL_TRIAGE_H

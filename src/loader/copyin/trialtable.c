@@ -111,17 +111,6 @@ typedef struct TrialTable
 	Buffer unknown; /* an SQL array of names */
 } TrialTable;
 
-/* Add a column's name, quoted, to the array literal of unknown columns. */
-static void
-add_unknown(TrialTable *trial, const char *name)
-{
-	buffer_printf(&trial->unknown, "%s\"", trial->unknown.len > 1 ? "," : "");
-	for (; *name != '\0'; name++)
-		buffer_printf(&trial->unknown, "%s%c",
-					  *name == '"' || *name == '\\' ? "\\" : "", *name);
-	buffer_printf(&trial->unknown, "\"");
-}
-
 /*
  * Append the definition of column i to the CREATE TABLE, with its default if
  * that is safe, and note whether it is unknown.  "facts" is the result of
@@ -144,7 +133,7 @@ define_column(TrialTable *trial, const PGresult *facts, int i, bool constrained)
 							  !safe && (marked || varies || !given));
 
 	if (unknown)
-		add_unknown(trial, column->name);
+		param_add_element(&trial->unknown, column->name);
 
 	/*
 	 * An unknown column that the input leaves out becomes text.  Its own type
@@ -179,7 +168,7 @@ define_table(TrialTable *trial, bool constrained, LoadError *err)
 	int count = 0;
 
 	buffer_printf(&trial->sql, "CREATE TABLE %s (", trial->name);
-	buffer_printf(&trial->unknown, "{");
+	buffer_printf(&trial->unknown, "{}");
 	for (int i = 0; ok && i < table->ncolumns; i++)
 	{
 		if (table->columns[i].dropped)
@@ -188,7 +177,6 @@ define_table(TrialTable *trial, bool constrained, LoadError *err)
 		define_column(trial, facts, i, constrained);
 	}
 	buffer_printf(&trial->sql, ")");
-	buffer_printf(&trial->unknown, "}");
 	PQclear(facts);
 	return ok;
 }

@@ -91,8 +91,7 @@ rejectfile_write(RejectFile *list, const Source *source, View text,
 	{
 		hex->len = 0;
 		buffer_printf(hex, "\\x");
-		for (size_t i = 0; i < text.len; i++)
-			buffer_printf(hex, "%02x", (unsigned char) text.data[i]);
+		buffer_append_hex(hex, text.data, text.len);
 		text = (View){hex->data, hex->len};
 	}
 	return (write_label(list, err->file) &&

@@ -69,22 +69,6 @@ transaction_begin(Transaction *transaction, LoadError *err)
 	return transaction_begin_on(transaction, transaction->leader, err);
 }
 
-/*
- * Roll back the connection's transaction, if it has one.  Errors are ignored,
- * since the connection may already be lost.
- */
-static void
-roll_back(Connection *connection)
-{
-	PGTransactionStatusType status;
-	LoadError ignored;
-
-	(void) connection_drain(connection, &ignored);
-	status = PQtransactionStatus(connection_handle(connection));
-	if (status != PQTRANS_IDLE && status != PQTRANS_UNKNOWN)
-		(void) connection_execute(connection, "ROLLBACK", &ignored);
-}
-
 PGresult *
 transaction_query_ahead(Transaction *transaction, const char *sql, int nparams,
 						const Param *params, LoadError *err)
@@ -99,7 +83,7 @@ transaction_query_ahead(Transaction *transaction, const char *sql, int nparams,
 	if ((transaction->lock_timeout_ms < 0 && !connection_is_pooled(leader)) ||
 		transaction_begin(transaction, err))
 		result = connection_query(leader, sql, nparams, params, err);
-	roll_back(leader);
+	connection_roll_back(leader);
 	return result;
 }
 
@@ -201,10 +185,10 @@ transaction_end(Transaction *transaction)
 {
 	for (size_t i = 0; i < transaction->branches.count; i++)
 	{
-		roll_back(transaction->branches.items[i]);
+		connection_roll_back(transaction->branches.items[i]);
 		connection_close(transaction->branches.items[i]);
 	}
 	transaction->branches.count = 0;
 	transaction->has_two_phases = false;
-	roll_back(transaction->leader);
+	connection_roll_back(transaction->leader);
 }

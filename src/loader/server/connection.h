@@ -126,6 +126,12 @@ extern bool connection_begin(Connection *connection, const char *modes,
 							 LoadError *err);
 
 /*
+ * Roll back its transaction, if it has one.  Errors are ignored, since the
+ * connection may already be lost.
+ */
+extern void connection_roll_back(Connection *connection);
+
+/*
  * Is a pooler in between?  Then only a transaction keeps its backend, and a
  * further connection may have to wait for this one's.
  */
@@ -139,15 +145,6 @@ extern bool connection_has_datestyle(const Connection *connection);
 
 /* Has the server sent a notice on it?  For the one thread that uses it. */
 extern bool connection_had_notice(const Connection *connection);
-
-/* What the server has said of an error, beyond what a LoadError holds. */
-typedef struct ErrorOrigin
-{
-	bool nested;				  /* it has a context, such as a function's */
-	char table[ERROR_NAME_BYTES]; /* these are empty unless it names them */
-	char column[ERROR_NAME_BYTES];
-	char constraint[ERROR_NAME_BYTES];
-} ErrorOrigin;
 
 /* Describe the latest statement's failure, for the one thread that uses it. */
 extern ErrorOrigin connection_error_origin(const Connection *connection);

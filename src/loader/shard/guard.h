@@ -4,8 +4,8 @@
  *
  * The locks are those of its own COPY.  They must last until every node has
  * committed, which is after the leader has, and may be after the client's
- *death. So they are held by a branch on the coordinator, which is committed
- *last.
+ * death.  So they are held by a branch on the coordinator, the "guard", which
+ * is committed last.
  */
 #ifndef BULKFILL_GUARD_H
 #define BULKFILL_GUARD_H

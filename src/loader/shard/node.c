@@ -3,8 +3,8 @@
  *	  One server's part in a sharded load: a direct load of all its shards.
  *
  * The catalog's address is meant for the coordinator.  From here, "localhost"
- *or a private name may well lead to another server with the same tables, so a
- *node must first prove to be the one that the coordinator reaches.
+ * or a private name may well lead to another server with the same tables, so a
+ * node must first prove to be the one that the coordinator reaches.
  */
 #include "loader/shard/node.h"
 
@@ -182,7 +182,6 @@ check_identity(Node *node, const TableLoad *whole, Connection *side,
 			   LoadError *err)
 {
 	bool is_proven = false;
-	LoadError ignored;
 	bool ok;
 
 	if (node->placements->is_on_coordinator)
@@ -190,7 +189,7 @@ check_identity(Node *node, const TableLoad *whole, Connection *side,
 	ok = transaction_begin_on(whole->run->transaction, side, err) &&
 		 (whole->table->is_distributed ? prove_by_citus : prove_by_fdw)(
 			 node, side, &is_proven, err);
-	(void) connection_execute(side, "ROLLBACK", &ignored);
+	connection_roll_back(side);
 	return ok &&
 		   (is_proven ||
 			error_set(

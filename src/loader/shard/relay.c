@@ -3,8 +3,8 @@
  *	  One thread of a sharded load: from batches of rows to every node's pages.
  *
  * The coordinator's worker builds each tuple, with the defaults and the
- *session's settings that COPY would use.  The tuple is then translated for each
- *node that has a copy of its shard, whose worker checks it and stores it.
+ * session's settings that COPY would use.  The tuple is then translated for
+ * each node that has a copy of its shard, whose worker checks it and stores it.
  */
 #include "loader/shard/relay.h"
 
@@ -103,7 +103,7 @@ relay_create(const Network *network, int index, LoadError *err)
 	Relay *self = memory_alloc(1, sizeof(Relay));
 
 	self->network = network;
-	self->front = direct_start_worker(network->load, index, false, err);
+	self->front = direct_start_worker(&network->front, index, false, err);
 	self->front->forward = forward;
 	self->front->forward_arg = self;
 	self->legs = memory_alloc(nnodes, sizeof(Leg));

@@ -6,23 +6,7 @@
 #define BULKFILL_RELAY_H
 
 #include "loader/direct/directworker.h"
-#include "loader/shard/node.h"
-
-/* Where one copy of a shard is. */
-typedef struct Destination
-{
-	int node;
-	int sibling; /* its place among the node's shards */
-} Destination;
-
-/* What the relays of a load share. */
-typedef struct Network
-{
-	TableLoad *load; /* the coordinator's */
-	ShardMap map;
-	Node *nodes;
-	Destination *destinations; /* by shard, and then by copy */
-} Network;
+#include "loader/shard/network.h"
 
 typedef struct Relay Relay;
 

@@ -3,10 +3,10 @@
  *	  Break the deadlocks that run through several servers.
  *
  * We may wait for a transaction on one node while it waits for us on another,
- *and neither server sees a circle.  Its sessions are known by a common "owner":
- *the process on the coordinator that they work for.  Citus has that in their
- *names, and another load in an advisory lock.  postgres_fdw shows none, and its
- *own transactions would wait for each other in the same way.
+ * and neither server sees a circle.  Its sessions are known by a common
+ * "owner": the process on the coordinator that they work for.  Citus has that
+ * in their names, and another load in an advisory lock.  postgres_fdw shows
+ * none, and its own transactions would wait for each other in the same way.
  */
 #include "loader/shard/standoff.h"
 

@@ -132,16 +132,10 @@ convert(void *arg, const char *encoding, const char *bytes, size_t len,
 static void
 write_byteas(const View *values, size_t count, Buffer *out)
 {
-	static const char hex[] = "0123456789abcdef";
-
 	for (size_t i = 0; i < count; i++)
 	{
 		buffer_append(out, i == 0 ? "{\\\\x" : ",\\\\x", 4);
-		for (size_t n = 0; n < values[i].len; n++)
-		{
-			buffer_append_byte(out, hex[(uint8_t) values[i].data[n] >> 4]);
-			buffer_append_byte(out, hex[values[i].data[n] & 15]);
-		}
+		buffer_append_hex(out, values[i].data, values[i].len);
 	}
 	buffer_printf(out, "}");
 }

@@ -1,10 +1,9 @@
 /*
  * obstacles.c
- *	  Find a table's obstacles to a direct load, where the extension cannot be
- *asked.
+ *	  Find a table's obstacles to a direct load, without asking the extension.
  *
  * The words are those of helper/rules/eligible.c.  That also judges the
- *functions in constraints and defaults, which takes the server's planner.
+ * functions in constraints and defaults, which takes the server's planner.
  */
 #include "loader/target/obstacles.h"
 

@@ -1,7 +1,6 @@
 /*
  * obstacles.h
- *	  Find a table's obstacles to a direct load, where the extension cannot be
- *asked.
+ *	  Find a table's obstacles to a direct load, without asking the extension.
  */
 #ifndef BULKFILL_OBSTACLES_H
 #define BULKFILL_OBSTACLES_H

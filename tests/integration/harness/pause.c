@@ -1,11 +1,10 @@
 /*
  * pause.c
- *	  A library to preload into the client, which stops it at a step of its
- *commit.
+ *	  A library to preload into the client, to stop it at a step of its commit.
  *
  * A step is a COMMIT, or a statement with a prepared transaction's name.  The
- *process gets SIGSTOP once it has sent $PAUSE_AT of those; for 0, just before
- *the first.
+ * process gets SIGSTOP once it has sent $PAUSE_AT of those; for 0, just before
+ * the first.
  */
 #include <signal.h>
 #include <stdbool.h>

@@ -10,8 +10,6 @@
 
 #include "base/ascii.h"
 
-static const char hex_digits[] = "0123456789abcdef";
-
 Loss
 purpose_fit_moment(Purpose purpose, Moment *moment)
 {
@@ -87,24 +85,22 @@ write_float(double value, bool is_single, Purpose purpose, Buffer *out)
 }
 
 static void
-write_hex(View bytes, Buffer *out)
+write_bytea(View bytes, Buffer *out)
 {
 	buffer_append(out, "\\x", 2);
-	for (size_t i = 0; i < bytes.len; i++)
-	{
-		buffer_append_byte(out, hex_digits[(uint8_t) bytes.data[i] >> 4]);
-		buffer_append_byte(out, hex_digits[bytes.data[i] & 15]);
-	}
+	buffer_append_hex(out, bytes.data, bytes.len);
 }
 
 static void
 write_uuid(Uint128 bits, Buffer *out)
 {
-	for (int i = 0; i < 32; i++)
+	for (int i = 0; i < 16; i++)
 	{
-		if (i >= 8 && i <= 20 && i % 4 == 0)
+		char byte = (char) (bits >> (120 - 8 * i));
+
+		if (i >= 4 && i <= 10 && i % 2 == 0)
 			buffer_append_byte(out, '-');
-		buffer_append_byte(out, hex_digits[bits >> (124 - 4 * i) & 15]);
+		buffer_append_hex(out, &byte, 1);
 	}
 }
 
@@ -156,7 +152,7 @@ spell_text(const Values *values, uint64_t row, Purpose purpose, Buffer *out)
 		case FAMILY_BLOB:
 			/* Some writers do not mark their strings as such. */
 			if (shape->family == FAMILY_BLOB && purpose.type == TYPE_BYTEA)
-				write_hex(values_get_bytes(values, row), out);
+				write_bytea(values_get_bytes(values, row), out);
 			else
 				buffer_append(out, values_get_bytes(values, row).data,
 							  values_get_bytes(values, row).len);
@@ -208,7 +204,7 @@ write_as_string(const Values *values, uint64_t row, Purpose purpose,
 	if (values->shape->family == FAMILY_MOMENT)
 		loss = write_moment(values, row, purpose, MOMENT_JSON, &text);
 	else if (values->shape->family == FAMILY_BLOB && purpose.type != TYPE_TEXT)
-		write_hex(values_get_bytes(values, row), &text);
+		write_bytea(values_get_bytes(values, row), &text);
 	else
 		loss = spell_text(values, row, purpose, &text);
 	spell_json_string((View){text.data, text.len}, out);

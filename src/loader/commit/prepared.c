@@ -201,38 +201,32 @@ report_undecided(const PreparedName *name, const char *status, LoadError *err)
 	}
 }
 
-/*
- * Settle one row of leftovers_sql as its decision says, if it is this system's.
- */
+/* Add a row of leftovers_sql to the list, unless it is another system's. */
 static bool
-recover_one(Connection *leader, Connection *server, const PGresult *leftovers,
-			int row, Recovery *recovery, LoadError *err)
+add_leftover(Connection *leader, const PGresult *leftovers, int row,
+			 Leftovers *found, LoadError *err)
 {
 	PGresult *fate = await_fate(leader, leftovers, row, err);
 	const char *status = PQntuples(fate) > 0 ? PQgetvalue(fate, 0, 0) : "";
-	bool commits = strcmp(status, "committed") == 0;
-	Settling result = NOT_SETTLED;
-	PreparedName name;
+	Leftover each = {.commits = strcmp(status, "committed") == 0};
+	bool is_decided = each.commits || strcmp(status, "aborted") == 0;
+	bool is_foreign = fate != NULL && PQntuples(fate) == 0;
 
-	snprintf(name.text, sizeof(name.text), "%s",
+	snprintf(each.name.text, sizeof(each.name.text), "%s",
 			 PQgetvalue(leftovers, row, LEFT_NAME));
 	if (fate == NULL && strcmp(err->sqlstate, INVALID_PARAMETER_VALUE) != 0)
 		return false;
-	if (fate != NULL && PQntuples(fate) == 0)
-		result = SETTLED_ALREADY;
-	else if (commits || strcmp(status, "aborted") == 0)
-		result = prepared_settle(server, &name, commits, err);
-	else
-		report_undecided(&name, status, err);
-	if (result == SETTLED_NOW)
-		++*(commits ? &recovery->ncommitted : &recovery->nrolled_back);
+	if (is_decided)
+		vector_push(found, each);
+	else if (!is_foreign)
+		report_undecided(&each.name, status, err);
 	PQclear(fate);
-	return result != NOT_SETTLED;
+	return is_decided || is_foreign;
 }
 
 bool
-prepared_recover(Connection *leader, Oid root, Connection *server,
-				 Recovery *recovery, LoadError *err)
+prepared_find(Connection *leader, Oid root, Connection *server,
+			  Leftovers *found, LoadError *err)
 {
 	char text[12];
 	PGresult *leftovers;
@@ -243,7 +237,26 @@ prepared_recover(Connection *leader, Oid root, Connection *server,
 		connection_query(server, leftovers_sql, 1, &TEXT_PARAM(text), err);
 	ok = leftovers != NULL;
 	for (int i = 0; ok && i < PQntuples(leftovers); i++)
-		ok = recover_one(leader, server, leftovers, i, recovery, err);
+		ok = add_leftover(leader, leftovers, i, found, err);
 	PQclear(leftovers);
 	return ok;
+}
+
+bool
+prepared_recover(Connection *server, const Leftovers *found, Recovery *recovery,
+				 LoadError *err)
+{
+	for (size_t i = 0; i < found->count; i++)
+	{
+		const Leftover *each = &found->items[i];
+		Settling result =
+			prepared_settle(server, &each->name, each->commits, err);
+
+		if (result == NOT_SETTLED)
+			return false;
+		if (result == SETTLED_NOW)
+			++*(each->commits ? &recovery->ncommitted
+							  : &recovery->nrolled_back);
+	}
+	return true;
 }

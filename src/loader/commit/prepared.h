@@ -3,13 +3,14 @@
  *	  Name, settle and recover a load's prepared transactions.
  *
  * A name is pg_bulkfill_TABLE_SYSTEM_TIMELINE_XID_BRANCH.  All but the last
- *part are the first server's: the OID of the table's root, the system
- *identifier, and the timeline and id of the transaction whose commit is the
- *decision.  So the name alone says whom to ask for a branch's fate.
+ * part are the first server's: the OID of the table's root, the system
+ * identifier, and the timeline and id of the transaction whose commit is the
+ * decision.  So the name alone says whom to ask for a branch's fate.
  */
 #ifndef BULKFILL_PREPARED_H
 #define BULKFILL_PREPARED_H
 
+#include "base/vector.h"
 #include "loader/server/connection.h"
 
 /* A name, or all of one but its branch.  It needs no escapes in SQL. */
@@ -49,11 +50,25 @@ typedef struct Recovery
 	int nrolled_back;
 } Recovery;
 
+/* A prepared transaction whose load has been decided. */
+typedef struct Leftover
+{
+	PreparedName name;
+	bool commits;
+} Leftover;
+
+typedef VECTOR(Leftover) Leftovers;
+
 /*
- * Settle what loads of a table have left prepared on one server, which may be
- * the leader's own.  Neither connection is in a transaction.
+ * List what loads of a table have left prepared on one server, which may be the
+ * leader's own.  Neither connection is in a transaction.  Fails if the fate of
+ * any cannot be known.  The caller frees the list in either case.
  */
-extern bool prepared_recover(Connection *leader, Oid root, Connection *server,
+extern bool prepared_find(Connection *leader, Oid root, Connection *server,
+						  Leftovers *found, LoadError *err);
+
+/* Settle those in their order, and count them. */
+extern bool prepared_recover(Connection *server, const Leftovers *found,
 							 Recovery *recovery, LoadError *err);
 
 #endif

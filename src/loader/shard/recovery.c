@@ -22,6 +22,7 @@ recover_nodes(Connection *leader, const Table *table, Recovery *recovery,
 		 i += shardmap_count_on_node(&map, i))
 	{
 		const Placement *placement = &map.placements[i];
+		Leftovers found = {0};
 		Connection *node;
 
 		if (placement->is_on_coordinator || !placement->is_on_postgres)
@@ -29,7 +30,9 @@ recover_nodes(Connection *leader, const Table *table, Recovery *recovery,
 		node = node_connect(leader, placement, err);
 		*is_reached = node != NULL;
 		ok = node != NULL &&
-			 prepared_recover(leader, table->root, node, recovery, err);
+			 prepared_find(leader, table->root, node, &found, err) &&
+			 prepared_recover(node, &found, recovery, err);
+		vector_free(&found);
 		connection_close(node);
 	}
 	shardmap_free(&map);
@@ -37,17 +40,24 @@ recover_nodes(Connection *leader, const Table *table, Recovery *recovery,
 }
 
 /*
- * The leader's server comes last, since a guard there must outlast the nodes'
- * branches.
+ * A guard on the leader's server must outlast its load's branches on the nodes.
+ * So it is settled last; and it is found first, for if its load turns out to be
+ * committed, those branches were all prepared before we look for them.
  */
 static bool
 recover(Connection *leader, const Table *table, bool on_nodes,
 		Recovery *recovery, bool *is_reached, LoadError *err)
 {
+	Leftovers found = {0};
+	bool ok;
+
 	*is_reached = true;
-	return (!on_nodes ||
-			recover_nodes(leader, table, recovery, is_reached, err)) &&
-		   prepared_recover(leader, table->root, leader, recovery, err);
+	ok = prepared_find(leader, table->root, leader, &found, err) &&
+		 (!on_nodes ||
+		  recover_nodes(leader, table, recovery, is_reached, err)) &&
+		 prepared_recover(leader, &found, recovery, err);
+	vector_free(&found);
+	return ok;
 }
 
 bool

@@ -212,7 +212,10 @@ def test_a_reject_file_spares_the_archive(db):
 
 def test_joined_zip_files_are_refused(db):
     db.sql("CREATE TABLE t (i int)")
-    joined = zip_of({"a.csv": "1\n"}) + zip_of({"b.csv": "2\n"})
+    parts = zip_of({"a.csv": "1\n"}), zip_of({"b.csv": "2\n"})
+    joined = b"".join(parts)
     for result in db.run("t", input=joined), db.run("t", db.file(joined, "t.zip")):
         assert result.returncode == 1 and "were joined" in result.stderr
     assert db.rows() == []
+    db.load("t", *map(db.file, parts))
+    assert db.rows() == ["(1)", "(2)"]

@@ -31,6 +31,12 @@ TEXTS = "street text, town text, country text"
 DATES = "id int, due date"
 
 FOLLOWED = {
+    "unknown key": case(
+        'id int, "The Doc" jsonb',
+        '{"id": 1, "x": 2}\n',
+        ["(1,)"],
+        ['(,"{""x"": 2, ""id"": 1}")'],
+    ),
     "amount": case("id int, fare numeric", '1,"($1,234.50)"\n', ["(1,-1234.50)"]),
     "European amount": case("id int, n numeric", '1,"1.234,5 €"\n', ["(1,1234.5)"]),
     "whole number, with --format": case(TWO, "4.0,x\n", ["(4,x)"], flags=["-Fcsv"]),
@@ -197,6 +203,13 @@ def test_each_warning_about_the_format_can_be_followed(db, method):
         (warning,) = re.findall("warning: (.*)", db.load(*arguments).stderr)
         db.load(*arguments, *choices(warning)[0])
         assert db.rows() == rows
+
+
+def test_the_warning_about_a_new_tables_header_can_be_followed(db):
+    path = db.file("2024-01-01,5.5\n2024-01-02,6\n")
+    (warning,) = re.findall("warning: (.*)", db.load("--create", "u", path).stderr)
+    db.load("--create", *choices(warning)[0], "t", path)
+    assert db.rows() == ["(2024-01-01,5.5)", "(2024-01-02,6)"]
 
 
 def test_hints_about_the_wal_keep_the_old_rows(db):

@@ -149,5 +149,5 @@ def test_options_for_csv_are_not_dropped_in_silence(db):
 
 def test_whole_lines_are_pointed_out(db):
     db.sql("CREATE TABLE t (id serial, doc jsonb); CREATE TABLE u (doc jsonb)")
-    assert "such as doc alone" in db.run("t", input='{"a": 1}\n').stderr
+    assert "give --columns=doc" in db.run("t", input='{"a": 1}\n').stderr
     assert "stored whole" in db.load("u", input='{"doc": {"a": 1}}\n').stderr

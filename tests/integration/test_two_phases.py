@@ -95,6 +95,26 @@ def test_a_signal_before_the_decision_leaves_nothing(cluster):
     assert client.wait(60) == 1 and count(cluster.db) == 0
 
 
+def test_a_nodes_standby_takes_over_with_a_load_that_is_prepared(fdw):
+    fdw.create("t", "k int", ", PRIMARY KEY (k)")
+    db, node = fdw.db, fdw.nodes[0]
+    standby = node.server.standby()
+    try:
+        assert report(db, "t", db.file(lines(range(400000))))["wal"] == "page-images"
+        more = db.file(lines(range(400000, 800000)))
+        kill(pause_at(db, 4, "t", more), fdw.servers)
+        standby.catch_up(node.server)
+        standby.promote()
+        assert recover(db)["committed"] == 3  # the old primary is the reference
+        db.sql(f"ALTER SERVER s0 OPTIONS (SET host '{standby.dir}')")
+        assert recover(db)["committed"] == 1 and count(db) == 800000
+        with node.on(standby) as promoted:
+            assert promoted.rows("t_0") == node.rows("t_0")
+            promoted.assert_intact()
+    finally:
+        standby.destroy()
+
+
 def test_no_shard_moves_until_a_dead_load_is_recovered(citus):
     citus.create("t", "k int")
     db = citus.db

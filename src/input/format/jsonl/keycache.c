@@ -4,6 +4,7 @@
  */
 #include "input/format/jsonl/keycache.h"
 
+#include "input/chunk/hints.h"
 #include "input/columns/labels.h"
 #include "input/values/jsonvalue.h"
 
@@ -56,16 +57,18 @@ keycache_search(KeyCache *cache, JsonValue key, LoadError *err)
 
 /* Say what to do about a key that names no column. */
 static void
-hint_on_unknown_key(const ReaderOptions *options, LoadError *err)
+hint_on_unknown_key(const SourceInfo *source, LoadError *err)
 {
+	const ReaderOptions *options = source->options;
+
 	error_hint(err, "If it is not wanted, give --ignore-extra-columns.");
 	for (int i = 0; options->listed == NULL && i < options->ncolumns; i++)
 		if (column_takes_field(&options->columns[i]) &&
 			type_is_json(options->columns[i].type))
 			error_hint(
 				err,
-				"If it is not wanted, give --ignore-extra-columns; to store whole lines, give --columns with a column such as %s alone.",
-				options->columns[i].sql_name);
+				"If it is not wanted, give --ignore-extra-columns; to store whole lines, give %s.",
+				hint_column_list(source, "--columns", &i, 1).text);
 }
 
 void
@@ -99,7 +102,7 @@ keycache_explain(const KeyCache *cache, const KnownKey *key, LoadError *err)
 		if (near >= 0 && near != key->match.column)
 			error_detail(err, "Perhaps \"%s\" was meant.",
 						 options->columns[near].name);
-		hint_on_unknown_key(options, err);
+		hint_on_unknown_key(cache->source, err);
 	}
 	error_sqlstate(err, SQLSTATE_BAD_COPY_FORMAT);
 }

@@ -1,6 +1,7 @@
 """--on-conflict, --sync and --on-orphan, with the extension and without it."""
 
 import csv
+import itertools
 import re
 
 from harness import assert_refused
@@ -79,6 +80,49 @@ def test_update_sets_the_inputs_columns_and_leaves_equal_rows(any_db):
     assert merged(db, "id,n\n1,8\n", UPDATE) == {"updated": 1}
     error = failure(db, UPDATE, "t", input="id,n\n1,9\n5,9\n")
     assert (error["sqlstate"], error["line"], error["column"]) == ("23502", 3, "name")
+
+
+SPELLINGS = {
+    "bool": ["t", "true", "f"],
+    "int2": ["1", "+1", "2"],
+    "int8": ["1", "01", "-1"],
+    "numeric": ["1", "1.0", "1.00", "NaN"],
+    "numeric(5, 1)": ["1", "1.04", "1.05", "NaN", "0", "-0.0"],
+    "float8": ["0", "-0", "NaN"],
+    "time": ["0:00", "00:00:00", "24:00"],
+    "timestamptz": ["2024-01-01 01:00+01", "2024-01-01 00:00Z", "infinity"],
+    "interval": ["1 day", "24 hours"],
+    "bytea": ["a", "\\x61", "\\x6100"],
+    "bpchar": ["a", "a "],
+    "varchar(9)": ["a", "a ", '""'],
+    "text COLLATE caseless": ["a", "A"],
+}
+
+
+def test_a_row_is_updated_just_if_its_bytes_differ(db):
+    icu = db.sql("SELECT FROM pg_collation WHERE collprovider = 'i' LIMIT 1")
+    db.sql(
+        "CREATE COLLATION caseless "
+        + (
+            "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+            if icu
+            else 'FROM "C"'
+        )
+    )
+    for type, values in SPELLINGS.items():
+        pairs = list(itertools.product(["", *values], repeat=2))
+        old, new = (
+            db.file("".join(f"{n},{pair[side]}\n" for n, pair in enumerate(pairs)))
+            for side in range(2)
+        )
+        db.sql(
+            f"""DROP TABLE IF EXISTS t, u;
+            CREATE TABLE t (id int PRIMARY KEY, v {type}); CREATE TABLE u (LIKE t);
+            COPY t FROM '{old}' (FORMAT csv); COPY u FROM '{new}' (FORMAT csv)"""
+        )
+        differing = set(db.rows("u")) - set(db.rows())
+        assert report(db, UPDATE, "-Fcsv", "t", new)["updated"] == len(differing), type
+        assert db.rows() == db.rows("u"), type
 
 
 def test_identity_generated_and_marked_columns(any_db):

@@ -11,6 +11,7 @@
 
 #include "loader/merge/duplicates.h"
 #include "loader/merge/statement.h"
+#include "loader/merge/update.h"
 
 /* Set aside the rows that --on-conflict=skip would skip. */
 static bool
@@ -40,7 +41,7 @@ foresee_updates(Merge *merge, LoadError *err)
 
 	buffer_printf(
 		&sql, "SELECT pg_catalog.count(*), pg_catalog.count(*) FILTER (WHERE ");
-	statement_write_differs(merge, "s", &sql);
+	update_write_differs(merge, "s", &sql);
 	buffer_printf(&sql, "), (SELECT pg_catalog.count(*) FROM %s%s t WHERE ",
 				  target->only, target->name);
 	if (merge->deletes)

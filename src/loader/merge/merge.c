@@ -75,7 +75,7 @@ begin(Group group, LoadError *err)
 	progress_set_phase(PHASE_MERGE);
 	ok = appname_show(&group.loads[0], leader, PHASE_MERGE, err) &&
 		 connection_execute(leader, settings_sql, err) &&
-		 statement_set_up(leader, err);
+		 attempt_set_up(leader, err);
 	for (int i = 0; ok && i < group.count; i++)
 		ok = analyze(group.loads[i].merge, err);
 	return ok;
@@ -154,7 +154,7 @@ put_back_strays(Group group, const PGresult *before, Failure *failure)
 								   &failure->error))
 			return ATTEMPT_FATAL;
 		if (found)
-			attempt = statement_attempt(
+			attempt = attempt_run(
 				&(Statement){group, WAY_GUARDED, .is_sequel = true}, failure);
 	}
 	return attempt;
@@ -168,7 +168,7 @@ attempt_way(const Statement *statement, Failure *failure)
 	PGresult *before =
 		connection_query(run->leader, snapshot_sql, 0, NULL, &failure->error);
 	Attempt attempt =
-		before != NULL ? statement_attempt(statement, failure) : ATTEMPT_FATAL;
+		before != NULL ? attempt_run(statement, failure) : ATTEMPT_FATAL;
 
 	if (attempt == ATTEMPT_SUCCEEDED &&
 		run->options->on_conflict == REMEDY_UPDATE)
@@ -364,7 +364,7 @@ end(Group group, LoadError *err)
 
 	for (int i = 0; i < group.count; i++)
 		summarize(&group.loads[i]);
-	ok = report_skipped(group, err) && statement_tear_down(leader, err);
+	ok = report_skipped(group, err) && attempt_tear_down(leader, err);
 	for (int i = 0; ok && i < group.count; i++)
 		ok = connection_executef(leader, err, "DROP TABLE %s, %s",
 								 group.loads[i].merge->rows,
@@ -387,8 +387,8 @@ bool
 merge_foresee(TableLoad *loads, int nloads, LoadError *err)
 {
 	Group group = {loads, nloads};
-	bool ok = begin(group, err) &&
-			  statement_explain(&(Statement){.group = group}, err);
+	bool ok =
+		begin(group, err) && attempt_plan(&(Statement){.group = group}, err);
 
 	for (int i = 0; ok && i < nloads; i++)
 		ok = partitions_set_aside(loads[i].merge, err);

@@ -7,7 +7,7 @@
 #ifndef BULKFILL_MERGE_PARTITIONS_H
 #define BULKFILL_MERGE_PARTITIONS_H
 
-#include "loader/merge/statement.h"
+#include "loader/merge/attempt.h"
 
 /* Has a row fit no partition, in a table whose rows are not yet checked? */
 extern bool partitions_may_explain(const Failure *failure);

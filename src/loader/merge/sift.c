@@ -109,8 +109,7 @@ try_windows(Sieve *sieve, uint64_t most, LoadError *err)
 			return false;
 		if (sieve->trial.last == 0)
 			break;
-		if ((attempt = statement_attempt(&sieve->trial, &failure)) ==
-			ATTEMPT_FATAL)
+		if ((attempt = attempt_run(&sieve->trial, &failure)) == ATTEMPT_FATAL)
 		{
 			*err = failure.error;
 			return false;

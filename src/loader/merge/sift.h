@@ -9,7 +9,7 @@
 #define BULKFILL_SIFT_H
 
 #include "base/badrows.h"
-#include "loader/merge/statement.h"
+#include "loader/merge/attempt.h"
 
 /* Some bad rows of one table.  A zeroed Sifting has none. */
 typedef struct Sifting

@@ -1,6 +1,6 @@
 /*
  * statement.c
- *	  Write and run the one statement that merges a group's staged rows.
+ *	  Write the one statement that merges a group's staged rows.
  *
  * Its DELETEs, UPDATEs and INSERTs are all in one WITH, so foreign keys are
  * checked only after the last of them, and tables may refer to each other in a
@@ -18,14 +18,9 @@
 #include "loader/merge/statement.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "loader/merge/update.h"
 #include "loader/stage/aside.h"
-#include "loader/server/interrupt.h"
-
-#define MARKER_NAME "pg_temp.bulkfill_marker"
-#define MARKER "pg_catalog.currval('" MARKER_NAME "')"
-#define SET_MARKER(value) "pg_catalog.setval('" MARKER_NAME "', " value ")"
 
 /*
  * Conditions that are always true.  ON CONFLICT negates the place it updates.
@@ -33,60 +28,6 @@
 #define MARK_ROW SET_MARKER("s." PLACE) " IS NOT NULL"
 #define MARK_CONFLICT \
 	SET_MARKER("OPERATOR(pg_catalog.-) " MARKER) " IS NOT NULL"
-
-/*
- * The statement returns a row for each table with its number of deletions, and
- * then these rows for each table.
- */
-enum
-{
-	COUNT_INSERTED_FIRST,
-	COUNT_UPDATED,
-	COUNT_INSERTED,
-	COUNT_UPDATED_ON_CONFLICT,
-	COUNT_CHANGED_KEYS,
-	NUM_COUNTS
-};
-
-bool
-statement_set_up(Connection *leader, LoadError *err)
-{
-	return connection_execute(
-		leader, "CREATE SEQUENCE " MARKER_NAME " MINVALUE -9223372036854775807",
-		err);
-}
-
-bool
-statement_tear_down(Connection *leader, LoadError *err)
-{
-	return connection_execute(leader, "DROP SEQUENCE " MARKER_NAME, err);
-}
-
-/*
- * Does an update set this column?  One of the key's is left alone if that could
- * change nothing: to set it would keep out sessions that refer to the row.
- */
-static bool
-is_updated(const Merge *merge, int column)
-{
-	for (size_t i = 0; i < merge->key->parts.count; i++)
-		if (merge->key->parts.items[i].column == column &&
-			merge->key->parts.items[i].is_exact)
-			return false;
-	return merge->columns[column].is_given && !merge->columns[column].is_fixed;
-}
-
-/* Does a conflict update any column at all? */
-static bool
-updates(const Merge *merge)
-{
-	for (int i = 0; merge->options->on_conflict == REMEDY_UPDATE &&
-					i < merge->target->ncolumns;
-		 i++)
-		if (is_updated(merge, i))
-			return true;
-	return false;
-}
 
 /*
  * Are the new and the changed rows picked by a join?  Not if a trigger may
@@ -138,29 +79,6 @@ is_exposed(Group group, const Merge *merge)
 	return false;
 }
 
-/* Append the columns that an update sets, as they are in a row. */
-static void
-write_updated_row(const Merge *merge, const char *row, Buffer *sql)
-{
-	buffer_printf(sql, "ROW(0");
-	for (int i = 0; i < merge->target->ncolumns; i++)
-		if (is_updated(merge, i))
-			buffer_printf(sql, ", %s.%s", row,
-						  merge->target->columns[i].quoted_name);
-	buffer_printf(sql, ")");
-}
-
-/* Comparing bytes serves every type, and tells 1.0 from 1.00. */
-void
-statement_write_differs(const Merge *merge, const char *other, Buffer *sql)
-{
-	buffer_printf(sql, "pg_catalog.record_image_ne(");
-	write_updated_row(merge, "t", sql);
-	buffer_printf(sql, ", ");
-	write_updated_row(merge, other, sql);
-	buffer_printf(sql, ")");
-}
-
 void
 statement_write_exists(const Merge *merge, const char *table, Buffer *sql)
 {
@@ -179,23 +97,6 @@ statement_write_unwanted(const Merge *merge, Buffer *sql)
 	buffer_printf(sql, " FROM %s) s WHERE ", merge->aside);
 	key_write_match(merge->key, sql);
 	buffer_printf(sql, ")");
-}
-
-/* Append a SET clause that takes its values from the row "other". */
-static void
-write_assignments(const Merge *merge, const char *other, Buffer *sql)
-{
-	const char *opening = " SET";
-
-	for (int i = 0; i < merge->target->ncolumns; i++)
-	{
-		const char *name = merge->target->columns[i].quoted_name;
-
-		if (!is_updated(merge, i))
-			continue;
-		buffer_printf(sql, "%s %s = %s.%s", opening, name, other, name);
-		opening = ",";
-	}
 }
 
 /* Append the input's columns, each after the prefix, with commas. */
@@ -292,7 +193,7 @@ watches_keys(const Statement *statement, const Merge *merge)
 static bool
 has_update(const Statement *statement, const Merge *merge)
 {
-	return picks_rows(statement, merge) && updates(merge) &&
+	return picks_rows(statement, merge) && update_sets_any(merge) &&
 		   !statement->is_sequel;
 }
 
@@ -304,13 +205,13 @@ write_update(const Statement *statement, int n, Buffer *sql)
 
 	buffer_printf(sql, "updated_%d AS (UPDATE %s%s t", n, merge->target->only,
 				  merge->target->name);
-	write_assignments(merge, "s", sql);
+	update_write_assignments(merge, "s", sql);
 	buffer_printf(sql, " FROM (");
 	write_staged(statement, merge, sql);
 	buffer_printf(sql, ") s WHERE ");
 	key_write_match(merge->key, sql);
 	buffer_printf(sql, " AND CASE WHEN ");
-	statement_write_differs(merge, "s", sql);
+	update_write_differs(merge, "s", sql);
 	buffer_printf(sql, " THEN %s END RETURNING 0), ",
 				  is_hasty(statement, merge) ? "true" : MARK_ROW);
 }
@@ -331,12 +232,12 @@ write_on_conflict(const Statement *statement, const Merge *merge, Buffer *sql)
 		key_write_names(merge->key, "", sql);
 		buffer_printf(sql, ")");
 	}
-	buffer_printf(sql, " DO %s", updates(merge) ? "UPDATE" : "NOTHING");
-	if (!updates(merge))
+	buffer_printf(sql, " DO %s", update_sets_any(merge) ? "UPDATE" : "NOTHING");
+	if (!update_sets_any(merge))
 		return;
-	write_assignments(merge, "excluded", sql);
+	update_write_assignments(merge, "excluded", sql);
 	buffer_printf(sql, " WHERE CASE WHEN ");
-	statement_write_differs(merge, "excluded", sql);
+	update_write_differs(merge, "excluded", sql);
 	buffer_printf(sql, " THEN " MARK_CONFLICT " END");
 }
 
@@ -439,9 +340,8 @@ write_changed_keys(const Statement *statement, int n, Buffer *sql)
 	buffer_free(&condition);
 }
 
-/* Append the whole statement. */
-static void
-write_statement(const Statement *statement, Buffer *sql)
+void
+statement_write(const Statement *statement, Buffer *sql)
 {
 	Group group = statement->group;
 
@@ -465,111 +365,11 @@ write_statement(const Statement *statement, Buffer *sql)
 					sql);
 		write_count(hasty ? NULL : "inserted", n,
 					"WHERE " PLACE " OPERATOR(pg_catalog.>) 0", sql);
-		write_count(updates(merge) ? "inserted" : NULL, n,
+		write_count(update_sets_any(merge) ? "inserted" : NULL, n,
 					"WHERE " PLACE " OPERATOR(pg_catalog.<) 0", sql);
 		write_changed_keys(statement, n, sql);
 	}
 	sql->data[sql->len -= strlen(", ")] = '\0';
-}
-
-/*
- * Add the statement's result to the summaries.  Fails if rows may have been
- * deleted only because a trigger had changed their keys.
- */
-static bool
-take_counts(Group group, const PGresult *counts, LoadError *err)
-{
-#define COUNT(row) strtoull(PQgetvalue(counts, row, 0), NULL, 10)
-	for (int n = 0; n < group.count; n++)
-	{
-		Summary *summary = &group.loads[n].summary;
-		int first = group.count + n * NUM_COUNTS;
-
-		if (COUNT(n) > 0 && COUNT(first + COUNT_CHANGED_KEYS) > 0)
-		{
-			error_set(err, "cannot tell which rows of %s the input lacks",
-					  group.loads[n].target->name);
-			error_detail(err,
-						 "A trigger changes the keys of the input's rows.");
-			error_hint(err, "Write the keys as the table has them.");
-			return false;
-		}
-		summary->deleted += COUNT(n);
-		summary->inserted +=
-			COUNT(first + COUNT_INSERTED_FIRST) + COUNT(first + COUNT_INSERTED);
-		summary->updated += COUNT(first + COUNT_UPDATED) +
-							COUNT(first + COUNT_UPDATED_ON_CONFLICT);
-	}
-#undef COUNT
-	return true;
-}
-
-/* After a failure, roll back to the savepoint, and read the marker. */
-static Attempt
-undo(Group group, Failure *failure)
-{
-	Connection *leader = group.loads[0].run->leader;
-	PGresult *marker = NULL;
-	LoadError ignored;
-	int file;
-
-	failure->origin = connection_error_origin(leader);
-	if (interrupt_check(&ignored) &&
-		strcmp(failure->error.sqlstate, SQLSTATE_CANCELED) != 0 &&
-		connection_execute(leader, "ROLLBACK TO attempt; RELEASE attempt",
-						   &ignored))
-		marker = connection_query(leader, "SELECT " MARKER, 0, NULL, &ignored);
-	if (marker == NULL)
-		return ATTEMPT_FATAL;
-	failure->place =
-		(uint64_t) llabs(strtoll(PQgetvalue(marker, 0, 0), NULL, 10));
-	PQclear(marker);
-
-	file = (int) (failure->place >> PLACE_LINE_BITS);
-	for (int n = 0; failure->place != 0 && n < group.count; n++)
-		if (file >= group.loads[n].first_file)
-			failure->merge = group.loads[n].merge;
-	return ATTEMPT_UNDONE;
-}
-
-Attempt
-statement_attempt(const Statement *statement, Failure *failure)
-{
-	Group group = statement->group;
-	const Run *run = group.loads[0].run;
-	LoadError *err = &failure->error;
-	bool is_trial = statement->last != 0;
-	Buffer sql = {0};
-	PGresult *counts;
-	bool ok;
-
-	failure->merge = NULL;
-	failure->is_final = statement->is_sequel;
-	if (!connection_execute(run->leader,
-							"SAVEPOINT attempt; SELECT " SET_MARKER("0"), err))
-		return ATTEMPT_FATAL;
-	write_statement(statement, &sql);
-	counts = connection_query(run->leader, sql.data, 0, NULL, err);
-	buffer_free(&sql);
-
-	/*
-	 * If all the run's tables are in the group, check their deferred keys while
-	 * the staged rows can still tell the line.
-	 */
-	if (counts == NULL ||
-		(!is_trial && options_merge(run->options) &&
-		 !connection_execute(run->leader, "SET CONSTRAINTS ALL IMMEDIATE",
-							 err)))
-	{
-		PQclear(counts);
-		return undo(group, failure);
-	}
-	ok = is_trial || take_counts(group, counts, err);
-	PQclear(counts);
-	return ok && connection_executef(run->leader, err, "%sRELEASE attempt",
-									 is_trial ? "ROLLBACK TO attempt; " : "")
-			   ? ATTEMPT_SUCCEEDED
-			   : ATTEMPT_FATAL;
 }
 
 bool
@@ -597,19 +397,5 @@ statement_find_strays(Group group, bool others_wrote, bool *found,
 		PQclear(count);
 		buffer_free(&sql);
 	}
-	return ok;
-}
-
-bool
-statement_explain(const Statement *statement, LoadError *err)
-{
-	Buffer sql = {0};
-	bool ok;
-
-	buffer_printf(&sql, "EXPLAIN ");
-	write_statement(statement, &sql);
-	ok = connection_execute(statement->group.loads[0].run->leader, sql.data,
-							err);
-	buffer_free(&sql);
 	return ok;
 }

@@ -1,11 +1,16 @@
 /*
  * statement.h
- *	  Write and run the one statement that merges a group's staged rows.
+ *	  Write the one statement that merges a group's staged rows.
  */
 #ifndef BULKFILL_STATEMENT_H
 #define BULKFILL_STATEMENT_H
 
 #include "loader/stage/state.h"
+
+/* The sequence that holds the place of the row at hand; see statement.c. */
+#define MARKER_NAME "pg_temp.bulkfill_marker"
+#define MARKER "pg_catalog.currval('" MARKER_NAME "')"
+#define SET_MARKER(value) "pg_catalog.setval('" MARKER_NAME "', " value ")"
 
 /* How --on-conflict=update applies its rows, from the quickest way on. */
 typedef enum Way
@@ -37,32 +42,22 @@ typedef struct Statement
 	uint64_t last;
 } Statement;
 
-/* How the statement has failed. */
-typedef struct Failure
-{
-	LoadError error;
-	ErrorOrigin origin;
-	Merge *merge;	/* the one whose row was at hand; NULL if none was */
-	uint64_t place; /* of that row */
-	bool is_final;	/* it was a sequel's, so what came before is not undone */
-} Failure;
-
-typedef enum Attempt
-{
-	ATTEMPT_SUCCEEDED,
-	ATTEMPT_UNDONE, /* see the Failure; the transaction can go on */
-	ATTEMPT_FATAL	/* it cannot; the Failure's error says why */
-} Attempt;
-
-/* Create what the statements need beside the tables, and drop it again. */
-extern bool statement_set_up(Connection *leader, LoadError *err);
-extern bool statement_tear_down(Connection *leader, LoadError *err);
-
 /*
- * Run the statement in a savepoint.  Unless it is a trial, success adds to the
- * summaries' inserted, updated and deleted.
+ * The statement returns a row for each table with its number of deletions, and
+ * then these rows for each table.
  */
-extern Attempt statement_attempt(const Statement *statement, Failure *failure);
+enum
+{
+	COUNT_INSERTED_FIRST,
+	COUNT_UPDATED,
+	COUNT_INSERTED,
+	COUNT_UPDATED_ON_CONFLICT,
+	COUNT_CHANGED_KEYS,
+	NUM_COUNTS
+};
+
+/* Append the whole statement. */
+extern void statement_write(const Statement *statement, Buffer *sql);
 
 /*
  * After the statement, set *found to whether a staged row has strayed: the
@@ -73,18 +68,11 @@ extern Attempt statement_attempt(const Statement *statement, Failure *failure);
 extern bool statement_find_strays(Group group, bool others_wrote, bool *found,
 								  LoadError *err);
 
-/* Have the server plan the statement and check its privileges, and no more. */
-extern bool statement_explain(const Statement *statement, LoadError *err);
-
 /* Append the condition that "s" in a table has the key of "t". */
 extern void statement_write_exists(const Merge *merge, const char *table,
 								   Buffer *sql);
 
 /* Append the condition that --sync deletes "t". */
 extern void statement_write_unwanted(const Merge *merge, Buffer *sql);
-
-/* Append the condition that updating "t" from row "other" would change it. */
-extern void statement_write_differs(const Merge *merge, const char *other,
-									Buffer *sql);
 
 #endif

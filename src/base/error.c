@@ -142,6 +142,40 @@ error_escape(char *out, size_t out_bytes, const char *bytes, size_t len)
 	out[used] = '\0';
 }
 
+/* Return the length of the first character if it is shown as it is, else 0. */
+static size_t
+measure_plain_char(const char *bytes, size_t len)
+{
+	char shown[8];
+	size_t n = escape_char(shown, bytes, len);
+
+	return strlen(shown) == n ? n : 0;
+}
+
+void
+error_quote_for_shell(Buffer *out, const char *bytes, size_t len)
+{
+	size_t n = 1;
+	bool escapes;
+
+	for (size_t i = 0; i < len && n > 0; i += n)
+		n = measure_plain_char(bytes + i, len - i);
+	escapes = n == 0;
+
+	buffer_printf(out, "%s'", escapes ? "$" : "");
+	for (size_t i = 0; i<len; i += n> 0 ? n : 1)
+	{
+		n = measure_plain_char(bytes + i, len - i);
+		if (escapes && (n == 0 || bytes[i] == '\'' || bytes[i] == '\\'))
+			buffer_printf(out, "\\x%02x", (unsigned char) bytes[i]);
+		else if (bytes[i] == '\'')
+			buffer_printf(out, "'\\''");
+		else
+			buffer_append(out, bytes + i, n);
+	}
+	buffer_printf(out, "'");
+}
+
 Excerpt
 error_excerpt(const char *bytes, size_t len)
 {

@@ -13,6 +13,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/memory.h"
+
 #define ERROR_TEXT_BYTES 1024
 #define ERROR_NAME_BYTES 256
 
@@ -108,6 +110,12 @@ extern void error_value(LoadError *err, const char *bytes, size_t len);
  */
 extern void error_escape(char *out, size_t out_bytes, const char *bytes,
 						 size_t len);
+
+/*
+ * Append bytes in quotes, for a command that a message asks the user to run.
+ * What error_escape would change is escaped as a shell reads it.
+ */
+extern void error_quote_for_shell(Buffer *out, const char *bytes, size_t len);
 
 /*
  * Escape bytes as error_escape does, cut to a length that suits a message.  Use

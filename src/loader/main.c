@@ -61,8 +61,7 @@ drive(Run *run, TableLoad *loads, int nloads, LoadError *err)
 	const Sink *sink = run->options->dry_run ? &dry_run_sink : &table_sink;
 	bool ok;
 
-	for (int i = 0; i < nloads && !run->options->dry_run && !run->has_begun;
-		 i++)
+	for (int i = 0; i < nloads && !run->has_begun; i++)
 		recovery_before_load(run, loads[i].target);
 	interrupt_watch();
 	ok = drive_watched(sink, run, loads, nloads, err);

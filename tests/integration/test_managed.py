@@ -140,6 +140,12 @@ def test_sure_faults_cost_no_error_and_read_as_copys(bare):
     assert nerrors > 500 and load() == (rows, rejects, 0)
 
 
+def test_a_value_that_is_refused_with_no_data_exception_is_skipped_too(bare):
+    bare.sql("CREATE TABLE t (a int[])")
+    data = "{1}\n" + "{" * 7 + "1" + "}" * 7 + "\n{x}\n"
+    assert report(bare, "-Ftext", "--max-errors=2", "t", input=data)["rejected"] == 2
+
+
 def test_a_trigger_may_still_mend_a_null(bare):
     bare.sql(
         """CREATE TABLE t (i int NOT NULL, v int);

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 from harness import wait_until
-from harness.cluster import CitusCluster, has_citus, make_servers
+from harness.cluster import SETTINGS, CitusCluster, has_citus, make_servers
 from harness.jobs import failure, report
 from harness.live import OpenLoad, impatient, in_background, lines
 
@@ -170,6 +170,35 @@ def test_what_a_node_lacks_is_named_and_copy_takes_over(fdw, bare_server):
         assert (found["method"], len(fdw.db.rows())) == ("copy", 50)
     assert found["reason"].count("does not have the pg_bulkfill extension") == 2
     assert "no room for a prepared transaction" in found["reason"]
+
+
+def test_nodes_on_one_server_need_a_prepared_transaction_each(fdw):
+    fdw.create("t", "k int")
+    node = fdw.nodes[0]
+    with node.server.create_database() as second:
+        second.sql("CREATE TABLE t_1 (k int); CREATE TABLE t_4 (k int)")
+        fdw.db.sql(
+            f"""ALTER SERVER s1 OPTIONS
+            (SET host '{node.server.dir}', SET dbname '{second.name}')"""
+        )
+        others = range(SETTINGS["max_prepared_transactions"] - 1)
+        for n in others:
+            node.sql(f"BEGIN; PREPARE TRANSACTION 'other {n}'")
+        result = fdw.db.run("t", input=lines(range(50)))
+        for n in others:
+            node.sql(f"ROLLBACK PREPARED 'other {n}'")
+        assert result.returncode == 0 and "no room for a prepared" in result.stderr
+        load(fdw, "t", input=lines(range(50)))
+
+
+@pytest.mark.parametrize("estimates", ["false", "true"])
+def test_the_wait_for_a_shards_lock_is_bounded(fdw, estimates):
+    fdw.create("t", "k int")
+    fdw.db.sql(f"ALTER SERVER s0 OPTIONS (use_remote_estimate '{estimates}')")
+    fdw.nodes[0].sql("BEGIN; LOCK t_0")
+    result = fdw.db.run("--lock-timeout=0.2", "t", input=lines(range(50)))
+    cause = {"false": "lock timeout", "true": "statement timeout"}[estimates]
+    assert result.returncode == 1 and cause in result.stderr
 
 
 def test_a_node_that_the_client_cannot_reach(fdw):

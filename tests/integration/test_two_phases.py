@@ -1,35 +1,17 @@
 """The two-phase commit is all or nothing, whoever is killed at whichever step."""
 
 import itertools
-import json
-import shlex
 import signal
 
+import psycopg2
 import pytest
-from harness import wait_until
-from harness.cluster import pause_at
+from harness.cluster import SETTINGS, ForeignCluster, count, kill, pause_at, recover
 from harness.jobs import report
-from harness.live import lines
+from harness.live import impatient, lines
 
 pytestmark = pytest.mark.unsanitized  # they would be preloaded second
 
 NROWS = 600
-BUSY = """SELECT count(*) FROM pg_stat_activity
-    WHERE application_name ~ '^pg_bulkfill' AND application_name !~ 'probe'"""
-
-
-def count(db):
-    return db.value("SELECT count(*) FROM t")
-
-
-def kill(client, servers):
-    client.kill()
-    client.wait()
-    wait_until(lambda: not any(server.value(BUSY) for server in servers))
-
-
-def recover(db):
-    return json.loads(db.load("--recover", "--json", "t").stdout)
 
 
 @pytest.mark.parametrize("victim", ["client", 0, 1, 2])
@@ -58,35 +40,6 @@ def test_a_kill_at_each_step(cluster, victim):
     cluster.assert_intact()
 
 
-def test_exit_3_says_what_to_run(cluster):
-    cluster.create("t", "k int")
-    db, down = cluster.db, cluster.servers[1]
-    client = pause_at(db, 4, "t", db.file(lines(range(NROWS))))  # the decision
-    down.stop("immediate")
-    client.send_signal(signal.SIGCONT)
-    status, message = client.wait(60), client.stderr.read().decode()
-    early = db.run("--recover", "t")
-    down.start()
-    assert status == 3 and "the load is committed" in message
-    assert early.returncode == 3
-    db.load(*shlex.split(message.partition("run: pg_bulkfill")[2]), env={"PGHOST": ""})
-    assert count(db) == NROWS
-
-
-@pytest.mark.parametrize("step, kept", [(3, 0), (4, NROWS)])
-def test_a_later_load_recovers_first(cluster, step, kept):
-    cluster.create("t", "k int")
-    db = cluster.db
-    kill(
-        pause_at(db, step, "--truncate", "t", db.file(lines(range(NROWS)))),
-        cluster.servers,
-    )
-    assert len(cluster.prepared()) == 3
-    assert "an earlier load" in db.load("t", input="-1\n").stderr
-    assert count(db) == kept + 1
-    assert recover(db) == {"table": "public.t", "committed": 0, "rolled_back": 0}
-
-
 def test_a_signal_before_the_decision_leaves_nothing(cluster):
     cluster.create("t", "k int")
     client = pause_at(cluster.db, 1, "t", cluster.db.file(lines(range(NROWS))))
@@ -95,24 +48,45 @@ def test_a_signal_before_the_decision_leaves_nothing(cluster):
     assert client.wait(60) == 1 and count(cluster.db) == 0
 
 
-def test_a_nodes_standby_takes_over_with_a_load_that_is_prepared(fdw):
-    fdw.create("t", "k int", ", PRIMARY KEY (k)")
-    db, node = fdw.db, fdw.nodes[0]
-    standby = node.server.standby()
-    try:
-        assert report(db, "t", db.file(lines(range(400000))))["wal"] == "page-images"
-        more = db.file(lines(range(400000, 800000)))
-        kill(pause_at(db, 4, "t", more), fdw.servers)
-        standby.catch_up(node.server)
-        standby.promote()
-        assert recover(db)["committed"] == 3  # the old primary is the reference
-        db.sql(f"ALTER SERVER s0 OPTIONS (SET host '{standby.dir}')")
-        assert recover(db)["committed"] == 1 and count(db) == 800000
-        with node.on(standby) as promoted:
-            assert promoted.rows("t_0") == node.rows("t_0")
-            promoted.assert_intact()
-    finally:
-        standby.destroy()
+def resume(client):
+    client.send_signal(signal.SIGCONT)
+    return client.wait(60), client.stderr.read().decode()
+
+
+def test_a_branch_that_is_gone_must_have_been_committed(cluster):
+    cluster.create("t", "k int")
+    db, node, path = cluster.db, cluster.nodes[1], cluster.db.file(lines(range(NROWS)))
+    client = pause_at(db, 4, "t", path)
+    assert recover(db)["committed"] == 3
+    assert resume(client)[0] == 0 and count(db) == NROWS
+
+    client = pause_at(db, 4, "t", path)
+    node.sql("ROLLBACK PREPARED %s", [node.value("SELECT gid FROM pg_prepared_xacts")])
+    status, message = resume(client)
+    assert status == 3 and f"{node.server.dir}:5432 may have lost its part" in message
+
+
+@pytest.mark.one_version
+def test_a_node_that_fails_over_without_its_branch(new_server):
+    fdw = ForeignCluster([new_server(SETTINGS) for _ in range(3)])
+    fdw.create("t", "k int")
+    node = fdw.servers[2]
+    lagging = node.backup("--write-recovery-conf")
+    client = pause_at(fdw.db, 3, "t", fdw.db.file(lines(range(NROWS))))
+    node.stop("immediate")
+    lagging.start().promote()
+    (node.dir / ".s.PGSQL.5432").symlink_to(lagging.dir / ".s.PGSQL.5432")
+    status, message = resume(client)
+    assert status == 3 and "may have lost its part" in message
+    fdw.close()
+
+
+def test_a_restore_point_of_citus_does_not_split_a_load(citus):
+    citus.create("t", "k int")
+    client = pause_at(citus.db, 1, "t", citus.db.file(lines(range(NROWS))))
+    with pytest.raises(psycopg2.errors.LockNotAvailable):
+        impatient(citus.db).execute("SELECT citus_create_restore_point('p')")
+    assert resume(client)[0] == 0
 
 
 def test_no_shard_moves_until_a_dead_load_is_recovered(citus):
@@ -152,9 +126,30 @@ def test_parallel_copy_is_all_or_nothing(new_server):
         assert result.returncode == 3 and "failed over" in result.stderr
         assert recover(db)["committed"] == 2
 
-        db.sql(
-            """CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql
-                AS 'BEGIN NOTIFY loaded; RETURN NULL; END';
-            CREATE TRIGGER f AFTER INSERT ON t EXECUTE FUNCTION f()"""
-        )
-        assert "one after another" in report(db, *flags)["stderr"]
+
+NOTIFY = "CREATE FUNCTION f() RETURNS int RETURN length(pg_notify('c', '')::text);"
+
+
+@pytest.mark.one_version
+def test_parallel_copy_says_when_it_is_not_all_or_nothing(new_server, db):
+    def reason(db, sql, *flags):
+        db.sql(f"DROP TABLE IF EXISTS t; CREATE TABLE t (k int, v int); {sql}")
+        flags += ("-j2", "--method=parallel-copy", "-ck", "t")
+        said = report(db, *flags, db.file(lines(range(200000))))["stderr"]
+        assert count(db) == 200000
+        return said.partition("one after another, since ")[2]
+
+    assert "allows no prepared" in reason(db, "")
+    with new_server(SETTINGS, extension=False).create_database() as db:
+        assert reason(db, "") == ""
+        for sql in [
+            "ALTER TABLE t ALTER v SET DEFAULT length(pg_notify('c', '')::text)",
+            NOTIFY + "ALTER TABLE t ADD CHECK (f() = 0)",
+            """CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql
+                AS 'BEGIN PERFORM f(); RETURN NULL; END';
+            CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION g()""",
+        ]:
+            assert "NOTIFY" in reason(db, sql)
+        revoke = """CREATE ROLE r LOGIN; GRANT INSERT ON t TO r;
+            REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC"""
+        assert "pg_control_system" in reason(db, revoke, "-Ur")

@@ -46,6 +46,26 @@ START_TEST(escaped_text_fits_and_has_no_control_characters)
 }
 END_TEST
 
+START_TEST(a_word_for_the_shell_needs_no_further_escapes)
+{
+	static const char *const words[][2] = {
+		{"", "''"},
+		{"it's \\ é", "'it'\\''s \\ é'"},
+		{"a\nb'\\", "$'a\\x0ab\\x27\\x5c'"},
+		{"é\xe4\xc2\x85", "$'é\\xe4\\xc2\\x85'"},
+	};
+
+	for (size_t i = 0; i < lengthof_array(words); i++)
+	{
+		Buffer quoted = {0};
+
+		error_quote_for_shell(&quoted, words[i][0], strlen(words[i][0]));
+		ck_assert_str_eq(quoted.data, words[i][1]);
+		buffer_free(&quoted);
+	}
+}
+END_TEST
+
 Suite *
 test_suite(void)
 {
@@ -54,6 +74,7 @@ test_suite(void)
 
 	tcase_add_test(tests, a_new_error_forgets_the_old_one);
 	tcase_add_test(tests, escaped_text_fits_and_has_no_control_characters);
+	tcase_add_test(tests, a_word_for_the_shell_needs_no_further_escapes);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

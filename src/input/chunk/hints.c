@@ -30,26 +30,13 @@ finish_options(Buffer *options)
 	return result;
 }
 
-/* Append the bytes in single quotes, so that a shell passes them unchanged. */
-static void
-append_shell_quoted(Buffer *out, const char *bytes, size_t len)
-{
-	buffer_append_byte(out, '\'');
-	for (size_t i = 0; i < len; i++)
-		if (bytes[i] == '\'')
-			buffer_printf(out, "'\\''");
-		else
-			buffer_append_byte(out, bytes[i]);
-	buffer_append_byte(out, '\'');
-}
-
 /* Append a --delimiter option.  A tab is hard to type, so it goes by name. */
 static void
 append_delimiter(Buffer *out, char delimiter)
 {
 	buffer_printf(out, "--delimiter=%s", delimiter == '\t' ? "tab" : "");
 	if (delimiter != '\t')
-		append_shell_quoted(out, &delimiter, 1);
+		error_quote_for_shell(out, &delimiter, 1);
 }
 
 OptionText
@@ -91,13 +78,14 @@ hint_null_options(const SourceInfo *source, const char *value, size_t len)
 											   : dialect->nnulls;
 
 	buffer_printf(&out, "--null=");
-	append_shell_quoted(&out, value, len);
+	error_quote_for_shell(&out, value, len);
 	for (int i = 0; i < nkept; i++)
 	{
 		if (bytes_equal(value, len, dialect->nulls[i]))
 			continue;
 		buffer_printf(&out, " --null=");
-		append_shell_quoted(&out, dialect->nulls[i], strlen(dialect->nulls[i]));
+		error_quote_for_shell(&out, dialect->nulls[i],
+							  strlen(dialect->nulls[i]));
 	}
 	return finish_options(&out);
 }
@@ -116,7 +104,7 @@ hint_column_list(const SourceInfo *source, const char *option,
 						  : "-");
 	buffer_printf(&out, "%s=", option);
 	if (list.len > 0 && strchr(list.data, '"') != NULL)
-		append_shell_quoted(&out, list.data, list.len);
+		error_quote_for_shell(&out, list.data, list.len);
 	else
 		buffer_append(&out, list.data, list.len);
 	buffer_free(&list);
@@ -132,7 +120,7 @@ hint_notation(const InputColumn *column, const char *notation)
 	buffer_printf(&value, "%s=%s", column->sql_name, notation);
 	buffer_printf(&out, "--as=");
 	if (strpbrk(value.data, "\" ") != NULL)
-		append_shell_quoted(&out, value.data, value.len);
+		error_quote_for_shell(&out, value.data, value.len);
 	else
 		buffer_append(&out, value.data, value.len);
 	buffer_free(&value);

@@ -5,7 +5,7 @@
 #ifndef BULKFILL_CLI_JSON_H
 #define BULKFILL_CLI_JSON_H
 
-#include "loader/commit/prepared.h"
+#include "loader/commit/leftovers.h"
 #include "loader/run/run.h"
 
 /* Print the object for a run that has failed. */

@@ -298,7 +298,8 @@ report_recovery(const Options *options, const Table *table,
 	Buffer line = {0};
 
 	recovery_describe(recovery, table, &line);
-	if (!options->display.quiet)
+	if (!options->display.quiet ||
+		recovery->ncommitted + recovery->nrolled_back > 0)
 		pg_log_info("%s", show(line.data).text);
 	if (options->display.json)
 		json_print_recovery(table, recovery);

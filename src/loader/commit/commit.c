@@ -29,22 +29,6 @@
 	"pg_catalog.timestamptz_send(pg_catalog.pg_postmaster_start_time()), " \
 	"pg_catalog.timestamptz_send(pg_catalog.pg_stat_get_bgwriter_stat_reset_time())"
 
-enum
-{
-	MARK_TIMELINE,
-	MARK_START,
-	MARK_RECOVERY,
-	NUM_MARKS
-};
-
-/* What it takes to ask for a transaction's fate on another connection. */
-typedef struct Receipt
-{
-	char xid[24]; /* empty if the transaction has written nothing */
-	char marks[NUM_MARKS][48];
-	bool xid_logged;
-} Receipt;
-
 typedef enum Fate
 {
 	FATE_COMMITTED,
@@ -53,13 +37,15 @@ typedef enum Fate
 	FATE_UNKNOWABLE
 } Fate;
 
-/* Before COMMIT, note the transaction's id and the server's marks. */
-static bool
-take_receipt(Connection *connection, Receipt *receipt, LoadError *err)
+bool
+commit_take_receipt(Connection *connection, Receipt *receipt, LoadError *err)
 {
 	PGresult *result = connection_query(
 		connection,
-		"SELECT " SERVER_MARKS ", pg_catalog.pg_current_xact_id_if_assigned()",
+		receipt->xid_logged ? "SELECT " SERVER_MARKS
+							  ", pg_catalog.pg_current_xact_id()"
+							: "SELECT " SERVER_MARKS
+							  ", pg_catalog.pg_current_xact_id_if_assigned()",
 		0, NULL, err);
 
 	if (result == NULL)
@@ -170,6 +156,12 @@ await_fate(const Connection *lost, const Receipt *receipt)
 	return fate;
 }
 
+bool
+commit_is_confirmed(const Connection *connection, const Receipt *receipt)
+{
+	return await_fate(connection, receipt) == FATE_COMMITTED;
+}
+
 /*
  * Find out and report what became of a COMMIT whose connection was lost, with
  * the error in *err.  Returns true if the transaction was committed after all.
@@ -212,12 +204,8 @@ commit_and_confirm(Connection *connection, bool xid_logged, LoadError *err)
 	bool committed;
 
 	progress_set_phase(PHASE_COMMIT);
-
-	/*
-	 * Taking the receipt also detects a transaction that has failed, which
-	 * COMMIT would roll back without an error.
-	 */
-	if (!take_receipt(connection, &receipt, err) || !interrupt_check(err))
+	if (!commit_take_receipt(connection, &receipt, err) ||
+		!interrupt_check(err))
 		return false;
 
 	interrupt_set_outcome(OUTCOME_UNKNOWN);

@@ -1,38 +1,53 @@
 /*
  * prepared.h
- *	  Name, settle and recover a load's prepared transactions.
+ *	  Name a load's prepared transactions, and settle one.
  *
- * A name is pg_bulkfill_TABLE_SYSTEM_TIMELINE_XID_BRANCH.  All but the last
- * part are the first server's: the OID of the table's root, the system
- * identifier, and the timeline and id of the transaction whose commit is the
- * decision.  So the name alone says whom to ask for a branch's fate.
+ * A name is pg_bulkfill_TABLE_SYSTEM_TIMELINE_START_TIME_XID_BRANCH.  All but
+ * the last part are the first server's: the table's OID, the system identifier
+ * and the timeline; when its postmaster started, and when the load did; and the
+ * id of the transaction whose commit is the decision.  So the name alone says
+ * whom to ask for a branch's fate.  BRANCH is a number, after "node" unless the
+ * branch is on the first server.
  */
 #ifndef BULKFILL_PREPARED_H
 #define BULKFILL_PREPARED_H
 
-#include "base/vector.h"
 #include "loader/server/connection.h"
+
+/* clang-format off */
+#define NAME_PREFIX "pg_bulkfill_"
+#define NODE_PREFIX "node"
+
+/* For SQL: the parts of a name that tell one server from another. */
+#define MICROSECONDS(time) \
+	"(EXTRACT(epoch FROM " time ") OPERATOR(pg_catalog.*) 1000000)::pg_catalog.int8 "
+#define SYSTEM_SQL "(pg_catalog.pg_control_system()).system_identifier"
+#define START_SQL MICROSECONDS("pg_catalog.pg_postmaster_start_time()")
+/* clang-format on */
+
+/* How long to keep trying: enough for a quick restart, or for a live commit. */
+#define PATIENCE_SECONDS 10
+#define RETRY_INTERVAL_US 100000
 
 /* A name, or all of one but its branch.  It needs no escapes in SQL. */
 typedef struct PreparedName
 {
-	char text[128];
+	char text[160];
 } PreparedName;
 
-/*
- * Give the leader's open transaction an id, and make the names' common start
- * from that.
+/* Give the leader's open transaction an id, and make the names' common start.
  */
-extern bool prepared_make_stem(Connection *leader, Oid root, PreparedName *stem,
-							   LoadError *err);
+extern bool prepared_make_stem(Connection *leader, Oid table,
+							   PreparedName *stem, LoadError *err);
 
-extern PreparedName prepared_name_branch(const PreparedName *stem, int branch);
+extern PreparedName prepared_name_branch(const PreparedName *stem, int branch,
+										 bool is_on_node);
 
 typedef enum Settling
 {
 	NOT_SETTLED,
 	SETTLED_NOW,
-	SETTLED_ALREADY /* or it was never prepared */
+	SETTLED_ALREADY /* either way; or it was never prepared */
 } Settling;
 
 /*
@@ -42,33 +57,5 @@ typedef enum Settling
 extern Settling prepared_settle(Connection *connection,
 								const PreparedName *name, bool commits,
 								LoadError *err);
-
-/* How many prepared transactions a recovery has settled. */
-typedef struct Recovery
-{
-	int ncommitted;
-	int nrolled_back;
-} Recovery;
-
-/* A prepared transaction whose load has been decided. */
-typedef struct Leftover
-{
-	PreparedName name;
-	bool commits;
-} Leftover;
-
-typedef VECTOR(Leftover) Leftovers;
-
-/*
- * List what loads of a table have left prepared on one server, which may be the
- * leader's own.  Neither connection is in a transaction.  Fails if the fate of
- * any cannot be known.  The caller frees the list in either case.
- */
-extern bool prepared_find(Connection *leader, Oid root, Connection *server,
-						  Leftovers *found, LoadError *err);
-
-/* Settle those in their order, and count them. */
-extern bool prepared_recover(Connection *server, const Leftovers *found,
-							 Recovery *recovery, LoadError *err);
 
 #endif

@@ -6,15 +6,16 @@
  * be given out again, so a later id is flushed before any branch is prepared.
  * And its commit must be flushed before any branch is committed.
  */
-#include "postgres_fe.h"
-
 #include "loader/commit/twophase.h"
 
-#include "fe_utils/string_utils.h"
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "loader/commit/commit.h"
 #include "loader/display/progress.h"
 #include "loader/server/interrupt.h"
+
+#define FEATURE_NOT_SUPPORTED "0A000"
 
 /* clang-format off */
 
@@ -26,50 +27,32 @@ static const char insist_sql[] =
 	"SELECT pg_catalog.lo_unlink(pg_catalog.lo_create(0)), "
 	"  CASE WHEN pg_catalog.current_setting('synchronous_commit')" EQ "'off' "
 	"  THEN pg_catalog.set_config('synchronous_commit', 'local', true) END";
-
-#define MAY_CALL(function) \
-	"pg_catalog.has_function_privilege('pg_catalog." function "', 'EXECUTE')"
-
-/* There is no row if the server allows this role no two-phase commit. */
-static const char room_sql[] =
-	"SELECT most OPERATOR(pg_catalog.-) "
-	"  (SELECT pg_catalog.count(*) FROM pg_catalog.pg_prepared_xact()) "
-	"FROM CAST(pg_catalog.current_setting('max_prepared_transactions') AS pg_catalog.int4) most "
-	"WHERE most OPERATOR(pg_catalog.>) 0 AND " MAY_CALL("lo_create(pg_catalog.oid)")
-	" AND " MAY_CALL("lo_unlink(pg_catalog.oid)") " AND " MAY_CALL("pg_control_system()");
 /* clang-format on */
 
-bool
-twophase_count_room(Connection *connection, int *room, LoadError *err)
+typedef struct Branch
 {
-	PGresult *result = connection_query(connection, room_sql, 0, NULL, err);
-
-	*room = PQntuples(result) > 0
-				? (int) strtol(PQgetvalue(result, 0, 0), NULL, 10)
-				: TWOPHASE_NOT_ALLOWED;
-	PQclear(result);
-	return result != NULL;
-}
+	Connection *connection;
+	PreparedName name;
+	Receipt receipt;
+	Settling settling;
+} Branch;
 
 /* Word the command that recovers a load, wherever it is run. */
 static void
 write_advice(TwoPhase *self, const Table *table)
 {
-	const PGconn *conn = connection_handle(self->leader);
-	const char *words[] = {"-h",		 PQhost(conn), "-p",
-						   PQport(conn), "-U",		   PQuser(conn),
-						   "-d",		 PQdb(conn),   table->name};
-	PQExpBuffer command = createPQExpBuffer();
+	Buffer conninfo = {0};
+	Buffer command = {0};
 
-	for (size_t i = 0; i < lengthof(words); i++)
-	{
-		appendPQExpBufferChar(command, ' ');
-		(void) appendShellStringNoError(command, words[i]);
-	}
+	login_describe(connection_handle(self->leader), &conninfo);
+	buffer_printf(&command, "pg_bulkfill --recover -d ");
+	error_quote_for_shell(&command, conninfo.data, conninfo.len);
+	buffer_printf(&command, " ");
+	error_quote_for_shell(&command, table->name, strlen(table->name));
 	snprintf(self->advice, sizeof(self->advice),
-			 "Once the servers answer, run: pg_bulkfill --recover%s",
-			 command->data);
-	destroyPQExpBuffer(command);
+			 "Once the servers answer, run: %s", command.data);
+	buffer_free(&conninfo);
+	buffer_free(&command);
 }
 
 bool
@@ -80,9 +63,10 @@ twophase_begin(TwoPhase *self, Connection *leader, const Table *table,
 	bool ok;
 
 	self->leader = leader;
+	self->is_citus = table->is_distributed;
 	write_advice(self, table);
 	if (!connection_execute(leader, insist_sql, err) ||
-		!prepared_make_stem(leader, table->root, &self->stem, err))
+		!prepared_make_stem(leader, table->oid, &self->stem, err))
 		return false;
 	ok = (other = connection_clone(leader, err)) != NULL &&
 		 connection_execute(other, insist_sql, err);
@@ -91,51 +75,101 @@ twophase_begin(TwoPhase *self, Connection *leader, const Table *table,
 }
 
 /*
- * Prepare the branches side by side, and count those that were asked.  A
- * transaction that has failed would be rolled back by PREPARE, without an
- * error.
+ * Keep citus_create_restore_point() from falling between our first PREPARE and
+ * the decision, as Citus's own commits do, if the role may take their lock.
  */
 static bool
-prepare_all(const TwoPhase *self, Connection *const *branches, int nbranches,
-			int *nasked, LoadError *err)
+hold_off_restore_points(const TwoPhase *self, LoadError *err)
+{
+	bool may_lock = false;
+
+	return !self->is_citus ||
+		   (connection_ask(
+				self->leader,
+				"SELECT pg_catalog.has_table_privilege('pg_catalog.pg_dist_transaction', 'INSERT')",
+				NULL, &may_lock, err) &&
+			(!may_lock ||
+			 connection_execute(
+				 self->leader,
+				 "LOCK TABLE pg_catalog.pg_dist_transaction IN ROW EXCLUSIVE MODE",
+				 err)));
+}
+
+/* Prepare the branches side by side, and count those that were asked. */
+static bool
+prepare_all(Branch *branches, int nbranches, int *nasked, LoadError *err)
 {
 	LoadError later;
 	bool ok = true;
 
 	for (int i = 0; ok && i < nbranches; i++)
-		ok = connection_execute(branches[i], "SELECT", err);
+		ok = commit_take_receipt(branches[i].connection, &branches[i].receipt,
+								 err);
 	for (int i = 0; ok && i < nbranches; i++)
 	{
 		char sql[sizeof(PreparedName) + 32];
 
 		snprintf(sql, sizeof(sql), "PREPARE TRANSACTION '%s'",
-				 prepared_name_branch(&self->stem, i).text);
+				 branches[i].name.text);
 		*nasked = i + 1;
-		ok = connection_send(branches[i], sql, 0, NULL, err);
+		ok = connection_send(branches[i].connection, sql, 0, NULL, err);
 	}
 	for (int i = 0; i < nbranches; i++)
-		ok = connection_drain(branches[i], ok ? err : &later) && ok;
+		ok = connection_drain(branches[i].connection, ok ? err : &later) && ok;
+	if (!ok && strcmp(err->sqlstate, FEATURE_NOT_SUPPORTED) == 0)
+		error_hint(err, "Use --method=copy.");
 	return ok;
 }
 
 /* Carry out the decision on all the branches that can be reached. */
 static bool
-settle_all(const TwoPhase *self, Connection *const *branches, int nbranches,
-		   bool commits, LoadError *err)
+settle_all(Branch *branches, int nbranches, bool commits, LoadError *err)
 {
 	LoadError later;
 	bool ok = true;
 
 	for (int i = 0; i < nbranches && (ok || !commits || i < nbranches - 1); i++)
 	{
-		PreparedName name = prepared_name_branch(&self->stem, i);
+		Branch *each = &branches[i];
 
-		connection_roll_back(branches[i]);
-		ok = prepared_settle(branches[i], &name, commits, ok ? err : &later) !=
-				 NOT_SETTLED &&
-			 ok;
+		connection_roll_back(each->connection);
+		each->settling = prepared_settle(each->connection, &each->name, commits,
+										 ok ? err : &later);
+		ok &= each->settling != NOT_SETTLED;
 	}
 	return ok;
+}
+
+/*
+ * Fail if a branch was gone when we came to commit it, unless its server shows
+ * that a recovery, or an attempt of ours, had done that.  It may instead have
+ * been rolled back by hand, or lost in a failover.
+ */
+static bool
+check_none_lost(const Branch *branches, int nbranches, LoadError *err)
+{
+	for (int i = 0; i < nbranches; i++)
+	{
+		const PGconn *conn = connection_handle(branches[i].connection);
+
+		if (branches[i].settling != SETTLED_ALREADY ||
+			commit_is_confirmed(branches[i].connection, &branches[i].receipt))
+			continue;
+		error_set(
+			err,
+			"the load is committed, but server %s:%s may have lost its part",
+			PQhost(conn), PQport(conn));
+		error_detail(
+			err,
+			"Prepared transaction %s is gone, and that server cannot confirm that it was committed.",
+			branches[i].name.text);
+		error_hint(
+			err,
+			"Look for the load's rows there, and load those that are missing.");
+		err->outcome = OUTCOME_UNKNOWN;
+		return false;
+	}
+	return true;
 }
 
 /* Make err say that there is work for --recover.  Returns false. */
@@ -149,40 +183,61 @@ leave_to_recovery(const TwoPhase *self, const char *state, LoadError *err)
 	return false;
 }
 
-/*
- * A first signal cancels nothing on the branches: up to the decision it has
- * them rolled back, and after that it comes too late.
- */
-bool
-twophase_commit(const TwoPhase *self, Connection *const *branches,
-				int nbranches, LoadError *err)
+/* Prepare the branches, decide, and carry the decision out. */
+static bool
+run_phases(const TwoPhase *self, Branch *branches, int nbranches,
+		   LoadError *err)
 {
 	LoadError failure;
 	int nasked = 0;
 
-	progress_set_phase(PHASE_COMMIT);
-	for (int i = 0; i < nbranches; i++)
-		connection_shield(branches[i]);
-	interrupt_set_hint(self->advice);
-	interrupt_set_outcome(OUTCOME_UNKNOWN);
-
-	if (prepare_all(self, branches, nbranches, &nasked, err) &&
+	if (prepare_all(branches, nbranches, &nasked, err) &&
 		commit_and_confirm(self->leader, true, err))
 	{
-		if (settle_all(self, branches, nbranches, true, &failure))
-			return true;
+		if (settle_all(branches, nbranches, true, &failure))
+			return check_none_lost(branches, nbranches, err);
 		error_set(err, "the load is committed, but not yet on every server: %s",
 				  failure.message);
-		return leave_to_recovery(
-			self, "Recovery will add the rest of its rows.", err);
+		return leave_to_recovery(self, "Recovery will commit the rest.", err);
 	}
 	if (err->outcome == OUTCOME_UNKNOWN)
 		return leave_to_recovery(
 			self, "Recovery will tell whether the load was committed.", err);
 	connection_roll_back(self->leader);
-	return !settle_all(self, branches, nasked, false, &failure) &&
+	return !settle_all(branches, nasked, false, &failure) &&
 		   leave_to_recovery(
 			   self,
 			   "The load has failed, and recovery will roll the rest of it back.",
 			   err);
+}
+
+/*
+ * A first signal cancels nothing on the branches: up to the decision it has
+ * them rolled back, and after that it comes too late.
+ */
+bool
+twophase_commit(const TwoPhase *self, Connection *const *connections,
+				int nbranches, LoadError *err)
+{
+	Branch *branches;
+	bool ok;
+
+	progress_set_phase(PHASE_COMMIT);
+	if (!hold_off_restore_points(self, err))
+		return false;
+	branches = memory_alloc(nbranches, sizeof(Branch));
+	for (int i = 0; i < nbranches; i++)
+	{
+		branches[i] = (Branch){
+			.connection = connections[i],
+			.name = prepared_name_branch(
+				&self->stem, i, connection_is_elsewhere(connections[i])),
+			.receipt.xid_logged = true};
+		connection_shield(connections[i]);
+	}
+	interrupt_set_hint(self->advice);
+	interrupt_set_outcome(OUTCOME_UNKNOWN);
+	ok = run_phases(self, branches, nbranches, err);
+	free(branches);
+	return ok;
 }

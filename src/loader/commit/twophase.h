@@ -14,16 +14,10 @@
 typedef struct TwoPhase
 {
 	Connection *leader;
+	bool is_citus;
 	PreparedName stem;
 	char advice[ERROR_TEXT_BYTES]; /* how to run --recover */
 } TwoPhase;
-
-/* Stands for the room on a server that allows no prepared transactions. */
-#define TWOPHASE_NOT_ALLOWED (-1)
-
-/* Find out how many more transactions a server could have prepared just now. */
-extern bool twophase_count_room(Connection *connection, int *room,
-								LoadError *err);
 
 /*
  * Make the leader's open transaction the one that decides a load of this table.
@@ -32,10 +26,12 @@ extern bool twophase_begin(TwoPhase *self, Connection *leader,
 						   const Table *table, LoadError *err);
 
 /*
- * Commit the leader and the branches.  The last branch is committed only once
- * all the others are.  If any stays prepared, the error has OUTCOME_UNKNOWN.
+ * Commit the leader and the branches on these connections.  The last branch is
+ * committed only once all the others are.  If any stays prepared, or is lost,
+ * the error has OUTCOME_UNKNOWN.
  */
-extern bool twophase_commit(const TwoPhase *self, Connection *const *branches,
-							int nbranches, LoadError *err);
+extern bool twophase_commit(const TwoPhase *self,
+							Connection *const *connections, int nbranches,
+							LoadError *err);
 
 #endif

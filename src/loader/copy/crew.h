@@ -15,8 +15,9 @@ typedef struct Copy
 	CopyPlan plan;
 	Buffer trial_name;
 	SetAside aside;
-	bool parallel; /* each worker has a stream of its own, in a branch */
-	int room;	   /* for prepared branches; see twophase_count_room */
+	bool parallel;		  /* each worker has a stream of its own, in a branch */
+	int room;			  /* for prepared branches */
+	const char *obstacle; /* why none can be prepared; or NULL */
 	int nworkers;
 	CopyWorker *workers; /* one that could not start has no stream */
 } Copy;

@@ -8,7 +8,7 @@
  */
 #include "loader/copy/parallel.h"
 
-#include "loader/commit/twophase.h"
+#include "loader/commit/room.h"
 #include "loader/copy/copy.h"
 #include "loader/copy/crew.h"
 #include "loader/display/progress.h"
@@ -16,22 +16,43 @@
 #include "loader/server/blockers.h"
 #include "loader/server/slots.h"
 
+/* In a stored expression: a call of pg_notify(), and one of a user's function.
+ */
+#define CALLS_NOTIFY " OPERATOR(pg_catalog.~) ':funcid 3036 '"
+#define CALLS_USERS " OPERATOR(pg_catalog.~) ':(op)?funcid [0-9]{5,} '"
+
 /*
- * Is PREPARE sure to take this transaction?  Not if it has used a temporary or
- * foreign table, or one of Citus's, nor if a trigger may have run NOTIFY.
+ * Is PREPARE likely to take this transaction?  Not if it has used a temporary
+ * or foreign table, nor if a default, a check or a trigger may have run NOTIFY.
  */
 /* clang-format off */
 static const char preparable_sql[] =
 	"WITH used AS (SELECT c.oid, relkind FROM pg_catalog.pg_locks "
 	"  JOIN pg_catalog.pg_class c ON c.oid" EQ "relation "
-	"  WHERE pid" EQ "pg_catalog.pg_backend_pid()) "
+	"  WHERE pid" EQ "pg_catalog.pg_backend_pid()), "
+	"code (tree) AS (SELECT adbin::pg_catalog.text FROM used JOIN pg_catalog.pg_attrdef ON adrelid" EQ "used.oid "
+	"  UNION ALL SELECT conbin::pg_catalog.text FROM used JOIN pg_catalog.pg_constraint ON conrelid" EQ "used.oid) "
 	"SELECT pg_catalog.pg_my_temp_schema()" EQ "0 "
 	"  AND NOT EXISTS (SELECT FROM used WHERE relkind" EQ "'f') "
-	"  AND NOT (EXISTS (SELECT FROM used JOIN pg_catalog.pg_trigger ON tgrelid" EQ "used.oid "
-	"      WHERE NOT tgisinternal) "
+	"  AND NOT EXISTS (SELECT FROM code WHERE tree" CALLS_NOTIFY ") "
+	"  AND NOT ((EXISTS (SELECT FROM code WHERE tree" CALLS_USERS ") "
+	"      OR EXISTS (SELECT FROM used JOIN pg_catalog.pg_trigger ON tgrelid" EQ "used.oid "
+	"        WHERE NOT tgisinternal)) "
 	"    AND EXISTS (SELECT FROM pg_catalog.pg_proc WHERE oid OPERATOR(pg_catalog.>=) 16384 "
-	"      AND prosrc OPERATOR(pg_catalog.~*) 'notif'))";
+	"      AND (prosrc OPERATOR(pg_catalog.~*) 'notif' OR prosqlbody::pg_catalog.text" CALLS_NOTIFY ")))";
 /* clang-format on */
+
+/* Tell the user that the load will not be all or nothing, and why. */
+static void
+announce_obstacle(const char *obstacle)
+{
+	Buffer line = {0};
+
+	buffer_printf(&line, "the workers commit one after another, since %s",
+				  obstacle);
+	progress_notice(false, line.data);
+	buffer_free(&line);
+}
 
 /* The assess step, which also counts the connections and prepared slots. */
 static Verdict
@@ -39,14 +60,19 @@ assess(TableLoad *load, LoadError *err)
 {
 	Verdict verdict = copy_method.assess(load, err);
 	Copy *copy = load->method_state;
+	Room room;
 
 	slots_count(&load->run->slots, load->run->leader);
-	copy->room = TWOPHASE_NOT_ALLOWED;
-	if (verdict != METHOD_SERVES || load->table->is_sharded)
-		return verdict;
-	return twophase_count_room(load->run->leader, &copy->room, err)
-			   ? METHOD_SERVES
-			   : METHOD_FAILS;
+	if (verdict != METHOD_SERVES ||
+		!room_measure(load->run->leader, &room, err))
+		return METHOD_FAILS;
+	copy->room = room.nfree;
+	copy->obstacle = load->table->is_sharded ? "the table is sharded"
+					 : !room.allows_any
+						 ? "the server allows no prepared transactions"
+					 : !room.may_decide ? ROOM_MAY_NOT_DECIDE
+										: NULL;
+	return METHOD_SERVES;
 }
 
 /*
@@ -88,7 +114,7 @@ connect_first_branch(const Copy *copy)
 		progress_notice(
 			false,
 			"using one connection, since more might wait for each other at the pooler");
-	else if (copy->room != TWOPHASE_NOT_ALLOWED && copy->room < 2)
+	else if (copy->obstacle == NULL && copy->room < 2)
 		progress_notice(
 			false,
 			"using one connection, since the server has no room for more prepared transactions");
@@ -105,7 +131,7 @@ count_workers(const Copy *copy)
 {
 	int wanted = workers_count(copy->load);
 
-	if (copy->room == TWOPHASE_NOT_ALLOWED || copy->room >= wanted)
+	if (copy->obstacle != NULL || copy->room >= wanted)
 		return wanted;
 	progress_notice(
 		false,
@@ -127,9 +153,8 @@ prepare(TableLoad *load, LoadError *err)
 	if (first == NULL)
 		return copy_method.prepare(load, err);
 	crew_create(copy, count_workers(copy), true);
-	if (copy->room == TWOPHASE_NOT_ALLOWED)
-		progress_detail(
-			"the workers will commit one after another, without prepared transactions");
+	if (copy->obstacle != NULL)
+		announce_obstacle(copy->obstacle);
 	else if (!transaction_use_two_phases(load->run->transaction, load->table,
 										 err))
 	{
@@ -196,7 +221,7 @@ finish(TableLoad *load, LoadError *err)
 	bool ok = copy_method.finish(load, err);
 	bool preparable = true;
 
-	if (!copy->parallel || copy->room == TWOPHASE_NOT_ALLOWED)
+	if (!copy->parallel || copy->obstacle != NULL)
 		return ok;
 	for (int i = 0; ok && preparable && i < copy->nworkers; i++)
 		if (copy->workers[i].stream != NULL)
@@ -204,9 +229,8 @@ finish(TableLoad *load, LoadError *err)
 								preparable_sql, NULL, &preparable, err);
 	if (ok && !preparable)
 	{
-		progress_notice(
-			false,
-			"the workers commit one after another, since NOTIFY, a temporary table or a foreign one may keep them from being prepared");
+		announce_obstacle(
+			"NOTIFY, a temporary table or a foreign one may keep them from being prepared");
 		transaction_forgo_two_phases(load->run->transaction);
 	}
 	return ok;

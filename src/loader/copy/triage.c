@@ -12,7 +12,7 @@
  * A DO block has neither parameters nor results, so a setting carries both.  It
  * gets the values in hexadecimal, and then each fault: its value's place from
  * 1, its SQLSTATE, message, detail and hint.  The variable's type converts as a
- * column does.
+ * column does.  Any other kind of error is left for COPY to meet.
  */
 /* clang-format off */
 #define CARRIER "'pg_bulkfill.triage'"
@@ -26,7 +26,7 @@
 	"    GET STACKED DIAGNOSTICS detail := PG_EXCEPTION_DETAIL, hint := PG_EXCEPTION_HINT; " \
 	"    faults := pg_catalog.array_append(faults, " \
 	"      ARRAY[n::pg_catalog.text, SQLSTATE, SQLERRM, detail, hint]::pg_catalog.text); " \
-	"  END; END LOOP; " \
+	"  WHEN OTHERS THEN NULL; END; END LOOP; " \
 	"PERFORM pg_catalog.set_config(" CARRIER ", faults::pg_catalog.text, true); END$$"
 
 static const char give_sql[] = "SELECT pg_catalog.set_config(" CARRIER ", $1, true) IS NULL";

@@ -110,9 +110,10 @@ explain(const Run *run, const PGresult *stuck, LoadError *err)
 	else if (run->options->method == METHOD_PARALLEL_COPY)
 	{
 		error_set(err, "two workers are waiting for each other");
-		error_detail(err,
-					 "Most likely the input has the same unique key twice.");
-		error_hint(err, "--method=copy names the key.");
+		error_detail(
+			err,
+			"The input may have a unique key twice, or a trigger may lock the same thing for both.");
+		error_hint(err, "--method=copy loads the rows, or names the key.");
 	}
 	else
 	{

@@ -16,10 +16,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "loader/display/progress.h"
 #include "loader/server/connection.h"
 
 /* A cancel that finds a backend between statements is lost, so we repeat it. */
 #define CANCEL_INTERVAL_MS 100
+
+/* After this many, a commit is taken to be held up. */
+#define MANY_CANCELS 10
 
 static atomic_bool interrupted;
 static atomic_bool watching;
@@ -113,10 +117,14 @@ watch(void *arg)
 		sem_wait(&wakeup);
 	stop_reader();
 
-	while (watching)
+	for (int ncancels = 0; watching; ncancels++)
 	{
 		struct timespec until;
 
+		if (ncancels == MANY_CANCELS && exit_outcome == OUTCOME_UNKNOWN)
+			progress_notice(
+				true,
+				"waiting for the commit to be settled; interrupt again to leave it");
 		connection_cancel(ALL_CONNECTIONS);
 		until = clock_deadline(CANCEL_INTERVAL_MS);
 		sem_timedwait(&wakeup, &until);

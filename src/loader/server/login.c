@@ -179,6 +179,20 @@ moved_value(const PQconninfoOption *option, Address address)
 	return option->val;
 }
 
+/* Append one option to a connection string, with a space after it. */
+static void
+append_option(Buffer *conninfo, const char *keyword, const char *value)
+{
+	const char *quote =
+		value[0] == '\0' || strpbrk(value, " \t\n\v\f\r") != NULL ? "'" : "";
+
+	buffer_printf(conninfo, "%s=%s", keyword, quote);
+	for (; *value != '\0'; value++)
+		buffer_printf(conninfo, "%s%c",
+					  *value == '\'' || *value == '\\' ? "\\" : "", *value);
+	buffer_printf(conninfo, "%s ", quote);
+}
+
 /* With a host, an empty hostaddr keeps that of PGHOSTADDR or a service out. */
 PGconn *
 login_connect_elsewhere(PGconn *first, Address address, LoadError *err)
@@ -195,18 +209,61 @@ login_connect_elsewhere(PGconn *first, Address address, LoadError *err)
 	{
 		const char *value = moved_value(each, address);
 
-		if (value == NULL)
-			continue;
-		buffer_printf(&text, "%s='", each->keyword);
-		for (; *value != '\0'; value++)
-			buffer_printf(&text, "%s%c",
-						  *value == '\'' || *value == '\\' ? "\\" : "", *value);
-		buffer_printf(&text, "' ");
+		if (value != NULL)
+			append_option(&text, each->keyword, value);
 	}
 	conn = PQconnectdb(text.data);
 	PQconninfoFree(options);
 	buffer_free(&text);
 	return check_connected(conn, err);
+}
+
+/* Is this word in a list, which has a space before and after each? */
+static bool
+is_among(const char *word, const char *list)
+{
+	char padded[64];
+
+	snprintf(padded, sizeof(padded), " %s ", word);
+	return strstr(list, padded) != NULL;
+}
+
+/*
+ * Must a later connection be told of this option?  "usual" is its value when
+ * none is given, which the environment may have set.
+ */
+static bool
+is_worth_telling(const PQconninfoOption *option, const char *usual)
+{
+	const char *value = option->val;
+
+	if (is_among(option->keyword, " host port user dbname "))
+		return true;
+	if (value == NULL || value[0] == '\0' || option->dispchar[0] == '*' ||
+		strcmp(option->keyword, "fallback_application_name") == 0)
+		return false;
+	if (strcmp(option->keyword, "passfile") == 0)
+		return strstr(value, "/.pgpass") == NULL;
+	return is_among(option->keyword, " options client_encoding ") ||
+		   usual == NULL || strcmp(value, usual) != 0;
+}
+
+/* libpq lists the options in one order, for a connection or for none. */
+void
+login_describe(PGconn *conn, Buffer *conninfo)
+{
+	PQconninfoOption *options = PQconninfo(conn);
+	PQconninfoOption *defaults = PQconndefaults();
+
+	if (options == NULL || defaults == NULL)
+		memory_exhausted();
+	for (int i = 0; options[i].keyword != NULL; i++)
+		if (is_worth_telling(&options[i], defaults[i].val))
+			append_option(conninfo, options[i].keyword,
+						  settled_value(conn, &options[i]));
+	conninfo->len -= strlen(" ");
+	PQconninfoFree(options);
+	PQconninfoFree(defaults);
 }
 
 bool

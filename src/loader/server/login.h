@@ -62,6 +62,9 @@ typedef struct Address
 extern PGconn *login_connect_elsewhere(PGconn *first, Address address,
 									   LoadError *err);
 
+/* Write a connection string for the same server and role, without secrets. */
+extern void login_describe(PGconn *conn, Buffer *conninfo);
+
 /* Is the server reached without leaving this machine? */
 extern bool login_is_local(PGconn *conn);
 

@@ -4,8 +4,6 @@
  */
 #include "loader/shard/guard.h"
 
-#include "loader/commit/twophase.h"
-
 /* The server's numbers for two modes of locks. */
 #define ROW_EXCLUSIVE_LOCK "3"
 #define SHARE_LOCK "5"
@@ -19,16 +17,19 @@ static const char lock_sql[] =
 /* clang-format on */
 
 bool
-guard_check_room(Connection *guard, LoadError *err)
+guard_check_coordinator(Connection *connection, LoadError *err)
 {
-	int room;
+	bool is_coordinator;
 
-	if (!twophase_count_room(guard, &room, err))
+	if (!connection_ask(connection,
+						"SELECT groupid" EQ
+						"0 FROM pg_catalog.pg_dist_local_group",
+						NULL, &is_coordinator, err))
 		return false;
-	if (room > 0)
+	if (is_coordinator)
 		return true;
-	error_set(err, "the coordinator has no room for a prepared transaction");
-	error_hint(err, "Raise its max_prepared_transactions.");
+	error_set(err, "this server is one of Citus's workers");
+	error_hint(err, "Connect to the coordinator.");
 	return false;
 }
 

@@ -12,8 +12,8 @@
 
 #include "loader/shard/node.h"
 
-/* Fail unless the coordinator could prepare that branch. */
-extern bool guard_check_room(Connection *guard, LoadError *err);
+/* Fail on a worker, where those locks would not hold off a move. */
+extern bool guard_check_coordinator(Connection *connection, LoadError *err);
 
 /*
  * In the guard's transaction, wait for any move of the table's shards to end,

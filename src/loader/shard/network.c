@@ -37,6 +37,7 @@ drop_nodes(Network *self)
 		node_release(&self->nodes[i]);
 	free(self->nodes);
 	self->nodes = NULL;
+	self->claims.count = self->map.is_citus;
 	shardmap_free(&self->map);
 }
 
@@ -82,11 +83,36 @@ reach_nodes(Network *self, Connection *side, Verdict *verdict, LoadError *err)
 		count = shardmap_count_on_node(map, first);
 		add_verdict(verdict, err,
 					node_reach(node, &self->front, side,
-							   &map->placements[first], count, &why),
+							   &map->placements[first], count, &self->claims,
+							   &why),
 					&why);
 		if (node->run.leader == NULL)
 			break;
 	}
+}
+
+/* Fail unless the coordinator can decide the load and, for Citus, guard it. */
+static bool
+check_coordinator(Network *self, LoadError *err)
+{
+	Room room;
+
+	if (!room_measure(self->side, &room, err))
+		return false;
+	if (!room.may_decide)
+		return error_set(err, ROOM_MAY_NOT_DECIDE);
+	if (!self->front.table->is_distributed)
+		return true;
+	if (!guard_check_coordinator(self->side, err))
+		return false;
+	if (room.nfree > 0)
+	{
+		vector_push(&self->claims, room);
+		return true;
+	}
+	error_set(err, "the coordinator has no room for a prepared transaction");
+	error_hint(err, "Raise its max_prepared_transactions.");
+	return false;
 }
 
 Verdict
@@ -112,7 +138,7 @@ network_assess(Network *self, const TableLoad *load, const Method *direct,
 		add_verdict(&verdict, err, METHOD_DECLINES, &why);
 	}
 	else if ((self->side = connection_clone(leader, &why)) == NULL ||
-			 (table->is_distributed && !guard_check_room(self->side, &why)))
+			 !check_coordinator(self, &why))
 		add_verdict(&verdict, err, METHOD_DECLINES, &why);
 	else if (!shardmap_read(&self->map, self->side, table->is_distributed,
 							table->oid, &why))
@@ -314,4 +340,5 @@ network_release(Network *self)
 	connection_close(self->side);
 	PQclear(self->own_leaves);
 	free(self->destinations);
+	vector_free(&self->claims);
 }

@@ -23,6 +23,7 @@ typedef struct Network
 	Connection *side; /* to the coordinator; for Citus, it becomes the guard */
 	ShardMap map;
 	Node *nodes;
+	Claims claims; /* the guard's, and then the nodes' */
 
 	/* These are set by network_prepare. */
 	Destination *destinations; /* by shard, and then by copy */

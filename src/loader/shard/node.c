@@ -12,7 +12,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "loader/commit/twophase.h"
 #include "loader/direct/direct.h"
 #include "loader/run/transaction.h"
 #include "loader/server/interrupt.h"
@@ -155,6 +154,8 @@ prove_by_citus(Node *node, Connection *side, bool *is_proven, LoadError *err)
 
 /*
  * Have postgres_fdw connect under a name that is new, and look for that there.
+ * The scan is never run, so only a remote estimate could wait for the shard's
+ * lock; and our lock_timeout does not reach there.
  */
 static bool
 prove_by_fdw(Node *node, Connection *side, bool *is_proven, LoadError *err)
@@ -166,7 +167,10 @@ prove_by_fdw(Node *node, Connection *side, bool *is_proven, LoadError *err)
 			 connection_pid(side), node->placements->node, clock_now());
 	return connection_executef(
 			   side, err,
-			   "SET LOCAL postgres_fdw.application_name = '%s'; SELECT FROM %s LIMIT 0",
+			   "SET LOCAL postgres_fdw.application_name = '%s'; "
+			   "SELECT pg_catalog.set_config('statement_timeout', "
+			   "pg_catalog.current_setting('lock_timeout'), true); "
+			   "SELECT FROM (SELECT FROM %s OFFSET 0) unread LIMIT 0",
 			   name, node->placements->foreign_name) &&
 		   connection_ask(
 			   node->run.leader,
@@ -201,10 +205,10 @@ check_identity(Node *node, const TableLoad *whole, Connection *side,
  * Fail unless the node can have a prepared transaction, and pages of our text.
  */
 static bool
-check_settings(const Node *node, const Connection *coordinator, LoadError *err)
+check_settings(const Node *node, const Connection *coordinator, Claims *claims,
+			   LoadError *err)
 {
 	Connection *leader = node->run.leader;
-	int room;
 
 	if (connection_is_pooled(leader))
 		return error_set(err, "a pooler is in between");
@@ -213,13 +217,7 @@ check_settings(const Node *node, const Connection *coordinator, LoadError *err)
 								 "server_encoding")) != 0)
 		return error_set(
 			err, "the database has another encoding than the coordinator's");
-	if (!twophase_count_room(leader, &room, err))
-		return false;
-	if (room > 0)
-		return true;
-	error_set(err, "there is no room for a prepared transaction");
-	error_hint(err, "Raise max_prepared_transactions on the shards' servers.");
-	return false;
+	return room_claim(claims, leader, err);
 }
 
 /*
@@ -255,7 +253,8 @@ write_title(Node *node)
 
 Verdict
 node_reach(Node *node, const TableLoad *whole, Connection *side,
-		   const Placement *placements, int nplacements, LoadError *err)
+		   const Placement *placements, int nplacements, Claims *claims,
+		   LoadError *err)
 {
 	const Run *run = whole->run;
 
@@ -276,8 +275,9 @@ node_reach(Node *node, const TableLoad *whole, Connection *side,
 				   (!whole->table->is_distributed ||
 					connection_execute(node->run.leader, reveal_shards_sql,
 									   err)) &&
-				   check_extension(node, check_settings(node, run->leader, err),
-								   err)
+				   check_extension(
+					   node, check_settings(node, run->leader, claims, err),
+					   err)
 			   ? METHOD_SERVES
 			   : decline_for_error(node, err);
 }

@@ -5,6 +5,7 @@
 #ifndef BULKFILL_NODE_H
 #define BULKFILL_NODE_H
 
+#include "loader/commit/room.h"
 #include "loader/shard/shardmap.h"
 #include "loader/shard/translation.h"
 
@@ -36,7 +37,7 @@ extern Connection *node_connect(const Connection *leader,
  */
 extern Verdict node_reach(Node *node, const TableLoad *whole, Connection *side,
 						  const Placement *placements, int nplacements,
-						  LoadError *err);
+						  Claims *claims, LoadError *err);
 
 /*
  * Once the table is locked, ask whether the method can load the node's shards.

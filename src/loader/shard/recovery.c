@@ -4,20 +4,43 @@
  */
 #include "loader/shard/recovery.h"
 
+#include <stdio.h>
+
+#include "base/clock.h"
 #include "loader/display/progress.h"
+#include "loader/shard/guard.h"
 #include "loader/shard/node.h"
 
 /*
- * Recover on each of the table's nodes.  *is_reached says if they all could be.
+ * List the partition tree of root $1.  Are any of those foreign tables?  And
+ * has this database the extension?
  */
-static bool
-recover_nodes(Connection *leader, const Table *table, Recovery *recovery,
-			  bool *is_reached, LoadError *err)
-{
-	ShardMap map = {0};
-	bool ok =
-		shardmap_read(&map, leader, table->is_distributed, table->root, err);
+/* clang-format off */
+static const char family_sql[] =
+	"SELECT tree, EXISTS (SELECT FROM pg_catalog.pg_foreign_table WHERE ftrelid" EQ "ANY (tree)), "
+	"  EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname" EQ "'pg_bulkfill') "
+	"FROM (SELECT ARRAY " TABLE_TREE ") t (tree)";
+/* clang-format on */
 
+enum
+{
+	FAMILY_TABLES,
+	FAMILY_HAS_FOREIGN,
+	FAMILY_HAS_EXTENSION
+};
+
+/* Recover on each of the nodes of the table's root. */
+static bool
+recover_nodes(Recovery *recovery, const Table *table, LoadError *err)
+{
+	Connection *leader = recovery->leader;
+	ShardMap map = {0};
+	bool ok;
+
+	recovery->is_hidden =
+		table->is_distributed && !guard_check_coordinator(leader, err);
+	ok = !recovery->is_hidden &&
+		 shardmap_read(&map, leader, table->is_distributed, table->root, err);
 	for (int i = 0; ok && i < map.nplacements;
 		 i += shardmap_count_on_node(&map, i))
 	{
@@ -28,10 +51,9 @@ recover_nodes(Connection *leader, const Table *table, Recovery *recovery,
 		if (placement->is_on_coordinator || !placement->is_on_postgres)
 			continue;
 		node = node_connect(leader, placement, err);
-		*is_reached = node != NULL;
-		ok = node != NULL &&
-			 prepared_find(leader, table->root, node, &found, err) &&
-			 prepared_recover(node, &found, recovery, err);
+		recovery->is_hidden = node == NULL;
+		ok = node != NULL && leftovers_find(recovery, node, &found, err) &&
+			 leftovers_settle(recovery, node, &found, err);
 		vector_free(&found);
 		connection_close(node);
 	}
@@ -45,18 +67,56 @@ recover_nodes(Connection *leader, const Table *table, Recovery *recovery,
  * committed, those branches were all prepared before we look for them.
  */
 static bool
-recover(Connection *leader, const Table *table, bool on_nodes,
-		Recovery *recovery, bool *is_reached, LoadError *err)
+recover_servers(Recovery *recovery, const Table *table, bool on_nodes,
+				LoadError *err)
 {
 	Leftovers found = {0};
+	bool ok = leftovers_find(recovery, recovery->leader, &found, err) &&
+			  (!on_nodes || recover_nodes(recovery, table, err)) &&
+			  leftovers_settle(recovery, recovery->leader, &found, err);
+
+	vector_free(&found);
+	if (ok && recovery->is_stuck)
+		*err = recovery->why_stuck;
+	return ok && !recovery->is_stuck;
+}
+
+/*
+ * Recover the loads of any table in this one's partition tree.  Unless
+ * "is_thorough", the nodes of a coordinator without the extension are taken to
+ * have had none.
+ */
+static bool
+recover(Recovery *recovery, const Table *table, bool is_thorough,
+		LoadError *err)
+{
+	char root[16];
+	PGresult *family;
 	bool ok;
 
-	*is_reached = true;
-	ok = prepared_find(leader, table->root, leader, &found, err) &&
-		 (!on_nodes ||
-		  recover_nodes(leader, table, recovery, is_reached, err)) &&
-		 prepared_recover(leader, &found, recovery, err);
-	vector_free(&found);
+	if (table->kind != 'p' && table->root == table->oid && !table->is_sharded)
+	{
+		snprintf(root, sizeof(root), "{%u}", table->root);
+		recovery->tables = root;
+		ok = recover_servers(recovery, table, false, err);
+		recovery->tables = NULL;
+		return ok;
+	}
+	snprintf(root, sizeof(root), "%u", table->root);
+	family = connection_query(recovery->leader, family_sql, 1,
+							  &TEXT_PARAM(root), err);
+	if (family == NULL)
+		return false;
+	recovery->tables = PQgetvalue(family, 0, FAMILY_TABLES);
+	ok = recover_servers(
+		recovery, table,
+		(table->is_distributed ||
+		 *PQgetvalue(family, 0, FAMILY_HAS_FOREIGN) == 't') &&
+			(is_thorough ||
+			 *PQgetvalue(family, 0, FAMILY_HAS_EXTENSION) == 't'),
+		err);
+	recovery->tables = NULL;
+	PQclear(family);
 	return ok;
 }
 
@@ -64,9 +124,9 @@ bool
 recovery_run(Connection *leader, const Table *table, Recovery *recovery,
 			 LoadError *err)
 {
-	bool is_reached;
-
-	if (recover(leader, table, table->is_sharded, recovery, &is_reached, err))
+	recovery->leader = leader;
+	recovery->deadline = clock_now() + PATIENCE_SECONDS;
+	if (recover(recovery, table, true, err))
 		return true;
 	err->outcome = OUTCOME_UNKNOWN;
 	if (err->hint[0] == '\0')
@@ -77,59 +137,67 @@ recovery_run(Connection *leader, const Table *table, Recovery *recovery,
 }
 
 /*
- * No load has gone to the nodes of a coordinator without the extension.  Nor is
- * one that cannot be reached worth a warning: it may never have been.
+ * A server that cannot be searched is not worth a warning: it may never have
+ * been reached by a load either.
  */
 void
 recovery_before_load(Run *run, const Table *table)
 {
-	Recovery recovery = {0};
+	double timeout = run->options->lock_timeout_ms / 1000.0;
+	Recovery recovery = {.leader = run->leader,
+						 .deadline = clock_now() +
+									 (timeout >= 0 && timeout < PATIENCE_SECONDS
+										  ? timeout
+										  : PATIENCE_SECONDS),
+						 .only_counts = run->options->dry_run};
 	Buffer text = {0};
-	bool on_nodes = false;
-	bool is_reached = true;
 	LoadError err;
-	bool ok =
-		(!table->is_sharded ||
-		 connection_ask(
-			 run->leader,
-			 "SELECT true FROM pg_catalog.pg_extension WHERE extname" EQ "$1",
-			 "pg_bulkfill", &on_nodes, &err)) &&
-		recover(run->leader, table, on_nodes, &recovery, &is_reached, &err);
+	bool ok = recover(&recovery, table, false, &err);
 
 	if (recovery.ncommitted + recovery.nrolled_back > 0)
 	{
-		recovery_describe(&recovery, table, &text);
+		if (recovery.only_counts)
+			buffer_printf(
+				&text,
+				"an earlier load of %s has left prepared transactions, which keep their locks until --recover is run",
+				table->name);
+		else
+			recovery_describe(&recovery, table, &text);
 		progress_notice(true, text.data);
 	}
-	if (!ok && is_reached)
+	if (!ok && !recovery.is_hidden)
 	{
 		text.len = 0;
 		buffer_printf(
 			&text,
-			"an earlier load could not be settled, which --recover explains: %s",
+			"another load could not be settled, which --recover explains: %s",
 			err.message);
 		progress_notice(true, text.data);
 	}
 	buffer_free(&text);
 }
 
+/* Append the words for what became of so many prepared transactions, if any. */
+static void
+describe_count(const Table *table, const char *fate, int count,
+			   const char *settling, Buffer *out)
+{
+	if (count > 0)
+		buffer_printf(
+			out,
+			"%san earlier load of %s %s, so %d prepared transaction%s now %s",
+			out->len > 0 ? "; " : "", table->name, fate, count,
+			count == 1 ? " is" : "s are", settling);
+}
+
 void
 recovery_describe(const Recovery *recovery, const Table *table, Buffer *out)
 {
-	if (recovery->ncommitted + recovery->nrolled_back == 0)
+	describe_count(table, "was committed", recovery->ncommitted,
+				   "committed too", out);
+	describe_count(table, "has failed", recovery->nrolled_back, "rolled back",
+				   out);
+	if (out->len == 0)
 		buffer_printf(out, "no load of %s has left a prepared transaction",
 					  table->name);
-	if (recovery->ncommitted > 0)
-		buffer_printf(
-			out,
-			"an earlier load of %s was committed, and now has all its rows (%d prepared transaction%s)%s",
-			table->name, recovery->ncommitted,
-			recovery->ncommitted == 1 ? "" : "s",
-			recovery->nrolled_back > 0 ? "; " : "");
-	if (recovery->nrolled_back > 0)
-		buffer_printf(
-			out,
-			"an earlier load of %s has failed, and is now rolled back (%d prepared transaction%s)",
-			table->name, recovery->nrolled_back,
-			recovery->nrolled_back == 1 ? "" : "s");
 }

@@ -5,20 +5,20 @@
 #ifndef BULKFILL_RECOVERY_H
 #define BULKFILL_RECOVERY_H
 
-#include "loader/commit/prepared.h"
+#include "loader/commit/leftovers.h"
 #include "loader/run/run.h"
 
 /*
- * Do that on the table's nodes, if it has any, and then on the leader's server.
- * The leader is in no transaction.  If any may be left, the error has
- * OUTCOME_UNKNOWN.
+ * Do that for all of the table's partition tree, on its nodes and on the
+ * leader's server, and fill in a zeroed Recovery.  The leader is in no
+ * transaction.  If any may be left, the error has OUTCOME_UNKNOWN.
  */
 extern bool recovery_run(Connection *leader, const Table *table,
 						 Recovery *recovery, LoadError *err);
 
 /*
  * The same before a load, which goes on whatever comes of it.  The user is
- * told.
+ * told.  A dry run settles nothing.
  */
 extern void recovery_before_load(Run *run, const Table *table);
 

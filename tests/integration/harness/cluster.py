@@ -1,16 +1,20 @@
 """Sharded tables on three servers, by postgres_fdw or by Citus."""
 
 import functools
+import json
 import os
 import subprocess
 from pathlib import Path
 
 from . import build
+from .database import wait_until
 from .server import Server
 
 NSHARDS = 6
 SETTINGS = {"max_prepared_transactions": 20}
 CITUS_SETTINGS = {"shared_preload_libraries": "citus", "wal_level": "replica"}
+BUSY = """SELECT count(*) FROM pg_stat_activity
+    WHERE application_name ~ '^pg_bulkfill' AND application_name !~ 'probe'"""
 
 
 @functools.cache
@@ -145,3 +149,17 @@ def pause_at(db, step, *args):
         return client
     assert client.wait() == 0, client.stderr.read()
     return None
+
+
+def count(db):
+    return db.value("SELECT count(*) FROM t")
+
+
+def kill(client, servers):
+    client.kill()
+    client.wait()
+    wait_until(lambda: not any(server.value(BUSY) for server in servers))
+
+
+def recover(db, table="t"):
+    return json.loads(db.load("--recover", "--json", table).stdout)

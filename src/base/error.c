@@ -163,7 +163,7 @@ error_quote_for_shell(Buffer *out, const char *bytes, size_t len)
 	escapes = n == 0;
 
 	buffer_printf(out, "%s'", escapes ? "$" : "");
-	for (size_t i = 0; i<len; i += n> 0 ? n : 1)
+	for (size_t i = 0; i < len; i += n != 0 ? n : 1)
 	{
 		n = measure_plain_char(bytes + i, len - i);
 		if (escapes && (n == 0 || bytes[i] == '\'' || bytes[i] == '\\'))

@@ -92,8 +92,10 @@ recover(Recovery *recovery, const Table *table, bool is_thorough,
 {
 	char root[16];
 	PGresult *family;
+	bool has_nodes;
 	bool ok;
 
+	/* The usual table needs no query to find its family. */
 	if (table->kind != 'p' && table->root == table->oid && !table->is_sharded)
 	{
 		snprintf(root, sizeof(root), "{%u}", table->root);
@@ -108,13 +110,10 @@ recover(Recovery *recovery, const Table *table, bool is_thorough,
 	if (family == NULL)
 		return false;
 	recovery->tables = PQgetvalue(family, 0, FAMILY_TABLES);
-	ok = recover_servers(
-		recovery, table,
-		(table->is_distributed ||
-		 *PQgetvalue(family, 0, FAMILY_HAS_FOREIGN) == 't') &&
-			(is_thorough ||
-			 *PQgetvalue(family, 0, FAMILY_HAS_EXTENSION) == 't'),
-		err);
+	has_nodes = table->is_distributed ||
+				*PQgetvalue(family, 0, FAMILY_HAS_FOREIGN) == 't';
+	is_thorough |= *PQgetvalue(family, 0, FAMILY_HAS_EXTENSION) == 't';
+	ok = recover_servers(recovery, table, has_nodes && is_thorough, err);
 	recovery->tables = NULL;
 	PQclear(family);
 	return ok;
@@ -144,11 +143,10 @@ void
 recovery_before_load(Run *run, const Table *table)
 {
 	double timeout = run->options->lock_timeout_ms / 1000.0;
+	double patience =
+		timeout >= 0 && timeout < PATIENCE_SECONDS ? timeout : PATIENCE_SECONDS;
 	Recovery recovery = {.leader = run->leader,
-						 .deadline = clock_now() +
-									 (timeout >= 0 && timeout < PATIENCE_SECONDS
-										  ? timeout
-										  : PATIENCE_SECONDS),
+						 .deadline = clock_now() + patience,
 						 .only_counts = run->options->dry_run};
 	Buffer text = {0};
 	LoadError err;

@@ -115,6 +115,39 @@ def test_json_in_other_formats_is_not_taken_for_it(db):
     assert (db.value("TABLE t"), db.rows("u")) == ({"a": '"'}, ["({1},2)"])
 
 
+def test_sql_arrays_and_ranges_are_not_taken_for_it(db):
+    for type, value in [
+        ("text[]", '{"a b","c d"}'),
+        ("text[]", '{"a: b"}'),
+        ("tsrange", '["2024-01-01 00:00:00","2024-01-02 00:00:00")'),
+        ("tsrange", '["2024-01-01 00:00:00","2024-01-02 00:00:00"]'),
+    ]:
+        db.sql(f"DROP TABLE IF EXISTS t; CREATE TABLE t (a {type})")
+        result = assert_refused(db, "--format=text", "t", input=f"{value}\n")
+        assert "JSON" not in result.stderr
+        db.load("--format=text", "t", input=f"{value}\n")
+        assert db.value("SELECT a::text FROM t") == value
+
+
+def test_copy_text_of_json_is_not_misread(any_db):
+    any_db.sql("CREATE TABLE t (doc json); CREATE TABLE u (line text)")
+    plain, doubled = '{"a": 1}\n', r'{"a": "x\\ny"}' + "\n"
+    late = plain * 20000 + doubled
+    either = "line 20001.*--format=text.*--format=jsonl"
+    assert_refused(any_db, either, "--max-errors=all", "t", input=late)
+    for line in [r'{"a": "\\""}', r'["\\""]', r'{"a":\n1}', plain + r"\N"]:
+        assert_refused(any_db, "invalid JSON.*--format=text", "t", input=line)
+    assert_refused(any_db, "--format=text", "u", input=plain, table="u")
+
+    any_db.load("--format=text", "t", input=doubled)
+    any_db.load("--format=jsonl", "t", input=doubled)
+    any_db.load("t", any_db.file(doubled, "a.jsonl"))
+    any_db.load("t", input=doubled + r'{"a": "\""}')
+    any_db.load("t", input=r'{"a": "\\\n"}')
+    stored = sorted(value for value, in any_db.sql("SELECT doc->>'a' FROM t"))
+    assert stored == ['"', "\\\n", "x\ny", *[r"x\ny"] * 3]
+
+
 def test_a_merge_leaves_alone_what_the_input_lacks(any_db):
     any_db.sql(
         """CREATE TABLE t (id serial PRIMARY KEY, mail text UNIQUE, n int, note text);

@@ -88,7 +88,8 @@ struct SourceInfo
 	bool reordered; /* its header has chosen other columns than its positions */
 
 	bool takes_whole_lines; /* of JSON, each as one value */
-	PathList labels;		/* by field, with --create; see labels.h */
+	bool may_be_text; /* taken for JSON, but nothing rules out COPY text */
+	PathList labels;  /* by field, with --create; see labels.h */
 
 	/* The values of --set, by their columns' order, and the bytes of those. */
 	FieldVector constants;

@@ -17,6 +17,39 @@
 #define SAMPLE_BYTES ((size_t) 64 * 1024)
 
 bool
+jsonl_is_named(const SourceInfo *source)
+{
+	return path_has_extension(source->public.name, ".jsonl") ||
+		   path_has_extension(source->public.name, ".ndjson");
+}
+
+/* Is a single column of JSON to be loaded, which takes each line whole? */
+static bool
+has_one_json_column(const SourceInfo *source)
+{
+	return source->public.nfields == 1 && !source->options->creates &&
+		   source_field_column(source, 0) != NULL &&
+		   type_is_json(source_field_column(source, 0)->type);
+}
+
+/*
+ * Is the string at "quote" a key?  SQL's arrays and ranges, such as {"a","b"}
+ * and ["a","b"), start as JSON does, but have no colon there.
+ */
+static bool
+is_key(const char *quote, const char *end)
+{
+	JsonCursor cursor = json_cursor((View){quote, (size_t) (end - quote)});
+	JsonValue string;
+	const char *next;
+
+	if (!json_read_value(&cursor, &string))
+		return false;
+	next = json_skip_space(cursor.next, end);
+	return next < end && *next == ':';
+}
+
+bool
 jsonl_is_likely(const SourceInfo *source, View text)
 {
 	const Dialect *given = &source->options->dialect;
@@ -31,8 +64,7 @@ jsonl_is_likely(const SourceInfo *source, View text)
 	if (second == end || (*first != '{' && *first != '[') ||
 		source->public.dialect.format != FORMAT_CSV)
 		return false;
-	if (path_has_extension(source->public.name, ".jsonl") ||
-		path_has_extension(source->public.name, ".ndjson"))
+	if (jsonl_is_named(source))
 		return true;
 
 	/*
@@ -42,6 +74,8 @@ jsonl_is_likely(const SourceInfo *source, View text)
 		second = json_skip_space(second + 1, end);
 	if (second == end || *second != '"' || given->no_quote ||
 		given->quote != '\0' || given->delimiter != '\0')
+		return false;
+	if (!is_key(second, end) && !has_one_json_column(source))
 		return false;
 
 	/* If the line goes on after the value, that is only its first field. */
@@ -187,10 +221,7 @@ read_preamble(SourceInfo *source, OpenFile *open, LoadError *err)
 		map_columns(source, NULL);
 
 	source->takes_whole_lines =
-		options->finds_columns ||
-		(source->public.nfields == 1 && !options->creates &&
-		 source_field_column(source, 0) != NULL &&
-		 type_is_json(source_field_column(source, 0)->type));
+		options->finds_columns || has_one_json_column(source);
 	if (!stream_peek(open->stream, 1, &start, err))
 		return false;
 	open->has_rows = start.len > 0;

@@ -9,6 +9,9 @@
 
 extern const Format jsonl_format;
 
+/* Does a file's name say that it is JSON Lines? */
+extern bool jsonl_is_named(const SourceInfo *source);
+
 /*
  * Is a file that starts with this text JSON, by its name or its first line? The
  * source's dialect must have the format that it would be read in otherwise.

@@ -62,6 +62,10 @@ hint_on_unknown_key(const SourceInfo *source, LoadError *err)
 	const ReaderOptions *options = source->options;
 
 	error_hint(err, "If it is not wanted, give --ignore-extra-columns.");
+	if (source->may_be_text && source->public.nfields == 1)
+		error_hint(
+			err,
+			"If it is not wanted, give --ignore-extra-columns; if the file is COPY text, give --format=text.");
 	for (int i = 0; options->listed == NULL && i < options->ncolumns; i++)
 		if (column_takes_field(&options->columns[i]) &&
 			type_is_json(options->columns[i].type))

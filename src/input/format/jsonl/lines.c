@@ -54,6 +54,33 @@ report_syntax(const Chunk *chunk, const Row *row, const JsonCursor *cursor,
 				.text);
 	else
 		error_detail(err, "The line ends before its value does.");
+	if (chunk->source->may_be_text && memchr(start, '\\', row->len) != NULL)
+		error_hint(err, "If the file is COPY text, give --format=text.");
+}
+
+/*
+ * Could a good line that is stored whole be COPY text of other JSON?  That
+ * doubles each backslash, so a single one rules it out.  If it could, say so in
+ * err.
+ */
+static bool
+is_ambiguous(const Chunk *chunk, const Row *row, LoadError *err)
+{
+	const char *next = chunk_data(chunk) + row->offset;
+	const char *end = next + row->len;
+
+	if (!chunk->source->may_be_text || !chunk->source->takes_whole_lines ||
+		memchr(next, '\\', row->len) == NULL)
+		return false;
+	for (; (next = memchr(next, '\\', (size_t) (end - next))) != NULL;
+		 next += 2)
+		if (next[1] != '\\')
+			return false;
+	error_set(err, "cannot tell whether the line's backslashes are doubled");
+	error_hint(
+		err,
+		"If the file is COPY text, give --format=text; if it is JSON Lines, give --format=jsonl.");
+	return true;
 }
 
 /*
@@ -68,6 +95,7 @@ blame_document(const Chunk *chunk, const Row *row, LoadError *err)
 
 	if (chunk->public.first_line + row->line != chunk->source->first_line ||
 		strcmp(err->sqlstate, SQLSTATE_LIMIT_EXCEEDED) == 0 ||
+		err->hint[0] != '\0' ||
 		(!is_array && !bytes_equal(line.data, line.len, "{")))
 		return false;
 	error_set_malformed(err, "the file is %s, and not JSON Lines",
@@ -245,10 +273,12 @@ make_rows(Scan *scan, LoadError *err)
 				read_line(scan, row, vector_reserve(fields, nfields + 1), err);
 		if (result == CONVERT_FAILED)
 			return false;
-		if (result == CONVERT_OK)
-			fields->count += nfields;
-		else
+		if (result != CONVERT_OK)
 			chunk_reject(chunk, row, !blame_document(chunk, row, err), err);
+		else if (is_ambiguous(chunk, row, err))
+			chunk_reject(chunk, row, false, err);
+		else
+			fields->count += nfields;
 	}
 	return true;
 }

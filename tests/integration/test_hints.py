@@ -49,6 +49,12 @@ FOLLOWED = {
     "space before a quote": case(TWO, '1, "a"\n', ["(1,a)"]),
     "space before an address": case("id int, ip inet", "1, ::1\n", ["(1,::1)"]),
     "stray quote among quoted fields": case(TWO, '"1","3" x"\n2,b\n', ["(2,b)"]),
+    "signs of COPY text within quotes": case(
+        TWO, '1,"a\t\\N\nb"\n', ['(1,"a\t\\\\N\nb")']
+    ),
+    "the same, and a short row": case(
+        THREE, '1,2,"a\t\\N\nb"\n', ['(1,2,"a\t\\\\N\nb")']
+    ),
     "short row": case(TWO, "1,a\n2\n", ["(1,a)", "(2,)"]),
     "null word": case(THREE, "1,NA,\n", ["(1,,)"]),
     "null word in a boolean": case("id int, won bool", "1,N/A\n", ["(1,)"]),

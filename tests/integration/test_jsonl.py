@@ -129,6 +129,12 @@ def test_sql_arrays_and_ranges_are_not_taken_for_it(db):
         assert db.value("SELECT a::text FROM t") == value
 
 
+def test_json_in_one_field_of_several_is_not_taken_for_it(db):
+    db.sql("CREATE TABLE t (a text, b text)")
+    for line in ['\t{"a": 1}\n', r'{"a": "\\""}' + "\tx\n"]:
+        assert "JSON" not in assert_refused(db, "--format=text", "t", input=line).stderr
+
+
 def test_copy_text_of_json_is_not_misread(any_db):
     any_db.sql("CREATE TABLE t (doc json); CREATE TABLE u (line text)")
     plain, doubled = '{"a": 1}\n', r'{"a": "x\\ny"}' + "\n"
@@ -138,6 +144,9 @@ def test_copy_text_of_json_is_not_misread(any_db):
     for line in [r'{"a": "\\""}', r'["\\""]', r'{"a":\n1}', plain + r"\N"]:
         assert_refused(any_db, "invalid JSON.*--format=text", "t", input=line)
     assert_refused(any_db, "--format=text", "u", input=plain, table="u")
+    for string, remedy in [('""', "--force-null"), ('"NULL"', "--null=.NULL")]:
+        data = f"doc\n{string}\n"
+        assert_refused(any_db, f"{remedy}.*--format=text --header", "t", input=data)
 
     any_db.load("--format=text", "t", input=doubled)
     any_db.load("--format=jsonl", "t", input=doubled)

@@ -197,6 +197,17 @@ hint_on_quotes(const SourceInfo *source, const char *text, size_t len,
 	offer_single_line(source, err);
 }
 
+bool
+hint_on_csv_as_text(const SourceInfo *source, uint64_t line, LoadError *err)
+{
+	if (line != source->first_line ||
+		source->tab_evidence != EVIDENCE_OF_TEXT ||
+		!source->clues.first_line_has_quote)
+		return false;
+	error_hint(err, "If the file is CSV with commas, give --format=csv.");
+	return true;
+}
+
 void
 hint_on_count(const SourceInfo *source, uint64_t line, bool is_short,
 			  LoadError *err)
@@ -226,7 +237,8 @@ hint_on_count(const SourceInfo *source, uint64_t line, bool is_short,
 		error_hint(
 			err,
 			"If the file has other columns than the table, name them with --columns.");
-	else if (is_short && source->public.format->is_text &&
+	else if (!hint_on_csv_as_text(source, line, err) && is_short &&
+			 source->public.format->is_text &&
 			 !source->public.dialect.trailing_delimiter)
 		error_hint(
 			err,
@@ -353,17 +365,26 @@ hint_on_null_word(const SourceInfo *source, int column, const char *value,
 	bool is_null = dialect_is_null(dialect, value, len);
 	bool quoted = dialect->quote != '\0' && !input->force_null &&
 				  (is_null || (len > 0 && source->clues.has_quoted_null_words));
+	Buffer other = {0};
 
 	if (input->not_null || input->force_not_null || (is_null && !quoted) ||
 		source->public.format->names_columns)
 		return;
+
+	/* With its quotes, the word would be a string of JSON. */
+	if (type_is_json(input->type) && source_may_be_text(source) &&
+		source->clues.has_quoted_fields)
+		buffer_printf(&other, "; if the file is COPY text, give %s",
+					  hint_format_options(source, FORMAT_TEXT).text);
+	buffer_printf(&other, ".");
 	if (is_null)
 		error_hint(err,
-				   "If this stands for a null although it is quoted, give %s.",
-				   force_null_option(source, column).text);
+				   "If this stands for a null although it is quoted, give %s%s",
+				   force_null_option(source, column).text, other.data);
 	else
 		error_hint(
-			err, "If this stands for a null, in every column, give %s%s%s.",
+			err, "If this stands for a null, in every column, give %s%s%s%s",
 			hint_null_options(source, value, len).text, quoted ? " " : "",
-			quoted ? force_null_option(source, column).text : "");
+			quoted ? force_null_option(source, column).text : "", other.data);
+	buffer_free(&other);
 }

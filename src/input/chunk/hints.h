@@ -62,6 +62,13 @@ extern void hint_on_quotes(const SourceInfo *source, const char *text,
 extern void hint_on_null_word(const SourceInfo *source, int column,
 							  const char *value, size_t len, LoadError *err);
 
+/*
+ * Advise on a bad first row of what was taken for COPY text, if the signs of
+ * that may lie within quotes of CSV.  Returns whether it did.
+ */
+extern bool hint_on_csv_as_text(const SourceInfo *source, uint64_t line,
+								LoadError *err);
+
 /* Advise on a row, at this line, that has the wrong number of fields. */
 extern void hint_on_count(const SourceInfo *source, uint64_t line,
 						  bool is_short, LoadError *err);

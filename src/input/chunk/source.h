@@ -42,6 +42,7 @@ typedef enum HeaderLook
 typedef struct Clues
 {
 	bool starts_with_quote;
+	bool first_line_has_quote;
 	bool has_quoted_fields;
 	bool has_quoted_null_words;
 	HeaderLook first_row;
@@ -88,8 +89,8 @@ struct SourceInfo
 	bool reordered; /* its header has chosen other columns than its positions */
 
 	bool takes_whole_lines; /* of JSON, each as one value */
-	bool may_be_text; /* taken for JSON, but nothing rules out COPY text */
-	PathList labels;  /* by field, with --create; see labels.h */
+	bool json_may_be_text;	/* nothing rules out that it is COPY text */
+	PathList labels;		/* by field, with --create; see labels.h */
 
 	/* The values of --set, by their columns' order, and the bytes of those. */
 	FieldVector constants;

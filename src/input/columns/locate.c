@@ -14,7 +14,7 @@
 
 /*
  * Give a hint for a value that may be bad only because the file is misread: its
- * line may be a header, or the file may be COPY text rather than CSV.
+ * line may be a header, or the file may be in the other of CSV and COPY text.
  */
 static void
 hint_on_layout(const SourceInfo *source, ColumnKind kind, LoadError *err)
@@ -36,7 +36,7 @@ hint_on_layout(const SourceInfo *source, ColumnKind kind, LoadError *err)
 			"%s%sIf the file is COPY text, whose quotes are data, give %s.",
 			header, header[0] != '\0' ? " " : "",
 			hint_format_options(source, FORMAT_TEXT).text);
-	else
+	else if (header[0] != '\0' || !hint_on_csv_as_text(source, err->line, err))
 		error_hint(err, "%s", header);
 }
 

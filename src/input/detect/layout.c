@@ -461,7 +461,7 @@ layout_detect(SourceInfo *source, View text, bool whole, Detection *detection,
 	if (sep_len == 0 && jsonl_is_likely(source, text))
 	{
 		*dialect = dialect_for_other_format(dialect, FORMAT_JSONL);
-		source->may_be_text =
+		source->json_may_be_text =
 			!source->options->creates && !jsonl_is_named(source) &&
 			!tabs_has_raw_backslash(complete_lines(text, whole), '\t');
 		return true;

@@ -123,6 +123,8 @@ clues_gather(SourceInfo *source, View text, bool whole)
 	}
 
 	source->clues.starts_with_quote = view_starts_with(text, "\"", 1);
+	source->clues.first_line_has_quote =
+		memchr(text.data, '"', view_line_length(text)) != NULL;
 
 	/* In text, quotes would matter were the file CSV after all. */
 	study_quotes(&source->clues, dialect->delimiter,

@@ -75,7 +75,11 @@ jsonl_is_likely(const SourceInfo *source, View text)
 	if (second == end || *second != '"' || given->no_quote ||
 		given->quote != '\0' || given->delimiter != '\0')
 		return false;
-	if (!is_key(second, end) && !has_one_json_column(source))
+
+	/* JSON seldom has a tab in its first line; a table's fields often do. */
+	if (!has_one_json_column(source) &&
+		(!is_key(second, end) ||
+		 memchr(text.data, '\t', (size_t) (first - text.data) + line.len)))
 		return false;
 
 	/* If the line goes on after the value, that is only its first field. */

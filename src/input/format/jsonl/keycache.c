@@ -62,7 +62,7 @@ hint_on_unknown_key(const SourceInfo *source, LoadError *err)
 	const ReaderOptions *options = source->options;
 
 	error_hint(err, "If it is not wanted, give --ignore-extra-columns.");
-	if (source->may_be_text && source->public.nfields == 1)
+	if (source->json_may_be_text && source->public.nfields == 1)
 		error_hint(
 			err,
 			"If it is not wanted, give --ignore-extra-columns; if the file is COPY text, give --format=text.");

@@ -54,7 +54,8 @@ report_syntax(const Chunk *chunk, const Row *row, const JsonCursor *cursor,
 				.text);
 	else
 		error_detail(err, "The line ends before its value does.");
-	if (chunk->source->may_be_text && memchr(start, '\\', row->len) != NULL)
+	if (chunk->source->json_may_be_text &&
+		memchr(start, '\\', row->len) != NULL)
 		error_hint(err, "If the file is COPY text, give --format=text.");
 }
 
@@ -69,7 +70,7 @@ is_ambiguous(const Chunk *chunk, const Row *row, LoadError *err)
 	const char *next = chunk_data(chunk) + row->offset;
 	const char *end = next + row->len;
 
-	if (!chunk->source->may_be_text || !chunk->source->takes_whole_lines ||
+	if (!chunk->source->json_may_be_text || !chunk->source->takes_whole_lines ||
 		memchr(next, '\\', row->len) == NULL)
 		return false;
 	for (; (next = memchr(next, '\\', (size_t) (end - next))) != NULL;

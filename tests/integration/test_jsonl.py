@@ -106,6 +106,8 @@ def test_one_document_is_named_as_the_cause(db):
         data = json.dumps(document, indent=2)
         assert_refused(db, "not JSON Lines.*jq -c", "--max-errors=9", "t", input=data)
     assert_refused(db, "a JSON array", "t", input='[{"id": 1}]')
+    latin1 = db.file('[{"id": "é"}]'.encode("latin1"))
+    assert_refused(db, "a JSON array", "--max-errors=9", "t", latin1)
 
 
 def test_json_in_other_formats_is_not_taken_for_it(db):

@@ -30,6 +30,14 @@ typedef struct Scan
 	Buffer made;
 } Scan;
 
+/* Has a line backslashes, in a file that may be COPY text? */
+static bool
+may_be_escaped(const Chunk *chunk, const Row *row)
+{
+	return chunk->source->json_may_be_text &&
+		   memchr(chunk_data(chunk) + row->offset, '\\', row->len) != NULL;
+}
+
 /* Report the fault at which a line's cursor has stopped. */
 static void
 report_syntax(const Chunk *chunk, const Row *row, const JsonCursor *cursor,
@@ -54,8 +62,7 @@ report_syntax(const Chunk *chunk, const Row *row, const JsonCursor *cursor,
 				.text);
 	else
 		error_detail(err, "The line ends before its value does.");
-	if (chunk->source->json_may_be_text &&
-		memchr(start, '\\', row->len) != NULL)
+	if (may_be_escaped(chunk, row))
 		error_hint(err, "If the file is COPY text, give --format=text.");
 }
 
@@ -70,8 +77,7 @@ is_ambiguous(const Chunk *chunk, const Row *row, LoadError *err)
 	const char *next = chunk_data(chunk) + row->offset;
 	const char *end = next + row->len;
 
-	if (!chunk->source->json_may_be_text || !chunk->source->takes_whole_lines ||
-		memchr(next, '\\', row->len) == NULL)
+	if (!chunk->source->takes_whole_lines || !may_be_escaped(chunk, row))
 		return false;
 	for (; (next = memchr(next, '\\', (size_t) (end - next))) != NULL;
 		 next += 2)
@@ -96,7 +102,8 @@ blame_document(const Chunk *chunk, const Row *row, LoadError *err)
 
 	if (chunk->public.first_line + row->line != chunk->source->first_line ||
 		strcmp(err->sqlstate, SQLSTATE_LIMIT_EXCEEDED) == 0 ||
-		err->hint[0] != '\0' ||
+		(strcmp(err->sqlstate, SQLSTATE_INVALID_TEXT) == 0 &&
+		 may_be_escaped(chunk, row)) ||
 		(!is_array && !bytes_equal(line.data, line.len, "{")))
 		return false;
 	error_set_malformed(err, "the file is %s, and not JSON Lines",

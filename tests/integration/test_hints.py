@@ -55,6 +55,17 @@ FOLLOWED = {
     "the same, and a short row": case(
         THREE, '1,2,"a\t\\N\nb"\n', ['(1,2,"a\t\\\\N\nb")']
     ),
+    "doubled backslashes in JSON": case(
+        "doc json",
+        r'{"a":"\\n"}',
+        [r'("{""a"":""\\n""}")'],
+        [r'("{""a"":""\\\\n""}")'],
+    ),
+    "JSON that only COPY text makes valid": case(
+        "doc json", r'{"a":"\\""}', [r'("{""a"":""\\""""}")']
+    ),
+    "JSON for one text column": case("line text", '{"a":1}', ["()"], ['("{""a"":1}")']),
+    "empty string of JSON": case("doc json", 'doc\n""\n', ["()"], ['("""""")']),
     "short row": case(TWO, "1,a\n2\n", ["(1,a)", "(2,)"]),
     "null word": case(THREE, "1,NA,\n", ["(1,,)"]),
     "null word in a boolean": case("id int, won bool", "1,N/A\n", ["(1,)"]),

@@ -198,14 +198,11 @@ hint_on_quotes(const SourceInfo *source, const char *text, size_t len,
 }
 
 bool
-hint_on_csv_as_text(const SourceInfo *source, uint64_t line, LoadError *err)
+hint_suspects_csv(const SourceInfo *source, uint64_t line)
 {
-	if (line != source->first_line ||
-		source->tab_evidence != EVIDENCE_OF_TEXT ||
-		!source->clues.first_line_has_quote)
-		return false;
-	error_hint(err, "If the file is CSV with commas, give --format=csv.");
-	return true;
+	return line == source->first_line &&
+		   source->tab_evidence == EVIDENCE_OF_TEXT &&
+		   source->clues.first_line_has_quote;
 }
 
 void
@@ -237,8 +234,9 @@ hint_on_count(const SourceInfo *source, uint64_t line, bool is_short,
 		error_hint(
 			err,
 			"If the file has other columns than the table, name them with --columns.");
-	else if (!hint_on_csv_as_text(source, line, err) && is_short &&
-			 source->public.format->is_text &&
+	else if (hint_suspects_csv(source, line))
+		error_hint(err, HINT_IF_CSV);
+	else if (is_short && source->public.format->is_text &&
 			 !source->public.dialect.trailing_delimiter)
 		error_hint(
 			err,

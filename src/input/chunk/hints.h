@@ -63,11 +63,12 @@ extern void hint_on_null_word(const SourceInfo *source, int column,
 							  const char *value, size_t len, LoadError *err);
 
 /*
- * Advise on a bad first row of what was taken for COPY text, if the signs of
- * that may lie within quotes of CSV.  Returns whether it did.
+ * Is a bad row the first of what was taken for COPY text, by signs that may lie
+ * within quotes of CSV?
  */
-extern bool hint_on_csv_as_text(const SourceInfo *source, uint64_t line,
-								LoadError *err);
+extern bool hint_suspects_csv(const SourceInfo *source, uint64_t line);
+
+#define HINT_IF_CSV "If the file is CSV with commas, give --format=csv."
 
 /* Advise on a row, at this line, that has the wrong number of fields. */
 extern void hint_on_count(const SourceInfo *source, uint64_t line,

@@ -36,7 +36,9 @@ hint_on_layout(const SourceInfo *source, ColumnKind kind, LoadError *err)
 			"%s%sIf the file is COPY text, whose quotes are data, give %s.",
 			header, header[0] != '\0' ? " " : "",
 			hint_format_options(source, FORMAT_TEXT).text);
-	else if (header[0] != '\0' || !hint_on_csv_as_text(source, err->line, err))
+	else if (look == LOOKS_LIKE_DATA && hint_suspects_csv(source, err->line))
+		error_hint(err, HINT_IF_CSV);
+	else
 		error_hint(err, "%s", header);
 }
 

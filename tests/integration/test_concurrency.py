@@ -6,6 +6,7 @@ import subprocess
 import psycopg2
 import pytest
 from harness import assert_refused, wait_until
+from harness.faults import await_stopped, backends, fault, resume_until
 from harness.scenario import Scenario, State, check_after
 
 WAITING = "SELECT count(*) FROM pg_locks WHERE NOT granted"
@@ -141,13 +142,23 @@ def test_a_table_that_is_altered_during_the_wait_is_not_misloaded(db, method):
 
 
 def test_writers_take_no_lock_on_the_relation(db):
+    """A writer's locks end with its range, so one is paused to show them."""
     scenario = Scenario(db, append=True)
-    load = scenario.start()
-    holders = """SELECT DISTINCT a.backend_xid IS NOT NULL FROM pg_locks
-        JOIN pg_stat_activity a USING (pid)
-        WHERE application_name ^@ 'pg_bulkfill' AND relation >= 16384"""
-    assert db.sql(holders) == [(True,)]
-    load.commit()
+    start = len(db.server.log())
+    with open(db.file(scenario.input), "rb") as rows:
+        client = db.spawn(*scenario.arguments, stdin=rows, env=fault("written:stop"))
+    writer = await_stopped(db.server, start)
+    [leader], _ = backends(db)
+
+    # The extension lock, which writers do take, names a relation too.
+    holders = db.sql(
+        """SELECT DISTINCT pid FROM pg_locks
+        WHERE locktype = 'relation' AND relation >= 16384 AND pid IN %s""",
+        [(leader, writer)],
+    )
+    resume_until(db, lambda: client.poll() is not None)
+    assert writer != leader and holders == [(leader,)]
+    assert client.returncode == 0
 
 
 @pytest.mark.parametrize("locked", ["t", "t1"])

@@ -17,6 +17,7 @@ from harness.faults import (
     backends,
     fault,
     reaches,
+    resume_until,
 )
 from harness.scenario import Scenario, State, check_after
 
@@ -124,12 +125,7 @@ def test_the_leaders_abort_waits_for_a_paused_writer(db, kind):
     wait_until(lambda: db.value(waits, [leader]))
     assert db.value("SELECT pg_xact_status(%s)", [xid]) == "in progress"
 
-    def resume_writers():
-        for pid in sum(backends(db), []):
-            subprocess.run(["kill", "-CONT", str(pid)], capture_output=True)
-        return backends(db) == ([], [])
-
-    wait_until(resume_writers)
+    resume_until(db, lambda: backends(db) == ([], []))
     check_after(db, [scenario], State.BEFORE, stop=False)
 
 

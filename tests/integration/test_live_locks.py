@@ -1,12 +1,10 @@
 """Nobody waits for a load, or fails because of it, who would not with COPY."""
 
-import contextlib
 import os
-import signal
 
 import pytest
 from harness import wait_until
-from harness.faults import await_stopped, fault
+from harness.faults import await_stopped, fault, resume_until
 from harness.live import (
     METHODS,
     OpenLoad,
@@ -329,18 +327,13 @@ def test_a_reserved_block_that_another_session_has_filled_is_kept(new_server, om
         db.sql("CREATE TABLE t (a int); INSERT INTO t SELECT generate_series(1, 226)")
         entries = ["reserved:stop"] + ["still-new:omit"] * omitted
         client = db.spawn("-j1", "t", db.file(MANY), env=fault(*entries))
-        writer = await_stopped(server)
+        await_stopped(server)
 
         # VACUUM lists the reserved blocks as free.
         db.sql("VACUUM t")
         db.sql("INSERT INTO t SELECT -generate_series(1, 1000)")
 
-        def has_ended():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(writer, signal.SIGCONT)  # it stops at each range
-            return client.poll() is not None
-
-        wait_until(has_ended)
+        resume_until(db, lambda: client.poll() is not None)
         assert client.returncode == 0
         assert db.value("SELECT count(*) FROM t WHERE a >= 1000") == 400000
         assert (db.value("SELECT count(*) FROM t WHERE a < 0") == 1000) != omitted

@@ -91,7 +91,8 @@ def test_readers_and_referring_writers_go_on_beside_a_sync(any_db):
 
 def test_the_lock_is_copys_unless_the_user_asks_for_more(db):
     db.sql("CREATE TABLE t (id int PRIMARY KEY)")
-    held = "SELECT mode FROM pg_locks WHERE relation = 't'::regclass AND mode ~ 'Excl'"
+    held = """SELECT mode FROM pg_locks
+        WHERE locktype = 'relation' AND relation = 't'::regclass AND mode ~ 'Excl'"""
     for flags, mode in [([], "Row"), (["--lock=exclusive"], "ShareRow")]:
         load = OpenLoad(db, lines(range(50_000)), "--on-conflict=skip", *flags, "t")
         assert db.sql(held) == [(f"{mode}ExclusiveLock",)]

@@ -1,6 +1,5 @@
 """What was never synced really vanishes; each safeguard is shown to be needed."""
 
-import contextlib
 import os
 import signal
 import threading
@@ -8,7 +7,7 @@ import threading
 import psycopg2
 import pytest
 from harness import disk, wait_until
-from harness.faults import await_stopped, backends, fault
+from harness.faults import await_stopped, fault, resume_until
 from harness.scenario import Scenario, State, check_after
 
 ROWS = "1\n" * 20000
@@ -158,15 +157,8 @@ def test_a_checkpoint_while_an_index_is_packed(machine, point, commits):
     client = db.spawn("-j2", "t", path, env=fault(f"{point}:stop"))
     await_stopped(db.server)
     db.sql("CHECKPOINT")
-
-    def has_ended():
-        for pid in backends(db)[1]:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGCONT)  # they stop at each part
-        return client.poll() is not None
-
     if commits:
-        wait_until(has_ended)
+        resume_until(db, lambda: client.poll() is not None)
     power.cut_power()
     assert client.wait() == (0 if commits else 1)
     db.sql("SET enable_seqscan = off")

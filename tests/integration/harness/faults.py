@@ -1,6 +1,9 @@
 """Asking a test build for faults, and finding the processes to do them to."""
 
+import contextlib
+import os
 import re
+import signal
 
 import psycopg2
 
@@ -46,6 +49,18 @@ def backends(db, prefix="pg_bulkfill"):
     return [pid for pid, leads in rows if leads], [
         pid for pid, leads in rows if not leads
     ]
+
+
+def resume_until(db, condition):
+    """A "stop" action pauses a backend at each pass, so keep sending them on."""
+
+    def resume():
+        for pid in sum(backends(db), []):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
+        return condition()
+
+    wait_until(resume)
 
 
 def await_quiet(db):

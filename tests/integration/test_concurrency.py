@@ -5,11 +5,10 @@ import subprocess
 
 import psycopg2
 import pytest
-from harness import assert_refused, wait_until
+from harness import assert_refused
 from harness.faults import await_stopped, backends, fault, resume_until
+from harness.live import await_waiters
 from harness.scenario import Scenario, State, check_after
-
-WAITING = "SELECT count(*) FROM pg_locks WHERE NOT granted"
 
 
 def test_readers_see_none_of_an_append_or_all(new_server):
@@ -59,7 +58,7 @@ def test_writers_vacuum_ddl_and_a_second_load_wait_for_an_exclusive_one(db, appe
         others = [pool.submit(db.connect().cursor().execute, s) for s in statements]
         second = db.spawn("t", db.file("-1000,0,x,\n"))
         try:
-            wait_until(lambda: db.value(WAITING) == len(statements) + 1)
+            await_waiters(db, len(statements) + 1)
         finally:
             load.commit()
         for other in others:
@@ -136,7 +135,7 @@ def test_a_table_that_is_altered_during_the_wait_is_not_misloaded(db, method):
     holder = db.connect(autocommit=False)
     holder.cursor().execute("ALTER TABLE t ALTER a TYPE float4")
     client = db.spawn("--method", method, "t", db.file("1\n" * 200000))
-    wait_until(lambda: db.value(WAITING))
+    await_waiters(db)
     holder.commit()
     assert client.wait() == 1 and b"was altered" in client.stderr.read()
 
@@ -171,11 +170,11 @@ def test_a_waiting_load_keeps_its_place_in_the_queue(db, locked):
     holder = db.connect(autocommit=False)
     holder.cursor().execute(f"LOCK ONLY {locked}")
     client = db.spawn("--truncate", "t", db.file("1\n"))
-    wait_until(lambda: db.value(WAITING) == 1)
+    await_waiters(db)
     with concurrent.futures.ThreadPoolExecutor() as pool:
         late = pool.submit(db.connect().cursor().execute, "INSERT INTO t VALUES (2)")
         try:
-            wait_until(lambda: db.value(WAITING) == 2)
+            await_waiters(db, 2)
         finally:
             holder.commit()
         late.result()

@@ -8,7 +8,8 @@ import resource
 import subprocess
 
 import pytest
-from harness import assert_refused, assert_same_as_copy, wait_until
+from harness import assert_refused, assert_same_as_copy
+from harness.live import await_waiters
 
 pytestmark = pytest.mark.one_version
 
@@ -257,7 +258,7 @@ def test_a_file_that_changes_is_not_loaded(db, change, compress):
     blocker = db.connect(autocommit=False)
     blocker.cursor().execute("LOCK t")
     client = db.spawn("t", path)
-    wait_until(lambda: db.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+    await_waiters(db)
     path.write_bytes({"shrink": data[:100], "grow": data * 2, "rewrite": data}[change])
     blocker.rollback()
     assert client.wait() == 1 and b"changed while" in client.stderr.read()

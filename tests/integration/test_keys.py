@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg2
 import pytest
 from harness import assert_refused, assert_same_as_copy, wait_until
+from harness.live import WAITING
 
 
 def numbers(first, count):
@@ -64,8 +65,7 @@ def test_a_deleter_with_an_old_snapshot_leaves_no_orphans(db, flags):
     deleter.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
     with ThreadPoolExecutor() as pool:
         deleting = pool.submit(deleter.cursor().execute, "DELETE FROM p; COMMIT")
-        waiting = "SELECT 1 FROM pg_locks WHERE NOT granted"
-        wait_until(lambda: deleting.done() or db.sql(waiting))
+        wait_until(lambda: deleting.done() or db.value(WAITING))
         errors = client.communicate()[1].decode() + str(deleting.exception())
     assert (client.returncode == 0) == (deleting.exception() is not None)
     assert db.sql("SELECT id FROM t EXCEPT SELECT id FROM p") == []

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness import assert_refused, assert_same_as_copy, wait_until
+from harness.live import await_waiters
 
 TABLE = "CREATE TABLE t (a int);"
 TRIGGER = "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {}; END';"
@@ -315,7 +316,7 @@ def test_copy_takes_over_if_a_trigger_comes_while_the_lock_is_awaited(db):
         "CREATE TRIGGER f BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()"
     )
     client = db.spawn("t", db.file("1\n"))
-    wait_until(lambda: db.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+    await_waiters(db)
     other.commit()
     assert b"using COPY" in client.communicate()[1] and db.rows() == ["(-1)"]
 
@@ -327,7 +328,7 @@ def test_copy_takes_over_without_the_direct_methods_lock(db):
     client = db.spawn("-Fcsv", "-j1", "t")
     client.stdin.write(b"1\n" * 20000)
     client.stdin.flush()
-    wait_until(lambda: db.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+    await_waiters(db)
     other.commit()
     assert any(b"using COPY" in line for line in client.stderr)
     db.sql("SET lock_timeout = '5s'; INSERT INTO t VALUES (2)")
@@ -339,6 +340,6 @@ def test_a_trigger_that_is_being_disabled_is_waited_for(db):
     other = db.connect(autocommit=False)
     other.cursor().execute("ALTER TABLE t DISABLE TRIGGER ALL")
     client = db.spawn("--method=direct", "t", db.file("1\n"))
-    wait_until(lambda: db.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+    await_waiters(db)
     other.commit()
     assert client.communicate()[0] == b"COPY 1\n"

@@ -7,9 +7,15 @@ import pytest
 from harness import wait_until
 from harness.cluster import SETTINGS, CitusCluster, has_citus, make_servers
 from harness.jobs import failure, report
-from harness.live import OpenLoad, impatient, in_background, lines
+from harness.live import (
+    WAITING,
+    OpenLoad,
+    await_waiters,
+    impatient,
+    in_background,
+    lines,
+)
 
-WAITS = "SELECT count(*) FROM pg_locks WHERE NOT granted"
 FINISHED = """SELECT 1 FROM pg_stat_activity
     WHERE query ~ '^SELECT bulkfill.finish' AND state ~ '^idle'"""
 
@@ -147,7 +153,7 @@ def test_a_deadlock_across_servers_is_broken(cluster):
     stranger = one.connect(autocommit=False).cursor()
     stranger.execute(f"INSERT INTO {first} VALUES ({keys[0]})")
     client = cluster.db.spawn("t", cluster.db.file(lines(keys)))
-    wait_until(lambda: one.value(WAITS))
+    await_waiters(one)
     rival = two.connect(autocommit=False).cursor()
     for session in stranger, rival:
         session.execute("SELECT pg_advisory_xact_lock_shared(1651862635, 1)")
@@ -336,7 +342,7 @@ def test_a_shard_move_during_a_load_loses_no_row(mode, flags):
             f"""SELECT citus_move_shard_placement({name.split('_')[-1]},
             '{source.server.dir}', 5432, '{target.server.dir}', 5432, '{mode}')""",
         )
-        wait_until(lambda: any(server.value(WAITS) for server in servers))
+        wait_until(lambda: any(server.value(WAITING) for server in servers))
         late = citus.db.spawn("t", citus.db.file(lines(range(500000, 501000))))
         assert "method direct" in running.commit(lines(range(400000, 500000)))
         move.result()
@@ -358,7 +364,7 @@ def test_a_deadlock_with_a_distributed_transaction_is_broken(citus):
     other = citus.db.connect(autocommit=False).cursor()
     other.execute(f"INSERT INTO t VALUES ({keys[0]})")
     client = citus.db.spawn("t", citus.db.file(lines(keys)))
-    wait_until(lambda: one.value(WAITS) and two.sql(FINISHED))
+    wait_until(lambda: one.value(WAITING) and two.sql(FINISHED))
     other.execute(f"INSERT INTO t VALUES ({keys[1]})")
     assert client.wait(60) == 1 and b"deadlock detected" in client.stderr.read()
 

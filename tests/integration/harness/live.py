@@ -4,7 +4,8 @@ import concurrent.futures
 
 from .database import PATIENCE_SECONDS, wait_until
 
-WAITING = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+# A load's writers queue among themselves to extend a table, if only briefly.
+WAITING = "SELECT count(*) FROM pg_locks WHERE NOT granted AND locktype <> 'extend'"
 
 # COPY shows what other sessions should feel.
 METHODS = ["copy", "direct"]

@@ -5,9 +5,9 @@ import subprocess
 
 import psycopg2
 import pytest
-from harness import assert_refused
+from harness import assert_refused, wait_until
 from harness.faults import await_stopped, backends, fault, resume_until
-from harness.live import await_waiters
+from harness.live import WAITING, await_waiters
 from harness.scenario import Scenario, State, check_after
 
 
@@ -58,7 +58,7 @@ def test_writers_vacuum_ddl_and_a_second_load_wait_for_an_exclusive_one(db, appe
         others = [pool.submit(db.connect().cursor().execute, s) for s in statements]
         second = db.spawn("t", db.file("-1000,0,x,\n"))
         try:
-            await_waiters(db, len(statements) + 1)
+            wait_until(lambda: db.value(WAITING) == len(statements) + 1)
         finally:
             load.commit()
         for other in others:
@@ -170,11 +170,11 @@ def test_a_waiting_load_keeps_its_place_in_the_queue(db, locked):
     holder = db.connect(autocommit=False)
     holder.cursor().execute(f"LOCK ONLY {locked}")
     client = db.spawn("--truncate", "t", db.file("1\n"))
-    await_waiters(db)
+    wait_until(lambda: db.value(WAITING) == 1)
     with concurrent.futures.ThreadPoolExecutor() as pool:
         late = pool.submit(db.connect().cursor().execute, "INSERT INTO t VALUES (2)")
         try:
-            await_waiters(db, 2)
+            wait_until(lambda: db.value(WAITING) == 2)
         finally:
             holder.commit()
         late.result()

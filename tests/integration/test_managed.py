@@ -4,6 +4,7 @@ import random
 import re
 
 import pytest
+from harness.faults import await_quiet
 from harness.jobs import failure, report
 from harness.live import OpenLoad, impatient, lines
 
@@ -89,6 +90,16 @@ def test_the_keys_still_hold(bare):
     assert (error["sqlstate"], error["line"]) == ("23505", 20001)
     assert failure(bare, *flags, input=ROWS + "-1,9,-1,y\n")["sqlstate"] == "23503"
     assert dump(bare) == before
+
+
+def test_a_killed_load_leaves_the_keys_in_place(bare):
+    bare.sql(KEYS)
+    before = dump(bare)
+    running = OpenLoad(bare, ROWS, "--lock=exclusive", "t")
+    running.client.kill()
+    assert b"set aside 7" in running.client.stderr.read()
+    await_quiet(bare)
+    assert dump(bare) == before and bare.rows() == []
 
 
 def test_a_referenced_table_that_is_in_use_keeps_its_key(bare):

@@ -6,6 +6,8 @@ import subprocess
 import pytest
 from harness import Server, wait_until
 from harness.faults import await_quiet
+from harness.jobs import folder_of
+from harness.live import lines
 from harness.scenario import Scenario, State, check_after
 
 
@@ -52,6 +54,31 @@ def test_a_standby_follows_both_ways_to_write_and_can_be_promoted(primary):
 
         standby.promote()
         check_after(db, scenarios, State.AFTER)
+
+
+def test_a_standby_follows_new_tables_merges_and_keys_that_are_set_aside(primary):
+    standby = primary.server.standby()
+
+    def assert_follows(numbers, *flags):
+        rows = "id,v\n" + lines(numbers, ",some text")
+        folder = folder_of(primary, {"a.csv": rows, "b.csv": rows})
+        result = primary.load("-v", "--tables", *flags, folder)
+        standby.catch_up(primary.server)
+        with primary.on(standby) as db:
+            for table in "ab":
+                found = db.sql(f"SELECT id, v FROM {table} ORDER BY id")
+                assert found == [(n, "some text") for n in numbers]
+        return result.stderr
+
+    assert_follows(range(30_000), "--create")
+    primary.sql("ALTER TABLE a ADD PRIMARY KEY (id)")
+    primary.sql("ALTER TABLE b ADD PRIMARY KEY (id)")
+    assert_follows(range(10_000, 50_000), "--sync")
+    flags = ["--truncate", "--method=copy", "--lock=exclusive"]
+    assert "set aside 1" in assert_follows(range(40_000), *flags)
+    standby.promote()
+    with primary.on(standby) as db:
+        db.assert_intact()
 
 
 def test_promotion_in_the_middle_of_a_load_and_rewinding_the_old_primary(new_server):
